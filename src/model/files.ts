@@ -1,0 +1,18 @@
+/** Text that is already in memory. `name` stands for the file in messages. */
+export interface TextFile {
+  readonly name: string;
+  readonly text: string;
+}
+
+/** A path (or, where the option allows it, a preset's name or a one-line spec), or the text itself. */
+export type Input = string | TextFile;
+
+/** The core's only way to files. The library supplies the host's; a test or a browser can supply others. */
+export interface Files {
+  /** Undefined if nothing is there. Pipes, and `-` for standard input, are files. */
+  kind(path: string): 'file' | 'folder' | undefined;
+  /** Throws an InputError if the file cannot be read or has more than `maxBytes`. */
+  read(path: string, maxBytes: number): Uint8Array;
+  /** The names in a folder, sorted. */
+  list(path: string): string[];
+}

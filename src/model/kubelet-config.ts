@@ -1,0 +1,159 @@
+import type { CpuSet } from './cpuset.js';
+import { type Gates, type Release, resolveGates } from './releases.js';
+import type { ResourceList } from './resources.js';
+import type { Source } from './source.js';
+
+export interface MemoryReservation {
+  readonly numaNode: number;
+  readonly limits: ResourceList;
+}
+
+type TextMap = ReadonlyMap<string, string>;
+
+/**
+ * The KubeletConfiguration fields that matter here, under upstream's names. Values that the kubelet itself checks
+ * (policy names, options, thresholds) stay as typed, so that a bad one gets the kubelet's message when it starts.
+ * Durations are microseconds.
+ */
+export interface KubeletFields {
+  readonly featureGates: ReadonlyMap<string, boolean>;
+  readonly cgroupDriver: 'systemd' | 'cgroupfs';
+  readonly cgroupsPerQOS: boolean;
+  readonly cgroupRoot: string;
+  readonly enforceNodeAllocatable: readonly string[];
+  readonly systemReservedCgroup: string;
+  readonly kubeReservedCgroup: string;
+  readonly kubeReserved: ResourceList;
+  readonly systemReserved: ResourceList;
+  readonly qosReserved: TextMap;
+  readonly reservedSystemCPUs: { readonly cpus: CpuSet; readonly text: string } | undefined;
+  readonly reservedMemory: readonly MemoryReservation[];
+  readonly maxPods: number;
+  readonly podsPerCore: number;
+  readonly podPidsLimit: number;
+  readonly cpuCFSQuota: boolean;
+  readonly cpuCFSQuotaPeriod: number;
+  readonly cpuManagerPolicy: string;
+  readonly cpuManagerPolicyOptions: TextMap;
+  readonly memoryManagerPolicy: string;
+  readonly topologyManagerPolicy: string;
+  readonly topologyManagerScope: string;
+  readonly topologyManagerPolicyOptions: TextMap;
+  readonly memoryThrottlingFactor: number | undefined;
+  readonly memoryReservationPolicy: string;
+  readonly singleProcessOOMKill: boolean;
+  readonly failSwapOn: boolean;
+  readonly memorySwap: { readonly swapBehavior: string };
+  readonly evictionHard: TextMap;
+  readonly evictionSoft: TextMap;
+  readonly evictionSoftGracePeriod: TextMap;
+  readonly evictionMinimumReclaim: TextMap;
+  readonly evictionPressureTransitionPeriod: number;
+  /** Seconds. */
+  readonly evictionMaxPodGracePeriod: number;
+  readonly mergeDefaultEvictionSettings: boolean;
+  readonly localStorageCapacityIsolation: boolean;
+  readonly allowedUnsafeSysctls: readonly string[];
+}
+
+/** What the user stated, before any default. It does not depend on the Kubernetes version. */
+export interface KubeletSettings {
+  readonly fields: Partial<KubeletFields>;
+  /** Who stated each field (`cpuManagerPolicy`) and each key of a map (`kubeReserved.memory`). */
+  readonly sources: ReadonlyMap<string, Source>;
+}
+
+export const NO_SETTINGS: KubeletSettings = { fields: {}, sources: new Map() };
+
+/** What a kubelet of one release runs with. */
+export interface KubeletConfig extends KubeletFields {
+  readonly release: Release;
+  readonly gates: Gates;
+  readonly settings: KubeletSettings;
+}
+
+export const DEFAULT_CFS_PERIOD = 100_000;
+
+const DEFAULT_EVICTION_HARD: TextMap = new Map([
+  ['memory.available', '100Mi'],
+  ['nodefs.available', '10%'],
+  ['nodefs.inodesFree', '5%'],
+  ['imagefs.available', '15%'],
+  ['imagefs.inodesFree', '5%'],
+]);
+
+const DEFAULTS: Omit<KubeletFields, 'memoryThrottlingFactor'> = {
+  featureGates: new Map(),
+  // Upstream's default is cgroupfs, but the runtime's driver overrides it, and real nodes' runtimes report systemd.
+  cgroupDriver: 'systemd',
+  cgroupsPerQOS: true,
+  cgroupRoot: '',
+  enforceNodeAllocatable: ['pods'],
+  systemReservedCgroup: '',
+  kubeReservedCgroup: '',
+  kubeReserved: new Map(),
+  systemReserved: new Map(),
+  qosReserved: new Map(),
+  reservedSystemCPUs: undefined,
+  reservedMemory: [],
+  maxPods: 110,
+  podsPerCore: 0,
+  podPidsLimit: -1,
+  cpuCFSQuota: true,
+  cpuCFSQuotaPeriod: DEFAULT_CFS_PERIOD,
+  cpuManagerPolicy: 'none',
+  cpuManagerPolicyOptions: new Map(),
+  memoryManagerPolicy: 'None',
+  topologyManagerPolicy: 'none',
+  topologyManagerScope: 'container',
+  topologyManagerPolicyOptions: new Map(),
+  memoryReservationPolicy: 'None',
+  singleProcessOOMKill: false,
+  failSwapOn: true,
+  memorySwap: { swapBehavior: '' },
+  evictionHard: DEFAULT_EVICTION_HARD,
+  evictionSoft: new Map(),
+  evictionSoftGracePeriod: new Map(),
+  evictionMinimumReclaim: new Map(),
+  evictionPressureTransitionPeriod: 300_000_000,
+  evictionMaxPodGracePeriod: 0,
+  mergeDefaultEvictionSettings: false,
+  localStorageCapacityIsolation: true,
+  allowedUnsafeSysctls: [],
+};
+
+/** For these, upstream cannot tell a stated zero from silence, and `0` or `""` means the default. */
+const ZERO_MEANS_DEFAULT: readonly string[] = [
+  'maxPods',
+  'evictionPressureTransitionPeriod',
+  'cpuManagerPolicy',
+  'memoryManagerPolicy',
+  'topologyManagerPolicy',
+  'topologyManagerScope',
+  'memoryReservationPolicy',
+];
+
+export function resolveKubeletConfig(settings: KubeletSettings, release: Release): KubeletConfig {
+  const stated: Partial<KubeletFields> = Object.fromEntries(
+    Object.entries(settings.fields).filter(
+      ([field, value]) => value !== undefined && (value || !ZERO_MEANS_DEFAULT.includes(field)),
+    ),
+  );
+  const fields = { ...DEFAULTS, memoryThrottlingFactor: release.rules.defaultMemoryThrottlingFactor, ...stated };
+  return {
+    ...fields,
+    evictionHard: fields.mergeDefaultEvictionSettings
+      ? new Map([...DEFAULT_EVICTION_HARD, ...fields.evictionHard])
+      : fields.evictionHard,
+    release,
+    gates: resolveGates(release, fields.featureGates),
+    settings,
+  };
+}
+
+/** Who supplied a field, or one key of it. */
+export function sourceOfSetting(config: KubeletConfig, field: keyof KubeletFields, key?: string): Source {
+  const { sources } = config.settings;
+  const name = key === undefined ? field : `${field}.${key}`;
+  return sources.get(name) ?? { kind: 'default', by: `the kubelet's default for ${name}` };
+}

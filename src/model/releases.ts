@@ -1,0 +1,109 @@
+/** Everything that differs between Kubernetes minors. No other file compares versions. */
+
+export const MINORS = ['1.34', '1.35', '1.36', '1.37'] as const;
+export type Minor = (typeof MINORS)[number];
+
+/** The newest release that recordings confirm. */
+export const DEFAULT_MINOR: Minor = '1.36';
+
+/** One value for each of `MINORS`. */
+type Row<T> = readonly [T, T, T, T];
+
+/** `locked` is on and cannot be turned off; `absent` is unknown to that release. */
+export type GateState = 'on' | 'off' | 'locked' | 'absent';
+
+// biome-ignore format: a table
+const GATES = {
+  //                                             1.34      1.35      1.36      1.37
+  CPUManagerPolicyAlphaOptions:                 ['off',    'off',    'off',    'off'],
+  CPUManagerPolicyBetaOptions:                  ['on',     'on',     'on',     'on'],
+  CPUManagerPolicyOptions:                      ['locked', 'locked', 'locked', 'locked'],
+  CustomCPUCFSQuotaPeriod:                      ['off',    'off',    'on',     'on'],
+  DisableCPUQuotaWithExclusiveCPUs:             ['on',     'on',     'on',     'locked'],
+  HugepageAwareEviction:                        ['absent', 'absent', 'absent', 'on'],
+  InPlacePodLevelResourcesVerticalScaling:      ['absent', 'off',    'on',     'on'],
+  InPlacePodVerticalScaling:                    ['on',     'locked', 'locked', 'locked'],
+  InPlacePodVerticalScalingExclusiveCPUs:       ['off',    'off',    'off',    'off'],
+  InPlacePodVerticalScalingExclusiveMemory:     ['off',    'off',    'off',    'off'],
+  InPlacePodVerticalScalingInitContainers:      ['absent', 'absent', 'on',     'locked'],
+  KubeletPodResourcesDynamicResources:          ['on',     'on',     'locked', 'locked'],
+  KubeletPodResourcesGet:                       ['on',     'on',     'locked', 'locked'],
+  KubeletPodResourcesListUseActivePods:         ['on',     'on',     'on',     'on'],
+  MemoryManager:                                ['locked', 'locked', 'absent', 'absent'],
+  MemoryQoS:                                    ['off',    'off',    'off',    'on'],
+  NodeDeclaredFeatures:                         ['absent', 'off',    'on',     'on'],
+  NodeSwap:                                     ['locked', 'locked', 'locked', 'locked'],
+  PodLevelResourceManagers:                     ['absent', 'absent', 'off',    'off'],
+  PodLevelResources:                            ['on',     'on',     'on',     'on'],
+  PodLevelResourcesFixDefaulting:               ['absent', 'absent', 'absent', 'on'],
+  PodLevelResourcesFixKubeletQOSClass:          ['absent', 'absent', 'absent', 'on'],
+  QOSReserved:                                  ['off',    'off',    'off',    'off'],
+  TopologyManagerPolicyAlphaOptions:            ['off',    'off',    'off',    'off'],
+  TopologyManagerPolicyBetaOptions:             ['on',     'on',     'on',     'on'],
+  TopologyManagerPolicyOptions:                 ['on',     'on',     'locked', 'locked'],
+} as const satisfies Record<string, Row<GateState>>;
+
+const row = <const T>(...values: Row<T>): Row<T> => values;
+
+/** Defaults and rule switches, grouped by the code that reads them. */
+const RULES = {
+  /** Known from partial evidence: no recording and no release tag. */
+  provisional: row(false, false, false, true),
+
+  // The API server
+
+  // The scheduler
+
+  // The resource managers and their checkpoints
+
+  // Admission and resize
+  /** The kubelet, not the API server, refuses a resize that is larger than the node. */
+  kubeletChecksResizeCapacity: row(true, true, false, false),
+
+  // Cgroup values
+  defaultMemoryThrottlingFactor: row<number | undefined>(0.9, 0.9, 0.9, undefined),
+  /** Without the field, the MemoryQoS gate alone sets `memory.min` for every request. */
+  hasMemoryReservationPolicy: row(false, false, true, true),
+  /** kubepods gets `memory.low` under `TieredReservation`. */
+  kubepodsMemoryLow: row(false, false, false, true),
+  /** A sum of requests that falls to 0 is written; otherwise the old protection stays. */
+  writesZeroProtection: row(false, false, true, true),
+  /** A kubelet that starts with MemoryQoS off clears what an earlier one wrote. */
+  clearsMemoryQoS: row(false, false, false, true),
+  /** `memory.high` also goes to containers without resources, and to pods with pod-level limits. */
+  widerMemoryHigh: row(false, false, false, true),
+  /** A resize that writes the pod's `memory.max` also rewrites its MemoryQoS files. */
+  resizeRewritesPodMemoryQoS: row(false, false, false, true),
+  /** An init container counts as limited if a sidecar before it has the limit. */
+  sidecarLimitCoversLaterInit: row(true, true, true, false),
+
+  // Eviction
+} satisfies Record<string, Row<unknown>>;
+
+export type Gate = keyof typeof GATES;
+export type Gates = Readonly<Record<Gate, boolean>>;
+export type Rules = { readonly [Name in keyof typeof RULES]: (typeof RULES)[Name][number] };
+
+export interface Release {
+  readonly minor: Minor;
+  readonly gates: Readonly<Record<Gate, GateState>>;
+  readonly rules: Rules;
+}
+
+function column<Column>(table: Record<string, Row<unknown>>, minor: Minor): Column {
+  const index = MINORS.indexOf(minor);
+  return Object.fromEntries(Object.entries(table).map(([name, values]) => [name, values[index]])) as Column;
+}
+
+export const RELEASES = Object.fromEntries(
+  MINORS.map((minor): [Minor, Release] => [minor, { minor, gates: column(GATES, minor), rules: column(RULES, minor) }]),
+) as Readonly<Record<Minor, Release>>;
+
+export const isGate = (name: string): name is Gate => Object.hasOwn(GATES, name);
+
+/** Each gate's value in a release, given those that the user set. An absent gate is off and a locked one on. */
+export function resolveGates(release: Release, stated: ReadonlyMap<string, boolean> = new Map()): Gates {
+  const isOn = (gate: string, state: GateState): boolean =>
+    state === 'locked' || (state !== 'absent' && (stated.get(gate) ?? state === 'on'));
+  return Object.fromEntries(Object.entries(release.gates).map(([gate, state]) => [gate, isOn(gate, state)])) as Gates;
+}

@@ -1,0 +1,59 @@
+/** Everything that differs between container runtimes and their versions. */
+
+export type CriRuntime = 'containerd' | 'cri-o';
+export type OciRuntime = 'runc' | 'crun';
+
+export interface Runtime {
+  readonly cri: CriRuntime;
+  readonly oci: OciRuntime;
+  /** The OCI runtime's version: `1.4` or `1.3.2`. */
+  readonly version: string;
+  /** The first version with the quadratic conversion from shares to `cpu.weight`. */
+  readonly quadraticSince: string;
+  readonly weightFormula: 'linear' | 'quadratic';
+  /** Under systemd, `cpu.max` of the cgroup with the processes is rounded up to a multiple of 10m. */
+  readonly roundsQuota: boolean;
+  /** Under systemd, the processes are in a cgroup named `container` inside the scope. */
+  readonly innerCgroup: boolean;
+  /** The scope gets a wrong swap limit, and a quota of 10m when the container has exclusive CPUs. */
+  readonly wrongScopeValues: boolean;
+  readonly limitsHugetlbReservations: boolean;
+  /** The smallest memory limit in bytes that the CRI runtime accepts. */
+  readonly minimumMemory: bigint;
+}
+
+const DEFAULT_VERSIONS: Record<OciRuntime, string> = { runc: '1.4', crun: '1.27' };
+const QUADRATIC_SINCE: Record<OciRuntime, string> = { runc: '1.3.2', crun: '1.23' };
+const CRIO_MINIMUM_MEMORY: Record<OciRuntime, bigint> = { runc: 12n << 20n, crun: 500n << 10n };
+
+/** Compares dotted versions; a missing part counts as 0. */
+export function compareVersions(a: string, b: string): number {
+  const [left, right] = [a.split('.'), b.split('.')];
+  for (let i = 0; i < Math.max(left.length, right.length); i++) {
+    const difference = Number.parseInt(left[i] ?? '0', 10) - Number.parseInt(right[i] ?? '0', 10);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+export function runtimeOf(cri: CriRuntime, oci: OciRuntime, version: string = DEFAULT_VERSIONS[oci]): Runtime {
+  const quadratic = compareVersions(version, QUADRATIC_SINCE[oci]) >= 0;
+  return {
+    cri,
+    oci,
+    version,
+    quadraticSince: QUADRATIC_SINCE[oci],
+    weightFormula: quadratic ? 'quadratic' : 'linear',
+    roundsQuota: oci === 'runc' && quadratic,
+    innerCgroup: oci === 'crun',
+    // Seen on crun 1.21; no other version was recorded.
+    wrongScopeValues: oci === 'crun' && /^1\.21(\.|$)/.test(version),
+    limitsHugetlbReservations: oci === 'runc',
+    minimumMemory: cri === 'cri-o' ? CRIO_MINIMUM_MEMORY[oci] : 0n,
+  };
+}
+
+export const DEFAULT_RUNTIME: Runtime = runtimeOf('containerd', 'runc');
+
+/** As `--runtime` takes it: `containerd/runc@1.4`. */
+export const printRuntime = ({ cri, oci, version }: Runtime): string => `${cri}/${oci}@${version}`;

@@ -1,0 +1,75 @@
+/** Where a value came from. Lines are looked up only when someone asks for them. */
+
+export type FieldPath = readonly (string | number)[];
+
+export interface Position {
+  /** From 1. */
+  readonly line: number;
+  /** From 1. */
+  readonly column?: number;
+}
+
+/** One YAML or JSON document, or one plain-text file. */
+export interface SourceDocument {
+  readonly file: string;
+  /** The position of a field or, if it is absent, of the nearest field around it. */
+  locate(path: FieldPath): Position | undefined;
+}
+
+export interface FieldSource {
+  readonly kind: 'field';
+  readonly document: SourceDocument;
+  readonly path: FieldPath;
+}
+
+export type Source =
+  | FieldSource
+  /** A whole file, or a place in one that has no fields. */
+  | { readonly kind: 'file'; readonly file: string; readonly position?: Position }
+  /** A command-line flag or library option, as typed: `--set maxPods=250`. */
+  | { readonly kind: 'flag'; readonly flag: string }
+  /** Nobody stated it. `by` names the supplier, such as `the kubelet's default`; `from` is what that copied. */
+  | { readonly kind: 'default'; readonly by: string; readonly from?: Source };
+
+/** A source with its line looked up, as results and messages show it. */
+export interface Location {
+  readonly file: string;
+  readonly line?: number;
+  readonly column?: number;
+  readonly field?: string;
+}
+
+/** The source of a field below `source`. Only documents have fields; other sources stand for all of theirs. */
+export function below(source: Source, ...path: FieldPath): Source {
+  return source.kind === 'field'
+    ? { kind: 'field', document: source.document, path: [...source.path, ...path] }
+    : source;
+}
+
+/** `spec.containers[0].resources`. */
+export function printPath(path: FieldPath): string {
+  return path.map((key, i) => (typeof key === 'number' ? `[${key}]` : i === 0 ? key : `.${key}`)).join('');
+}
+
+export function locate(source: Source): Location | undefined {
+  switch (source.kind) {
+    case 'field':
+      return {
+        file: source.document.file,
+        ...source.document.locate(source.path),
+        ...(source.path.length > 0 && { field: printPath(source.path) }),
+      };
+    case 'file':
+      return { file: source.file, ...source.position };
+    case 'flag':
+      return { file: source.flag };
+    case 'default':
+      return source.from && locate(source.from);
+  }
+}
+
+/** `web.yaml:12:9  spec.containers[0].resources`. */
+export function printLocation({ file, line, column, field }: Location): string {
+  const place = [file, line, column].filter((part) => part !== undefined).join(':');
+  return field === undefined ? place : `${place}  ${field}`;
+}

@@ -1,0 +1,41 @@
+/** Amounts as a person would write them. Exact values are printed beside these, never replaced by them. */
+
+const BINARY_UNITS = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
+
+const trimmed = (value: number, decimals: number): string => `${Number(value.toFixed(decimals))}`;
+
+/** `512Mi` when that is exact; else three or four figures, such as `742.4Mi`. */
+export function printBytes(bytes: bigint | number): string {
+  const value = Number(bytes);
+  const power = Math.min(BINARY_UNITS.length - 1, Math.floor(Math.log2(Math.max(1, Math.abs(value))) / 10));
+  const scaled = value / 1024 ** power;
+  return `${trimmed(scaled, Math.abs(scaled) < 10 ? 2 : 1)}${BINARY_UNITS[power]}`;
+}
+
+/** `250m`, `2` or `1500m`, as in a manifest. */
+export function printMillicores(millicores: bigint | number): string {
+  const value = Number(millicores);
+  return value % 1000 === 0 ? `${value / 1000}` : `${trimmed(value, 1)}m`;
+}
+
+/** An amount as `amountOf` counts it, in the resource's own unit. */
+export function printAmount(resource: string, amount: bigint | number): string {
+  if (resource === 'cpu') return printMillicores(amount);
+  return /^(memory|ephemeral-storage|hugepages-.*)$/.test(resource) ? printBytes(amount) : `${amount}`;
+}
+
+/** `850µs`, `12.5ms`, `1.5s` or `2m30s`, from microseconds. Whole values print as Go prints them. */
+export function printDuration(microseconds: number): string {
+  if (microseconds === 0) return '0s';
+  if (microseconds < 0) return `-${printDuration(-microseconds)}`;
+  if (microseconds < 1e3) return `${trimmed(microseconds, 3)}µs`;
+  if (microseconds < 1e6) return `${trimmed(microseconds / 1e3, 3)}ms`;
+  const seconds = microseconds / 1e6;
+  if (seconds < 60) return `${trimmed(seconds, 3)}s`;
+  const hours = seconds < 3600 ? '' : `${Math.floor(seconds / 3600)}h`;
+  return `${hours}${Math.floor((seconds % 3600) / 60)}m${trimmed(seconds % 60, 3)}s`;
+}
+
+/** `1 pod`, `3 pods`. */
+export const plural = (count: number, noun: string, nouns: string = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : nouns}`;

@@ -1,0 +1,26 @@
+/** UIDs and container ids derive from names, so that the same input always gives the same paths. */
+
+/** `words` × 8 hexadecimal digits: 32-bit FNV-1a from a different start for each word, then mixed. */
+function hexDigest(text: string, words: number): string {
+  let digest = '';
+  for (let word = 1; word <= words; word++) {
+    let hash = Math.imul(word, 0x9e3779b9);
+    for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+    hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+    hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+    digest += ((hash ^ (hash >>> 16)) >>> 0).toString(16).padStart(8, '0');
+  }
+  return digest;
+}
+
+/** In the shape of the API server's UUIDs; a static pod's has no dashes, like the kubelet's. */
+export function derivedUid(namespace: string, name: string, isStatic = false): string {
+  const hex = hexDigest(`${namespace}/${name}`, 4);
+  if (isStatic) return hex;
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
+}
+
+/** New at each restart. The sandbox is the container with the empty name. */
+export function derivedContainerId(podUid: string, container: string, restarts: number): string {
+  return hexDigest(`${podUid}/${container}/${restarts}`, 8);
+}

@@ -1,0 +1,15 @@
+import type { ResourceList } from '../model/resources.js';
+import type { Source } from '../model/source.js';
+import type { Labels, Taint } from './scheduling.js';
+
+/** A Node, as the API server has it. */
+export interface NodeObject {
+  readonly name: string;
+  readonly labels: Labels;
+  readonly taints: readonly Taint[];
+  readonly unschedulable: boolean;
+  readonly capacity: ResourceList;
+  /** Absent if the object has none. */
+  readonly allocatable?: ResourceList;
+  readonly source: Source;
+}

@@ -1,0 +1,150 @@
+import type { Quantity } from '../model/quantity.js';
+import type { ResourceList } from '../model/resources.js';
+import { below, type FieldPath, printPath, type Source } from '../model/source.js';
+import type { Affinity, Labels, SpreadConstraint, Toleration } from './scheduling.js';
+
+export type QosClass = 'Guaranteed' | 'Burstable' | 'BestEffort';
+
+export interface Resources {
+  readonly requests: ResourceList;
+  readonly limits: ResourceList;
+  /** Names of the DRA claims in use. */
+  readonly claims?: readonly string[];
+}
+
+export interface ContainerPort {
+  readonly containerPort: number;
+  readonly hostPort?: number;
+  readonly hostIP?: string;
+  readonly protocol?: string;
+}
+
+export interface Container {
+  readonly name: string;
+  /** A sidecar is an init container with `restartPolicy: Always`; `init` is any other. */
+  readonly role: 'init' | 'sidecar' | 'app';
+  readonly resources: Resources;
+  readonly restartPolicy?: string;
+  readonly resizePolicy: readonly { readonly resourceName: string; readonly restartPolicy: string }[];
+  readonly ports: readonly ContainerPort[];
+}
+
+export interface Volume {
+  readonly name: string;
+  /** The key that gives its source, such as `emptyDir` or `persistentVolumeClaim`. */
+  readonly type: string;
+  readonly emptyDir?: { readonly inMemory: boolean; readonly sizeLimit?: Quantity };
+}
+
+/** The parts of a pod's spec that matter here. Replicas share one, and what follows from it is computed once. */
+export interface PodSpec {
+  readonly initContainers: readonly Container[];
+  readonly containers: readonly Container[];
+  /** Pod-level resources. Present but empty is not the same as absent. */
+  readonly resources?: Resources;
+  readonly overhead?: ResourceList;
+  readonly runtimeClassName?: string;
+  readonly priorityClassName?: string;
+  readonly priority?: number;
+  readonly preemptionPolicy?: string;
+  readonly restartPolicy?: string;
+  readonly terminationGracePeriodSeconds?: number;
+  readonly activeDeadlineSeconds?: number;
+  /** `spec.os.name`. */
+  readonly os?: string;
+  readonly hostNetwork?: boolean;
+  readonly hostIPC?: boolean;
+  readonly shareProcessNamespace?: boolean;
+  /** Names in `securityContext.sysctls`. */
+  readonly sysctls?: readonly string[];
+  readonly volumes: readonly Volume[];
+  readonly nodeSelector: Labels;
+  readonly affinity?: Affinity;
+  readonly tolerations: readonly Toleration[];
+  readonly topologySpreadConstraints: readonly SpreadConstraint[];
+  readonly schedulerName?: string;
+  readonly schedulingGates?: readonly string[];
+  /** Names in `spec.resourceClaims`. */
+  readonly resourceClaims?: readonly string[];
+  /** The `spec` in its manifest. */
+  readonly source: Source;
+  /** Fields that a default or a patch supplied, by printed path below `spec`: `containers[0].resources.requests.cpu`. */
+  readonly supplied?: ReadonlyMap<string, Source>;
+}
+
+/** What a live pod's status says. */
+export interface PodStatus {
+  readonly phase?: string;
+  readonly qosClass?: QosClass;
+  /** RFC 3339. */
+  readonly startTime?: string;
+  readonly resizeInfeasible?: boolean;
+  /** By container name. */
+  readonly containers?: ReadonlyMap<string, ContainerStatus>;
+}
+
+export interface ContainerStatus {
+  /** Without the `containerd://` prefix. */
+  readonly id?: string;
+  readonly allocatedResources?: ResourceList;
+  readonly resources?: Resources;
+}
+
+export interface Pod {
+  readonly namespace: string;
+  readonly name: string;
+  /** `metadata.uid`, or one derived from the name. */
+  readonly uid: string;
+  readonly labels: Labels;
+  readonly annotations: Labels;
+  /** `spec.nodeName`, kept out of the spec so that bound replicas can share theirs. */
+  readonly nodeName?: string;
+  /** RFC 3339. */
+  readonly creationTimestamp?: string;
+  /** The workload that it was expanded from, or a live pod's controller. */
+  readonly owner?: { readonly kind: string; readonly name: string };
+  /** A static pod, or the mirror of one. */
+  readonly isStatic?: boolean;
+  readonly spec: PodSpec;
+  readonly status?: PodStatus;
+}
+
+/** A pod as the API server stored it: defaulted, valid, and with a class that never changes. */
+export interface StoredPod extends Pod {
+  readonly qosClass: QosClass;
+}
+
+/** `NAMESPACE/NAME`. */
+export const podKey = (pod: Pick<Pod, 'namespace' | 'name'>): string => `${pod.namespace}/${pod.name}`;
+
+/** In the order that they start. */
+export const allContainers = (spec: PodSpec): readonly Container[] =>
+  spec.initContainers.length === 0 ? spec.containers : [...spec.initContainers, ...spec.containers];
+
+/** Those of a settled pod: sidecars, then app containers. */
+export const runningContainers = (spec: PodSpec): readonly Container[] =>
+  allContainers(spec).filter((container) => container.role !== 'init');
+
+/** A container's path below `spec`. */
+export function containerPath(spec: PodSpec, { name, role }: Container): FieldPath {
+  const list = role === 'app' ? 'containers' : 'initContainers';
+  return [list, spec[list].findIndex((container) => container.name === name)];
+}
+
+/** Who supplied a field below `spec`. */
+export function sourceOfField(spec: PodSpec, path: FieldPath): Source {
+  return spec.supplied?.get(printPath(path)) ?? below(spec.source, ...path);
+}
+
+/** Computes `derive` once for each spec. Specs never change, so the result cannot go stale. */
+export function perSpec<T>(derive: (spec: PodSpec) => T): (spec: PodSpec) => T {
+  const known = new WeakMap<PodSpec, T>();
+  return (spec) => {
+    let value = known.get(spec);
+    if (value === undefined) {
+      value = derive(spec);
+      known.set(spec, value);
+    }
+    return value;
+  };
+}

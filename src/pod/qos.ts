@@ -1,0 +1,44 @@
+import { Quantity } from '../model/quantity.js';
+import type { Gates } from '../model/releases.js';
+import { allContainers, type Container, type PodSpec, type QosClass, type Resources } from './pod.js';
+import { hasPodLevelResources } from './totals.js';
+
+const QOS_RESOURCES = ['cpu', 'memory'] as const;
+
+/** One thing that keeps a pod from being Guaranteed. Without a container, it is about `spec.resources`. */
+export interface QosShortfall {
+  readonly container?: Container;
+  readonly resource: (typeof QOS_RESOURCES)[number];
+  readonly request: Quantity;
+  /** Zero if there is none. */
+  readonly limit: Quantity;
+}
+
+export interface QosDecision {
+  readonly qosClass: QosClass;
+  /** `spec.resources` alone decided, and the containers were not looked at. */
+  readonly podLevel: boolean;
+  readonly shortfalls: readonly QosShortfall[];
+}
+
+/** Only cpu and memory count, zero counts as absent, and overhead is ignored. */
+export function decideQos(spec: PodSpec, gates: Gates): QosDecision {
+  const ignoresEmpty = gates.PodLevelResourcesFixKubeletQOSClass;
+  const podResources = ignoresEmpty && !hasPodLevelResources(spec) ? undefined : spec.resources;
+  const examined: readonly { container?: Container; resources: Resources }[] = podResources
+    ? [{ resources: podResources }]
+    : allContainers(spec).map((container) => ({ container, resources: container.resources }));
+  const amounts = examined.flatMap(({ container, resources }) =>
+    QOS_RESOURCES.map((resource) => ({
+      container,
+      resource,
+      request: resources.requests.get(resource) ?? Quantity.ZERO,
+      limit: resources.limits.get(resource) ?? Quantity.ZERO,
+    })),
+  );
+  // Upstream compares sums. No valid request exceeds its limit, so the sums are equal only if every pair is.
+  const shortfalls = amounts.filter(({ request, limit }) => !limit.isPositive || !request.equals(limit));
+  const anyAmount = amounts.some(({ request, limit }) => request.isPositive || limit.isPositive);
+  const qosClass = !anyAmount ? 'BestEffort' : shortfalls.length === 0 ? 'Guaranteed' : 'Burstable';
+  return { qosClass, podLevel: podResources !== undefined, shortfalls };
+}

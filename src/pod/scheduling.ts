@@ -1,0 +1,70 @@
+/** The parts of a pod and a Node that say where the pod may run. Names are the API's. */
+
+export type Labels = ReadonlyMap<string, string>;
+
+export interface Requirement {
+  readonly key: string;
+  readonly operator: string;
+  readonly values: readonly string[];
+}
+
+/** `matchLabels` is folded into the expressions, as `In`. An empty list matches everything. */
+export type LabelSelector = readonly Requirement[];
+
+export interface NodeSelectorTerm {
+  readonly matchExpressions: readonly Requirement[];
+  readonly matchFields: readonly Requirement[];
+}
+
+export interface PodAffinityTerm {
+  /** Absent matches no pod. */
+  readonly labelSelector?: LabelSelector;
+  readonly topologyKey: string;
+  readonly namespaces: readonly string[];
+  readonly namespaceSelector?: LabelSelector;
+  readonly matchLabelKeys?: readonly string[];
+  readonly mismatchLabelKeys?: readonly string[];
+}
+
+export interface Weighted<Term> {
+  readonly weight: number;
+  readonly term: Term;
+}
+
+export interface Terms<Term> {
+  /** Absent when nothing is required. */
+  readonly required?: readonly Term[];
+  readonly preferred: readonly Weighted<Term>[];
+}
+
+export interface Affinity {
+  readonly node?: Terms<NodeSelectorTerm>;
+  readonly pod?: Terms<PodAffinityTerm>;
+  readonly antiPod?: Terms<PodAffinityTerm>;
+}
+
+export interface SpreadConstraint {
+  readonly maxSkew: number;
+  readonly topologyKey: string;
+  readonly whenUnsatisfiable: string;
+  /** Absent matches no pod. */
+  readonly labelSelector?: LabelSelector;
+  readonly minDomains?: number;
+  readonly nodeAffinityPolicy?: string;
+  readonly nodeTaintsPolicy?: string;
+  readonly matchLabelKeys?: readonly string[];
+}
+
+export interface Toleration {
+  readonly key?: string;
+  readonly operator?: string;
+  readonly value?: string;
+  readonly effect?: string;
+  readonly tolerationSeconds?: number;
+}
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: string;
+}

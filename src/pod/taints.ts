@@ -1,0 +1,11 @@
+import type { Taint, Toleration } from './scheduling.js';
+
+/** An empty key or effect in a toleration matches any. */
+export function tolerates(tolerations: readonly Toleration[], taint: Taint): boolean {
+  return tolerations.some(
+    ({ key, operator, value = '', effect }) =>
+      (!effect || effect === taint.effect) &&
+      (!key || key === taint.key) &&
+      (operator === 'Exists' || ((!operator || operator === 'Equal') && value === (taint.value ?? ''))),
+  );
+}
