@@ -55,6 +55,8 @@ const RULES = {
   // The scheduler
 
   // The resource managers and their checkpoints
+  /** `distribute-cpus-across-numa` lowers each node's share to what the poorest has, and heeds `align-by-socket`. */
+  distributionLowersShare: row(false, false, false, true),
 
   // Admission and resize
   /** The kubelet, not the API server, refuses a resize that is larger than the node. */

@@ -1,0 +1,45 @@
+import type { CpuSet } from '../model/cpuset.js';
+import type { Undecided } from './hints.js';
+import type { Topology } from './topology.js';
+
+/** The static policy's options that bear on which CPUs are picked. */
+export interface SelectOptions {
+  /** `full-pcpus-only` */
+  readonly fullCores: boolean;
+  /** `distribute-cpus-across-numa` */
+  readonly acrossNuma: boolean;
+  /** `distribute-cpus-across-cores` */
+  readonly acrossCores: boolean;
+  /** `prefer-align-cpus-by-uncorecache` */
+  readonly byUncoreCache: boolean;
+  /** `align-by-socket` */
+  readonly alignBySocket: boolean;
+  /** The release's rule of this name. */
+  readonly distributionLowersShare: boolean;
+}
+
+/** Upstream's oddities that a selection ran into. */
+interface SelectionNotes {
+  /** `distribute-cpus-across-numa` overwrote its best choice of NUMA nodes with a later candidate. */
+  readonly overwritten: boolean;
+  /** The kubelet would spend a second or more on this selection. */
+  readonly stalls: boolean;
+}
+
+export interface Selected extends SelectionNotes {
+  readonly outcome: 'selected';
+  readonly cpus: CpuSet;
+  /** Some of `cpus` were not in the pool: on an uneven machine a partly used core or socket can pass for free. */
+  readonly outsidePool: boolean;
+}
+
+export interface SelectionFailed extends SelectionNotes {
+  readonly outcome: 'failed';
+  /** Upstream's error. */
+  readonly message: string;
+}
+
+export type Selection = Selected | SelectionFailed | Undecided;
+
+/** The static policy's choice of `count` CPUs from `pool`. A count of 0 gives the empty set. */
+export declare function selectCpus(topology: Topology, pool: CpuSet, count: number, options: SelectOptions): Selection;

@@ -1,0 +1,121 @@
+import { CpuSet } from '../model/cpuset.js';
+import { cpusOfNode, type Machine } from '../model/machine.js';
+
+/** A core as the kubelet sees it. */
+export interface TopologyCore {
+  /** Its lowest CPU. */
+  readonly id: number;
+  readonly node: number;
+  readonly socket: number;
+  /** Its uncore cache, or its socket if the machine reports no caches. */
+  readonly cache: number;
+  /** Ascending. */
+  readonly cpus: readonly number[];
+}
+
+function groupCpus(cores: readonly TopologyCore[], key: 'socket' | 'cache'): ReadonlyMap<number, CpuSet> {
+  const groups = new Map<number, number[]>();
+  for (const core of cores) {
+    const cpus = groups.get(core[key]);
+    if (cpus) cpus.push(...core.cpus);
+    else groups.set(core[key], [...core.cpus]);
+  }
+  return new Map([...groups].sort(([a], [b]) => a - b).map(([id, cpus]) => [id, CpuSet.of(cpus)]));
+}
+
+function coresOf(machine: Machine): TopologyCore[] {
+  const cores = machine.nodes.flatMap((node) =>
+    node.cores.map(({ socket, cache, cpus }): TopologyCore => {
+      const ascending = cpus.toSorted((a, b) => a - b);
+      return { id: ascending[0] ?? 0, node: node.id, socket, cache: cache ?? socket, cpus: ascending };
+    }),
+  );
+  return cores.sort((a, b) => a.id - b.id);
+}
+
+const topologies = new WeakMap<Machine, Topology>();
+
+/** The kubelet's view of a machine's CPUs and NUMA nodes. Sets of NUMA nodes are `CpuSet`s of their ids. */
+export class Topology {
+  /** Every NUMA node, with or without CPUs or memory. */
+  readonly nodes: CpuSet;
+  /** The same, ascending. */
+  readonly nodeIds: readonly number[];
+  /** The NUMA nodes that have CPUs. */
+  readonly cpuNodes: CpuSet;
+  readonly cpus: CpuSet;
+  /** Ascending by id. */
+  readonly cores: readonly TopologyCore[];
+  /** The CPUs of each socket, ascending by id. */
+  readonly sockets: ReadonlyMap<number, CpuSet>;
+  /** The CPUs of each uncore cache, ascending by id. */
+  readonly caches: ReadonlyMap<number, CpuSet>;
+  /** Reported CPUs ÷ cores, rounded down: 1 on a hybrid machine. */
+  readonly threadsPerCore: number;
+  private readonly nodeCpus: CpuSet[] = [];
+  private readonly socketCpusOfNode: CpuSet[] = [];
+  private readonly coreByCpu: TopologyCore[] = [];
+
+  /** Computed once for each machine. */
+  static of(machine: Machine): Topology {
+    const topology = topologies.get(machine) ?? new Topology(machine);
+    topologies.set(machine, topology);
+    return topology;
+  }
+
+  private constructor(readonly machine: Machine) {
+    this.nodeIds = machine.nodes.map((node) => node.id);
+    this.nodes = CpuSet.of(this.nodeIds);
+    this.cores = coresOf(machine);
+    this.cpuNodes = CpuSet.of(this.cores.map((core) => core.node));
+    this.cpus = CpuSet.of(this.cores.flatMap((core) => core.cpus));
+    this.sockets = groupCpus(this.cores, 'socket');
+    this.caches = groupCpus(this.cores, 'cache');
+    this.threadsPerCore = this.cores.length === 0 ? 0 : Math.floor(machine.cpuCount / this.cores.length);
+    for (const core of this.cores) for (const cpu of core.cpus) this.coreByCpu[cpu] = core;
+    for (const node of machine.nodes) {
+      this.nodeCpus[node.id] = cpusOfNode(node);
+      this.socketCpusOfNode[node.id] = [...new Set(node.cores.map((core) => core.socket))].reduce(
+        (cpus, socket) => cpus.union(this.sockets.get(socket) ?? CpuSet.EMPTY),
+        CpuSet.EMPTY,
+      );
+    }
+  }
+
+  cpusOfNode(node: number): CpuSet {
+    return this.nodeCpus[node] ?? CpuSet.EMPTY;
+  }
+
+  cpusOfNodes(nodes: CpuSet): CpuSet {
+    return unionOver(nodes, this.nodeCpus);
+  }
+
+  /** Every CPU of the sockets that these NUMA nodes lie on. */
+  cpusOfSocketsOf(nodes: CpuSet): CpuSet {
+    return unionOver(nodes, this.socketCpusOfNode);
+  }
+
+  /** The NUMA nodes that hold any of these CPUs. */
+  nodesOf(cpus: CpuSet): CpuSet {
+    return CpuSet.of(this.nodeIds.filter((node) => cpus.intersects(this.cpusOfNode(node))));
+  }
+
+  coreOf(cpu: number): TopologyCore | undefined {
+    return this.coreByCpu[cpu];
+  }
+
+  /** Every thread of every core that holds one of these CPUs. */
+  withSiblings(cpus: CpuSet): CpuSet {
+    return CpuSet.of(cpus.list().flatMap((cpu) => this.coreByCpu[cpu]?.cpus ?? []));
+  }
+}
+
+function unionOver(nodes: CpuSet, cpusByNode: readonly CpuSet[]): CpuSet {
+  let cpus = CpuSet.EMPTY;
+  for (let index = 0; index < nodes.words.length; index++) {
+    for (let rest = nodes.words[index] ?? 0; rest !== 0; rest &= rest - 1) {
+      cpus = cpus.union(cpusByNode[32 * index + 31 - Math.clz32(rest & -rest)] ?? CpuSet.EMPTY);
+    }
+  }
+  return cpus;
+}
