@@ -1,5 +1,6 @@
 import type { CpuSet } from './cpuset.js';
-import { type Gates, type Release, resolveGates } from './releases.js';
+import { given, type Scalar, type Traced, type Unit } from './reason.js';
+import { type Gate, type Gates, type Release, resolveGates } from './releases.js';
 import type { ResourceList } from './resources.js';
 import type { Source } from './source.js';
 
@@ -156,4 +157,19 @@ export function sourceOfSetting(config: KubeletConfig, field: keyof KubeletField
   const { sources } = config.settings;
   const name = key === undefined ? field : `${field}.${key}`;
   return sources.get(name) ?? { kind: 'default', by: `the kubelet's default for ${name}` };
+}
+
+/** A field's value as an operand of a reason. */
+export function tracedSetting<Value extends Scalar>(
+  config: KubeletConfig,
+  field: keyof KubeletFields,
+  value: Value,
+  unit: Unit = 'plain',
+): Traced<Value> {
+  return given(value, unit, field, sourceOfSetting(config, field));
+}
+
+export function tracedGate(config: KubeletConfig, gate: Gate): Traced<string> {
+  const state = config.gates[gate] ? 'on' : 'off';
+  return given(state, 'plain', `feature gate ${gate}`, sourceOfSetting(config, 'featureGates', gate));
 }

@@ -1,4 +1,5 @@
 /** Amounts as a person would write them. Exact values are printed beside these, never replaced by them. */
+import { unitOf } from './reason.js';
 
 const BINARY_UNITS = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
@@ -20,8 +21,8 @@ export function printMillicores(millicores: bigint | number): string {
 
 /** An amount as `amountOf` counts it, in the resource's own unit. */
 export function printAmount(resource: string, amount: bigint | number): string {
-  if (resource === 'cpu') return printMillicores(amount);
-  return /^(memory|ephemeral-storage|hugepages-.*)$/.test(resource) ? printBytes(amount) : `${amount}`;
+  const unit = unitOf(resource);
+  return unit === 'millicores' ? printMillicores(amount) : unit === 'bytes' ? printBytes(amount) : `${amount}`;
 }
 
 /** `850µs`, `12.5ms`, `1.5s` or `2m30s`, from microseconds. Whole values print as Go prints them. */
@@ -39,3 +40,24 @@ export function printDuration(microseconds: number): string {
 /** `1 pod`, `3 pods`. */
 export const plural = (count: number, noun: string, nouns: string = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : nouns}`;
+
+const MICROSECONDS: Readonly<Record<string, number>> = {
+  ns: 1e-3,
+  us: 1,
+  µs: 1,
+  μs: 1,
+  ms: 1e3,
+  s: 1e6,
+  m: 6e7,
+  h: 3.6e9,
+};
+
+/** Microseconds in a Go duration such as `1m30s`, or undefined if the text is not one. */
+export function parseDuration(text: string): number | undefined {
+  if (/^[+-]?0$/.test(text)) return 0;
+  if (text.length > 64 || !/^[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:ns|[uµμm]s|[smh]))+$/.test(text)) return undefined;
+  let total = 0;
+  for (const [, amount, unit = ''] of text.matchAll(/([\d.]+)([^\d.]+)/g))
+    total += Number(amount) * (MICROSECONDS[unit] ?? 0);
+  return ((text.startsWith('-') ? -1 : 1) * Math.round(total * 1e3)) / 1e3;
+}

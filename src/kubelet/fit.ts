@@ -1,0 +1,59 @@
+/** The kubelet's own check that a pod's requests fit beside those of the active pods. */
+import { amountOf, isExtended, maxResources, type ResourceList } from '../model/resources.js';
+import { allContainers, type PodSpec, perSpec } from '../pod/pod.js';
+import { podRequests } from '../pod/totals.js';
+import type { NodeResources } from './allocatable.js';
+
+/** In the units of `amountOf`, with 1 of `pods`, in the order that the kubelet checks them. Zeros are left out. */
+export type Demand = ReadonlyMap<string, bigint>;
+
+export interface Shortage {
+  readonly resource: string;
+  readonly requested: bigint;
+  readonly used: bigint;
+  readonly capacity: bigint;
+}
+
+const CHECKED_FIRST = ['cpu', 'memory', 'ephemeral-storage'];
+
+function demandFrom(requests: ResourceList): Demand {
+  // Upstream takes the remaining resources in map order.
+  const others = [...requests.keys()].filter((resource) => !CHECKED_FIRST.includes(resource)).sort();
+  const amounts = [...CHECKED_FIRST, ...others].map((resource) => [resource, amountOf(requests, resource)] as const);
+  return new Map([['pods', 1n], ...amounts.filter(([, amount]) => amount > 0n)]);
+}
+
+export const demandOf = perSpec((spec) => demandFrom(podRequests(spec)));
+
+/** While a resize is under way, each container holds the larger of its old and new requests. */
+export function demandDuringResize(allocated: PodSpec, actuated: PodSpec): Demand {
+  if (allocated === actuated) return demandOf(allocated);
+  const before = new Map(allContainers(actuated).map(({ name, resources }) => [name, resources]));
+  const widen = <Holder extends Pick<PodSpec, 'resources'>>(holder: Holder, old: PodSpec['resources']): Holder =>
+    holder.resources && old
+      ? {
+          ...holder,
+          resources: { ...holder.resources, requests: maxResources(holder.resources.requests, old.requests) },
+        }
+      : holder;
+  return demandOf({
+    ...widen(allocated, actuated.resources),
+    initContainers: allocated.initContainers.map((container) => widen(container, before.get(container.name))),
+    containers: allocated.containers.map((container) => widen(container, before.get(container.name))),
+  });
+}
+
+/** Extended resources that the node does not list at all. The kubelet ignores them; the scheduler would not. */
+export function unlistedResources(demand: Demand, { allocatable }: NodeResources): string[] {
+  return [...demand.keys()].filter((resource) => !allocatable.has(resource) && isExtended(resource));
+}
+
+export function findShortages(demand: Demand, usedOf: (resource: string) => bigint, node: NodeResources): Shortage[] {
+  const shortages: Shortage[] = [];
+  for (const [resource, requested] of demand) {
+    const capacity = node.allocatable.get(resource)?.value ?? (isExtended(resource) ? undefined : 0n);
+    const used = usedOf(resource);
+    if (capacity !== undefined && requested > capacity - used) shortages.push({ resource, requested, used, capacity });
+  }
+  return shortages;
+}

@@ -1,0 +1,94 @@
+/** The admission checks that are not about amounts: pressure, operating system, selectors, ports and taints. */
+import type { NodeObject } from '../pod/node-object.js';
+import type { PodSpec, StoredPod } from '../pod/pod.js';
+import { hostPorts, portsClash } from '../pod/ports.js';
+import { isCritical } from '../pod/priority.js';
+import type { Labels, NodeSelectorTerm } from '../pod/scheduling.js';
+import { matchesNode } from '../pod/selectors.js';
+import { tolerates } from '../pod/taints.js';
+
+/** The kubelet's reason and its message, without `Pod was rejected: `. */
+export interface Refusal {
+  readonly reason: string;
+  readonly message: string;
+}
+
+export type PressureCondition = 'MemoryPressure' | 'DiskPressure' | 'PIDPressure';
+
+export function standardLabels(architecture: string): Labels {
+  return new Map([
+    ['kubernetes.io/os', 'linux'],
+    ['kubernetes.io/arch', architecture],
+    ['beta.kubernetes.io/os', 'linux'],
+    ['beta.kubernetes.io/arch', architecture],
+  ]);
+}
+
+export function pressureRefusal(pod: StoredPod, conditions: readonly PressureCondition[]): Refusal | undefined {
+  if (conditions.length === 0 || isCritical(pod)) return undefined;
+  const memoryTaint = { key: 'node.kubernetes.io/memory-pressure', effect: 'NoSchedule' };
+  const onlyMemory = conditions.every((condition) => condition === 'MemoryPressure');
+  if (onlyMemory && (pod.qosClass !== 'BestEffort' || tolerates(pod.spec.tolerations, memoryTaint))) return undefined;
+  return { reason: 'Evicted', message: `The node had condition: [${conditions.join(' ')}]. ` };
+}
+
+export function osRefusal({ labels, spec }: StoredPod): Refusal | undefined {
+  if ((labels.get('kubernetes.io/os') ?? 'linux') !== 'linux') {
+    return {
+      reason: 'PodOSSelectorNodeLabelDoesNotMatch',
+      message: "Failed to admit pod as the `kubernetes.io/os` label doesn't match node label",
+    };
+  }
+  if ((spec.os ?? 'linux') === 'linux') return undefined;
+  return { reason: 'PodOSNotSupported', message: "Failed to admit pod as the OS field doesn't match node OS" };
+}
+
+/** The labels that a pod selects on and that the node is not known to have. */
+export function unknownSelectorKeys(spec: PodSpec, known: Labels): string[] {
+  const terms = spec.affinity?.node?.required ?? [];
+  const required = terms.flatMap((term) => [...term.matchExpressions, ...term.matchFields].map(({ key }) => key));
+  return [...new Set([...spec.nodeSelector.keys(), ...required])].filter((key) => !known.has(key));
+}
+
+/** Judges only what the known labels can decide, and takes the rest as met. */
+function matchesKnownLabels(spec: PodSpec, labels: Labels): boolean {
+  const decidable = (term: NodeSelectorTerm): NodeSelectorTerm => ({
+    matchFields: [],
+    matchExpressions: [
+      { key: 'kubernetes.io/os', operator: 'Exists', values: [] },
+      ...term.matchExpressions.filter(({ key }) => labels.has(key)),
+    ],
+  });
+  const nodeSelector = new Map([...spec.nodeSelector].filter(([key]) => labels.has(key)));
+  const node = { required: spec.affinity?.node?.required?.map(decidable), preferred: [] };
+  return matchesNode({ ...spec, nodeSelector, affinity: { node } }, { name: '', labels });
+}
+
+const failed = (reason: string, text: string): Refusal => ({ reason, message: `Predicate ${reason} failed: ${text}` });
+
+/** The first of the scheduler's filters that the kubelet repeats and that the pod fails. */
+export function placementRefusal(
+  pod: StoredPod,
+  node: NodeObject | undefined,
+  standard: Labels,
+  others: () => readonly StoredPod[],
+): Refusal | undefined {
+  const { spec } = pod;
+  const selected = node
+    ? matchesNode(spec, { name: node.name, labels: new Map([...standard, ...node.labels]) })
+    : matchesKnownLabels(spec, standard);
+  if (!selected) return failed('NodeAffinity', "node(s) didn't match Pod's node affinity/selector");
+  if (node && pod.nodeName && pod.nodeName !== node.name) {
+    return failed('NodeName', "node(s) didn't match the requested node name");
+  }
+  const wanted = hostPorts(spec);
+  const held = wanted.length === 0 ? [] : others().flatMap((other) => hostPorts(other.spec));
+  if (wanted.some((port) => held.some((other) => portsClash(port, other)))) {
+    return failed('NodePorts', "node(s) didn't have free ports for the requested pod ports");
+  }
+  const evicting = pod.isStatic ? [] : (node?.taints ?? []).filter(({ effect }) => effect === 'NoExecute');
+  if (evicting.some((taint) => !tolerates(spec.tolerations, taint))) {
+    return failed('TaintToleration', "node(s) had taints that the pod didn't tolerate");
+  }
+  return undefined;
+}

@@ -1,0 +1,35 @@
+/** Which sysctls a pod may set. https://kubernetes.io/docs/tasks/administer-cluster/sysctl-cluster/ */
+import type { PodSpec } from '../pod/pod.js';
+
+const SAFE = [
+  'kernel.shm_rmid_forced',
+  'net.ipv4.ip_local_port_range',
+  'net.ipv4.ip_local_reserved_ports',
+  'net.ipv4.ip_unprivileged_port_start',
+  'net.ipv4.ping_group_range',
+  'net.ipv4.tcp_fin_timeout',
+  'net.ipv4.tcp_keepalive_intvl',
+  'net.ipv4.tcp_keepalive_probes',
+  'net.ipv4.tcp_keepalive_time',
+  'net.ipv4.tcp_rmem',
+  'net.ipv4.tcp_syncookies',
+  'net.ipv4.tcp_wmem',
+];
+
+/** A name whose first separator is a slash swaps the meaning of dots and slashes. */
+function dotted(name: string): string {
+  return /^[^.]*\//.test(name) ? name.replace(/[./]/g, (separator) => (separator === '.' ? '/' : '.')) : name;
+}
+
+/** The kubelet's message for the first sysctl that it refuses. */
+export function forbiddenSysctl(spec: PodSpec, allowedUnsafe: readonly string[]): string | undefined {
+  for (const name of spec.sysctls?.map(dotted) ?? []) {
+    const allowed = [...SAFE, ...allowedUnsafe.map(dotted)].some((pattern) =>
+      pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern,
+    );
+    if (!allowed) return `forbidden sysctl: "${name}" not allowlisted`;
+    const [namespace, shared] = name.startsWith('net.') ? ['Net', spec.hostNetwork] : ['IPC', spec.hostIPC];
+    if (shared) return `forbidden sysctl: "${name}" not allowed with host ${namespace} enabled`;
+  }
+  return undefined;
+}

@@ -1,0 +1,123 @@
+import { refuseToStart } from '../model/diagnostic.js';
+import { type KubeletConfig, sourceOfSetting } from '../model/kubelet-config.js';
+import { Quantity } from '../model/quantity.js';
+import type { Source } from '../model/source.js';
+import { didYouMean } from '../model/suggest.js';
+import { parseDuration } from '../model/units.js';
+
+const SIGNALS = [
+  'memory.available',
+  'allocatableMemory.available',
+  'nodefs.available',
+  'nodefs.inodesFree',
+  'imagefs.available',
+  'imagefs.inodesFree',
+  'containerfs.available',
+  'containerfs.inodesFree',
+  'pid.available',
+] as const;
+
+export type Signal = (typeof SIGNALS)[number];
+
+/** An amount, or a fraction of capacity that upstream keeps in single precision. */
+export type ThresholdAmount = Quantity | number;
+
+export interface Threshold {
+  readonly signal: Signal;
+  readonly amount: ThresholdAmount;
+  readonly hard: boolean;
+  /** Microseconds; 0 for a hard threshold. */
+  readonly gracePeriod: number;
+  readonly minimumReclaim: ThresholdAmount;
+  readonly source: Source;
+}
+
+/** 10% of 100Gi is 10737418400, not 10737418240. */
+export function resolveThreshold(amount: ThresholdAmount, capacity: bigint): bigint {
+  return amount instanceof Quantity ? amount.value : BigInt(Math.trunc(Number(capacity) * amount));
+}
+
+type ThresholdField = 'evictionHard' | 'evictionSoft' | 'evictionSoftGracePeriod' | 'evictionMinimumReclaim';
+
+/** Reads one of the maps keyed by signal. `read` returns a text for a value that the kubelet refuses. */
+function bySignal<T extends object | number | undefined>(
+  config: KubeletConfig,
+  field: ThresholdField,
+  remedy: string,
+  read: (text: string, signal: Signal) => T | string,
+): Map<Signal, T> {
+  const values = new Map<Signal, T>();
+  for (const [name, text] of config[field]) {
+    const at = sourceOfSetting(config, field, name);
+    const signal = SIGNALS.find((known) => known === name);
+    if (!signal) refuseToStart(`unsupported eviction signal ${name}`, { at, remedy: didYouMean(name, SIGNALS) });
+    const value = read(text, signal);
+    if (typeof value === 'string') refuseToStart(value, { at, remedy });
+    values.set(signal, value);
+  }
+  return values;
+}
+
+function readAmount(text: string): ThresholdAmount | string {
+  if (!text.endsWith('%')) {
+    const quantity = Quantity.tryParse(text);
+    return quantity instanceof Quantity ? quantity : quantity.error;
+  }
+  const digits = text.replace(/%+$/, '');
+  if (!/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(digits))
+    return `strconv.ParseFloat: parsing "${digits}": invalid syntax`;
+  return Math.fround(Math.fround(Number(digits)) / 100);
+}
+
+/** Exactly `0%` or `100%` disables a threshold. */
+function readThreshold(text: string, signal: Signal): ThresholdAmount | undefined | string {
+  if (text === '0%' || text === '100%') return undefined;
+  const amount = readAmount(text);
+  if (typeof amount === 'string') return amount;
+  if (amount instanceof Quantity) {
+    return amount.isPositive ? amount : `eviction threshold ${signal} must be positive: ${amount}`;
+  }
+  if (amount >= 0 && amount <= 1) return amount;
+  return `eviction percentage threshold ${signal} must be ${amount < 0 ? '>= 0%' : '<= 100%'}: ${text}`;
+}
+
+function readGracePeriod(text: string): number | string {
+  const duration = parseDuration(text);
+  if (duration === undefined) return `time: invalid duration "${text}"`;
+  return duration < 0 ? `invalid eviction grace period specified: ${text}, must be a positive value` : duration;
+}
+
+function readMinimumReclaim(text: string, signal: Signal): ThresholdAmount | string {
+  const amount = readAmount(text);
+  if (typeof amount === 'number' && amount <= 0) {
+    return `eviction percentage minimum reclaim ${signal} must be positive: ${text}`;
+  }
+  return amount instanceof Quantity && amount.isNegative
+    ? `negative eviction minimum reclaim specified for ${signal}`
+    : amount;
+}
+
+/** The thresholds as configured, hard ones first. Throws the kubelet's refusal of a bad one. */
+export function parseThresholds(config: KubeletConfig): Threshold[] {
+  const amountRemedy = 'Give a positive amount such as 500Mi, or a percentage such as 10%.';
+  const hard = bySignal(config, 'evictionHard', amountRemedy, readThreshold);
+  const soft = bySignal(config, 'evictionSoft', amountRemedy, readThreshold);
+  const grace = bySignal(config, 'evictionSoftGracePeriod', 'Give a duration such as 1m30s.', readGracePeriod);
+  const reclaim = bySignal(config, 'evictionMinimumReclaim', amountRemedy, readMinimumReclaim);
+
+  const thresholds = (field: ThresholdField, amounts: typeof hard): Threshold[] =>
+    [...amounts].flatMap(([signal, amount]) => {
+      if (amount === undefined) return [];
+      const source = sourceOfSetting(config, field, signal);
+      const gracePeriod = amounts === hard ? 0 : grace.get(signal);
+      if (gracePeriod === undefined) {
+        refuseToStart(`grace period must be specified for the soft eviction threshold ${signal}`, {
+          at: source,
+          remedy: `Add ${signal} to evictionSoftGracePeriod.`,
+        });
+      }
+      const minimumReclaim = reclaim.get(signal) ?? Quantity.ZERO;
+      return [{ signal, amount, hard: gracePeriod === 0, gracePeriod, minimumReclaim, source }];
+    });
+  return [...thresholds('evictionHard', hard), ...thresholds('evictionSoft', soft)];
+}
