@@ -1,0 +1,147 @@
+/** Holds a document against a zod schema, and says in plain words what does not fit. */
+import * as z from 'zod';
+import { InputError, type Problem, problem } from '../../model/diagnostic.js';
+import type { FieldPath } from '../../model/source.js';
+import { didYouMean } from '../../model/suggest.js';
+import { type Document, documentAt } from './documents.js';
+import { remedyForDamage } from './pasted.js';
+import { describeValue, quote } from './values.js';
+
+type Issue = z.core.$ZodIssue;
+
+/** Fails a zod transform with our own message and remedy. `path` leads from the value to the part at fault. */
+export function reject(context: z.core.ParsePayload, message: string, remedy?: string, path: FieldPath = []): never {
+  context.issues.push({ code: 'custom', input: context.value, message, path: [...path], params: { remedy } });
+  return z.NEVER;
+}
+
+const TYPE_NAMES = new Map([
+  ['string', 'text'],
+  ['number', 'a number'],
+  ['int', 'a whole number'],
+  ['bigint', 'a whole number'],
+  ['boolean', 'true or false'],
+  ['array', 'a list'],
+  ['tuple', 'a list'],
+  ['object', 'a map'],
+  ['record', 'a map'],
+  ['nonoptional', 'a value'],
+]);
+
+/** Stands for "zod's own wording", which is replaced; a message that the schema states is kept. */
+const UNWORDED = '\0';
+
+/** The fields that each strict object accepts, by its issue's list of unknown keys. */
+const acceptedKeys = new WeakMap<readonly string[], string[]>();
+
+function noteIssue(issue: z.core.$ZodRawIssue): string {
+  if (issue.code === 'unrecognized_keys') acceptedKeys.set(issue.keys, Object.keys((issue.inst as z.ZodObject).shape));
+  return UNWORDED;
+}
+
+function remedyForType(expected: string, value: unknown): string {
+  if (expected === 'text' && typeof value === 'boolean') {
+    return 'Put it in quotes: YAML reads y, n, yes, no, on and off as true or false.';
+  }
+  if (expected === 'text' && typeof value !== 'object') return 'Put it in quotes.';
+  if (typeof value === 'string' && /^(true|false|-?[\d.]+)$/.test(value) && /number|true/.test(expected)) {
+    return `Write ${expected}, without quotes.`;
+  }
+  if (expected === 'a list') return 'Start each item with "- ", or write [a, b].';
+  if (expected === 'a map' && Array.isArray(value)) return 'Remove the "- " before its keys.';
+  return expected === 'a map'
+    ? 'Write "key: value" lines, indented, with a space after each colon.'
+    : `Write ${expected}.`;
+}
+
+type Wording = readonly [message: string, remedy: string | undefined];
+
+function wrongType(types: readonly string[], value: unknown, field: string): Wording {
+  const expected = [...new Set(types.map((type) => TYPE_NAMES.get(type) ?? type))].join(' or ');
+  if (value === undefined) return [`${field} is missing`, `Add it, as ${expected}.`];
+  return [`expected ${expected}, but found ${describeValue(value)}`, remedyForType(expected, value)];
+}
+
+function wrongChoice(choices: readonly unknown[], value: unknown, field: string): Wording {
+  const message = value === undefined ? `${field} is missing` : `${describeValue(value)} is not a choice for ${field}`;
+  return [message, didYouMean(typeof value === 'string' ? value : '', choices.map(String))];
+}
+
+function outOfRange(issue: z.core.$ZodIssueTooBig | z.core.$ZodIssueTooSmall, value: unknown, field: string): Wording {
+  const [size, bound] =
+    issue.code === 'too_big'
+      ? ['large', `${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`]
+      : ['small', `${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`];
+  if (typeof value !== 'string' && !Array.isArray(value)) {
+    return [`${describeValue(value)} is too ${size} for ${field}`, `It must be ${bound}.`];
+  }
+  if (value.length === 0) return [`${field} is empty`, 'Fill it in.'];
+  return [`${field} is too ${size === 'large' ? 'long' : 'short'}`, `Its length must be ${bound}.`];
+}
+
+const isWrongType = (issue: Issue): issue is z.core.$ZodIssueInvalidType =>
+  issue.code === 'invalid_type' && issue.path.length === 0;
+
+function wordingOf(issue: Issue, value: unknown, field: string): Wording {
+  switch (issue.code) {
+    case 'invalid_type':
+      return wrongType([issue.expected], value, field);
+    case 'invalid_value':
+      return wrongChoice(issue.values, value, field);
+    case 'too_big':
+    case 'too_small':
+      return outOfRange(issue, value, field);
+    case 'invalid_union': {
+      const types = issue.errors.flat().filter(isWrongType);
+      if (types.length > 0)
+        return wrongType(
+          types.map(({ expected }) => expected),
+          value,
+          field,
+        );
+      return wrongChoice('options' in issue ? (issue.options ?? []) : [], value, field);
+    }
+    default:
+      return [
+        `${describeValue(value)} is not valid for ${field}`,
+        issue.code === 'custom' ? issue.params?.remedy : undefined,
+      ];
+  }
+}
+
+function problemsOf(issue: Issue, parent: Document): Problem[] {
+  const document = documentAt(parent, ...(issue.path as FieldPath));
+  const { value, source } = document;
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) =>
+      problem(`unknown field ${quote(key)}`, {
+        at: documentAt(document, key).source,
+        remedy: remedyForDamage(key) ?? didYouMean(key, acceptedKeys.get(issue.keys) ?? []),
+      }),
+    );
+  }
+  // Of a union's branches, the one for this type of value has the most to say.
+  const branch = issue.code === 'invalid_union' && issue.errors.find((issues) => !issues.some(isWrongType));
+  if (branch && issue.message === UNWORDED) return branch.flatMap((inner) => problemsOf(inner, document));
+
+  const name = source.path.findLast((key) => typeof key === 'string');
+  const [message, remedy] = wordingOf(issue, value, name === undefined ? 'the value' : quote(name));
+  const damage = typeof value === 'string' ? remedyForDamage(value) : undefined;
+  return [problem(issue.message === UNWORDED ? message : issue.message, { at: source, remedy: damage ?? remedy })];
+}
+
+export type Decoded<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: Problem[] };
+
+/** As `decode`, for callers to whom a misfit is an answer and not an error. */
+export function tryDecode<T>(schema: z.ZodType<T>, document: Document): Decoded<T> {
+  const result = schema.safeParse(document.value, { error: noteIssue });
+  if (result.success) return { value: result.data };
+  return { problems: result.error.issues.flatMap((issue) => problemsOf(issue, document)) };
+}
+
+/** The document's value as the schema reads it. Throws one InputError with every misfit. */
+export function decode<T>(schema: z.ZodType<T>, document: Document): T {
+  const decoded = tryDecode(schema, document);
+  if (decoded.problems) throw new InputError(decoded.problems);
+  return decoded.value;
+}

@@ -1,0 +1,129 @@
+import { YAMLException } from 'js-yaml';
+import { InputError, type Problem, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import type { TextFile } from '../../model/files.js';
+import { below, type FieldPath, type FieldSource, type Source } from '../../model/source.js';
+import { type Budget, budgetFor, expand, NEEDS_EXPANDING } from './expand.js';
+import { type JsonSpan, jsonSpans, tryJson } from './json.js';
+import { LineIndex } from './line-index.js';
+import type { Span } from './outline.js';
+import { boundsOfContent } from './pasted.js';
+import { DocumentText } from './positions.js';
+import { explainSyntaxError } from './syntax-error.js';
+import { isMap } from './values.js';
+import { loadYaml } from './yaml.js';
+
+/** A parsed value and where it stands. Integers that a double cannot hold are bigints. */
+export interface Document {
+  readonly value: unknown;
+  readonly source: FieldSource;
+}
+
+/** The part of a document below `path`; its value is undefined if nothing is there. */
+export function documentAt({ value, source }: Document, ...path: FieldPath): Document {
+  let part = value;
+  for (const key of path) {
+    const holds = (typeof key === 'number' ? Array.isArray(part) : isMap(part)) && Object.hasOwn(part as object, key);
+    part = holds ? (part as Record<string | number, unknown>)[key] : undefined;
+  }
+  return { value: part, source: { kind: 'field', document: source.document, path: [...source.path, ...path] } };
+}
+
+/** A value that has no text of its own, such as a flag's or a library caller's. Messages call it `name`. */
+export function documentOf(value: unknown, name: string): Document {
+  return { value, source: { kind: 'field', document: { file: name, locate: () => undefined }, path: [] } };
+}
+
+/** `%YAML 1.1` stands above the first `---`, and so is split off on its own. */
+const ONLY_DIRECTIVES = /^(?:%.*\n)+\s*$/;
+
+/** Parses the documents of one file, each on its own, so that a fault in one spares the rest. */
+export class DocumentReader {
+  private readonly lines: LineIndex;
+  private readonly budget: Budget;
+
+  constructor(private readonly file: TextFile) {
+    this.lines = new LineIndex(file.text);
+    this.budget = budgetFor(file.text);
+  }
+
+  /** Where each document stands: between `---` lines, or JSON values one after another. */
+  *spans(): Generator<Span | JsonSpan> {
+    const { text } = this.file;
+    const [first, last] = boundsOfContent(text);
+    // Files that were joined with `cat` may each have kept their byte order mark.
+    const separators = /^\ufeff?---(?=\s|$)\n?\ufeff?/gm;
+    separators.lastIndex = first;
+    for (let start = first; start < last; start = separators.lastIndex || last) {
+      const span = { start, end: Math.min(last, separators.exec(text)?.index ?? last) };
+      yield* jsonSpans(text, span) ?? [span];
+    }
+  }
+
+  /** Undefined for an empty document. */
+  read(span: Span | JsonSpan, warnings: Warning[]): Document | undefined {
+    const document = new DocumentText(this.file, this.lines, span);
+    const source: FieldSource = { kind: 'field', document, path: [] };
+    const json = 'keys' in span ? tryJson(this.file.text, span) : undefined;
+    if (json !== undefined) return { value: json, source };
+
+    const text = this.file.text.slice(span.start, span.end);
+    if (ONLY_DIRECTIVES.test(text)) return undefined;
+    const parsed = this.parse(text, span.start, (at) => {
+      const repeated = document.repeatedKeys().map((path) => below(source, ...path));
+      for (const key of repeated.length > 0 ? repeated : [at]) warnings.push(repeatedKey(key));
+    });
+    const value = NEEDS_EXPANDING.test(text) ? expand(parsed, source, this.budget) : parsed;
+    return value === null || value === undefined ? undefined : { value, source };
+  }
+
+  private parse(text: string, start: number, onRepeatedKey?: (at: Source) => void): unknown {
+    try {
+      return loadYaml(text, onRepeatedKey === undefined);
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const { message, remedy, offset } = explainSyntaxError(text, error);
+      const at: Source = { kind: 'file', file: this.file.name, position: this.lines.positionOf(start + offset) };
+      if (!onRepeatedKey || error.reason !== 'duplicated mapping key') refuse(message, { at, remedy });
+      const value = this.parse(text, start);
+      onRepeatedKey(at);
+      return value;
+    }
+  }
+}
+
+function repeatedKey(at: Source): Warning {
+  return warning('duplicate-key', 'this key is given twice, and only its last value counts', {
+    at,
+    remedy: 'Remove one of the two, or put "---" between two objects.',
+  });
+}
+
+/** After so many documents that do not parse, the file is not YAML at all. */
+const MAX_SYNTAX_ERRORS = 50;
+
+/** Every document of a YAML or JSON file, as kubectl reads it. Empty documents are left out. */
+export function parseDocuments(file: TextFile, warnings: Warning[]): Document[] {
+  const reader = new DocumentReader(file);
+  const documents: Document[] = [];
+  const problems: Problem[] = [];
+  for (const span of reader.spans()) {
+    try {
+      const document = reader.read(span, warnings);
+      if (document) documents.push(document);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (problems.push(...error.problems) >= MAX_SYNTAX_ERRORS) break;
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return documents;
+}
+
+/** For a file that holds exactly one thing. `what` names it: `a patch`. */
+export function parseDocument(file: TextFile, what: string, warnings: Warning[]): Document {
+  const [document, extra] = parseDocuments(file, warnings);
+  if (!document)
+    refuse('there is nothing in it', { at: { kind: 'file', file: file.name }, remedy: `It should hold ${what}.` });
+  if (extra) refuse('a second document starts here', { at: extra.source, remedy: `Keep only one, with ${what}.` });
+  return document;
+}

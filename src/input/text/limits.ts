@@ -1,0 +1,16 @@
+/** Bounds on input, each well above real use. docs/input.md lists the same. */
+
+/** Bytes in one file. A List of 150,000 pods fits, and V8 has no strings of 512 MiB. */
+export const MAX_FILE_BYTES = 500 * 2 ** 20;
+
+/** Levels of maps and lists in one document. */
+export const MAX_NESTING = 200;
+
+/** Values that aliases may add to one file, beyond one for each of its characters. */
+export const MAX_ALIASED_VALUES = 1_000_000;
+
+/** Levels of folders, which also ends a loop of symbolic links. */
+export const MAX_FOLDER_DEPTH = 32;
+
+/** Files and folders below one folder that is given as input. */
+export const MAX_FOLDER_ENTRIES = 200_000;

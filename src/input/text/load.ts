@@ -1,0 +1,70 @@
+import { posix } from 'node:path';
+import { readAll, refuse } from '../../model/diagnostic.js';
+import type { Files, Input, TextFile } from '../../model/files.js';
+import { MAX_FILE_BYTES, MAX_FOLDER_DEPTH, MAX_FOLDER_ENTRIES } from './limits.js';
+
+const DOCUMENT_NAMES = /\.(ya?ml|json)$/i;
+
+/** Windows PowerShell's `>` writes UTF-16, with a byte order mark. */
+function encodingOf([first, second]: Uint8Array): string {
+  if (first === 0xff && second === 0xfe) return 'utf-16le';
+  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
+}
+
+function withPlainLineEnds(text: string): string {
+  const bare = text.startsWith('\ufeff') ? text.slice(1) : text;
+  return bare.includes('\r') ? bare.replace(/\r\r\n|\r\n?/g, '\n') : bare;
+}
+
+/** For bytes that did not come from a path, such as a member of an archive. */
+export function textOfBytes(name: string, bytes: Uint8Array): TextFile {
+  return { name, text: withPlainLineEnds(new TextDecoder(encodingOf(bytes)).decode(bytes)) };
+}
+
+/** One file as text, with no byte order mark and with `\n` at the end of each line. */
+export function loadText(input: Input, files: Files): TextFile {
+  if (typeof input !== 'string') return { name: input.name, text: withPlainLineEnds(input.text) };
+  const kind = files.kind(input);
+  if (kind === undefined) refuse(`there is no file "${input}"`, { remedy: 'Check the path.' });
+  if (kind === 'folder') refuse(`"${input}" is a folder`, { remedy: 'Name a file in it.' });
+  return textOfBytes(input === '-' ? '<stdin>' : input, files.read(input, MAX_FILE_BYTES));
+}
+
+/** The files below a folder whose names match, each folder's in order of name. Hidden entries are left out. */
+export function pathsBelow(root: string, files: Files, names: RegExp): string[] {
+  const paths: string[] = [];
+  let entries = 0;
+  const visit = (folder: string, depth: number): void => {
+    if (depth > MAX_FOLDER_DEPTH) {
+      refuse(`"${root}" has folders nested more than ${MAX_FOLDER_DEPTH} deep`, {
+        remedy: 'Look for a symbolic link that leads back to a folder above it.',
+      });
+    }
+    for (const name of files.list(folder).filter((entry) => !entry.startsWith('.'))) {
+      if (++entries > MAX_FOLDER_ENTRIES) {
+        refuse(`"${root}" holds more than ${MAX_FOLDER_ENTRIES} files`, { remedy: 'Name a smaller folder.' });
+      }
+      const path = posix.join(folder, name);
+      if (files.kind(path) === 'folder') visit(path, depth + 1);
+      else if (names.test(name)) paths.push(path);
+    }
+  };
+  visit(root, 1);
+  return paths;
+}
+
+function expand(input: Input, files: Files): Input[] {
+  if (typeof input !== 'string' || files.kind(input) !== 'folder') return [input];
+  const paths = pathsBelow(input, files, DOCUMENT_NAMES);
+  if (paths.length === 0) {
+    refuse(`the folder "${input}" has no .yaml, .yml or .json file`, {
+      remedy: 'Name another folder, or the files themselves.',
+    });
+  }
+  return paths;
+}
+
+/** Files, `-` for standard input, and every YAML or JSON file below each folder. */
+export function loadAll(inputs: readonly Input[], files: Files): TextFile[] {
+  return readAll(readAll(inputs, (input) => expand(input, files)).flat(), (input) => loadText(input, files));
+}

@@ -1,0 +1,56 @@
+import type { TextFile } from '../../model/files.js';
+import type { FieldPath, Position, SourceDocument } from '../../model/source.js';
+import type { LineIndex } from './line-index.js';
+import { type Entry, entriesOf, type Span, skipGap } from './outline.js';
+
+/** Maps and lists of fewer characters are scanned again at each question, so that little is kept. */
+const WORTH_KEEPING = 16_384;
+
+type Entries = ReadonlyMap<string | number, Entry>;
+
+/** One document's stretch of a file. It holds no positions until one is asked for. */
+export class DocumentText implements SourceDocument {
+  readonly file: string;
+  private readonly text: string;
+  private kept: Map<number, Entries> | undefined;
+
+  constructor(
+    { name, text }: TextFile,
+    private readonly lines: LineIndex,
+    private readonly span: Span,
+  ) {
+    this.file = name;
+    this.text = text;
+  }
+
+  locate(path: FieldPath): Position {
+    let found: Entry | undefined;
+    for (const key of path) {
+      const entry = this.entriesIn(found ?? this.span).get(key);
+      if (!entry) break;
+      found = entry;
+    }
+    return this.lines.positionOf(found?.at ?? skipGap(this.text, this.span.start));
+  }
+
+  /** The paths of the keys that one map has more than once. */
+  repeatedKeys(span: Span = this.span, path: FieldPath = []): FieldPath[] {
+    const seen = new Set<string | number>();
+    return entriesOf(this.text, span).flatMap((entry) => {
+      const repeated = seen.has(entry.key) && entry.key !== '<<';
+      seen.add(entry.key);
+      const here = [...path, entry.key];
+      return repeated ? [here] : this.repeatedKeys(entry, here);
+    });
+  }
+
+  private entriesIn(span: Span): Entries {
+    const entries: Entries =
+      this.kept?.get(span.start) ?? new Map(entriesOf(this.text, span).map((entry) => [entry.key, entry]));
+    if (span.end - span.start >= WORTH_KEEPING) {
+      this.kept ??= new Map();
+      this.kept.set(span.start, entries);
+    }
+    return entries;
+  }
+}
