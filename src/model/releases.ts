@@ -53,6 +53,8 @@ const RULES = {
   // The API server
 
   // The scheduler
+  /** The balance score rates the change that a pod makes to a node, not the node's balance afterwards. */
+  scoresBalanceChange: row(false, false, true, true),
 
   // The resource managers and their checkpoints
   /** `distribute-cpus-across-numa` lowers each node's share to what the poorest has, and heeds `align-by-socket`. */

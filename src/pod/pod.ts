@@ -105,6 +105,8 @@ export interface Pod {
   readonly owner?: { readonly kind: string; readonly name: string };
   /** A static pod, or the mirror of one. */
   readonly isStatic?: boolean;
+  /** It has a `deletionTimestamp`, and holds its room until it is gone. */
+  readonly terminating?: boolean;
   readonly spec: PodSpec;
   readonly status?: PodStatus;
 }

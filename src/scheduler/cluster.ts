@@ -1,0 +1,112 @@
+/** The scheduler's picture of a cluster: nodes, the pods bound to them, and the sums that follow. */
+import { amountOf } from '../model/resources.js';
+import type { StoredPod } from '../pod/pod.js';
+import { hostPorts } from '../pod/ports.js';
+import { priorityOf } from '../pod/priority.js';
+import { Census, type Cohort } from './census.js';
+import { type Demand, demandOf } from './demand.js';
+import { obtain } from './memo.js';
+import { type ClusterNode, NodeTable } from './nodes.js';
+import type { Namespaces } from './queries.js';
+
+/** One resource on every node. Amounts are exact up to 2⁵³, which is 8 PiB. */
+export interface Ledger {
+  readonly resource: string;
+  readonly allocatable: Float64Array;
+  readonly requested: Float64Array;
+}
+
+/** A pod that holds room on a node. */
+export interface Resident {
+  readonly pod: StoredPod;
+  readonly node: number;
+  /** Ascending in the order of binding. */
+  readonly serial: number;
+  readonly demand: Demand;
+  readonly cohort: Cohort;
+}
+
+const NOBODY: ReadonlySet<Resident> = new Set();
+
+export const freeOn = ({ allocatable, requested }: Ledger, node: number): number =>
+  (allocatable[node] ?? 0) - (requested[node] ?? 0);
+
+function addAt(column: Float64Array, node: number, change: number): void {
+  column[node] = (column[node] ?? 0) + change;
+}
+
+export class Cluster {
+  readonly nodes: NodeTable;
+  readonly census: Census;
+  /** The node of each change so far. Whoever keeps results reads on from where it stopped. */
+  readonly changes: number[] = [];
+  /** Requests with the score's stand-ins, by node. */
+  readonly scored: { readonly cpu: Float64Array; readonly memory: Float64Array };
+  /** No pod that was ever bound has a lower priority. */
+  lowestPriority = Number.POSITIVE_INFINITY;
+  private readonly ledgers = new Map<string, Ledger>();
+  private readonly residents = new Map<number, Set<Resident>>();
+  private readonly portHolders = new Map<number, Set<Resident>>();
+
+  constructor(nodes: readonly ClusterNode[], namespaces: Namespaces) {
+    this.nodes = new NodeTable(nodes);
+    this.census = new Census(namespaces);
+    this.scored = { cpu: new Float64Array(nodes.length), memory: new Float64Array(nodes.length) };
+  }
+
+  get size(): number {
+    return this.nodes.list.length;
+  }
+
+  ledger(resource: string): Ledger {
+    return obtain(this.ledgers, resource, () => ({
+      resource,
+      allocatable: Float64Array.from(this.nodes.list, (node) => Number(amountOf(node.allocatable, resource))),
+      requested: new Float64Array(this.size),
+    }));
+  }
+
+  residentsOf(node: number): ReadonlySet<Resident> {
+    return this.residents.get(node) ?? NOBODY;
+  }
+
+  /** The residents that hold any host port. */
+  portHoldersOf(node: number): ReadonlySet<Resident> {
+    return this.portHolders.get(node) ?? NOBODY;
+  }
+
+  /** Never refuses: a pod that was bound without the scheduler may overfill its node. */
+  bind(pod: StoredPod, node: number): Resident {
+    const resident = {
+      pod,
+      node,
+      serial: this.changes.length,
+      demand: demandOf(pod),
+      cohort: this.census.cohortOf(pod),
+    };
+    this.lowestPriority = Math.min(this.lowestPriority, priorityOf(pod));
+    this.setPresent(resident, true);
+    this.changes.push(node);
+    return resident;
+  }
+
+  unbind(resident: Resident): void {
+    this.setPresent(resident, false);
+    this.changes.push(resident.node);
+  }
+
+  /** Takes a resident out or puts it back, without noting a change. A trial must leave every resident as it was. */
+  setPresent(resident: Resident, present: boolean): void {
+    const { pod, node, demand, cohort } = resident;
+    const sign = present ? 1 : -1;
+    for (const [resource, amount] of demand.requests) addAt(this.ledger(resource).requested, node, sign * amount);
+    addAt(this.scored.cpu, node, sign * demand.scoredBound.cpu);
+    addAt(this.scored.memory, node, sign * demand.scoredBound.memory);
+    cohort.add(node, sign);
+    for (const lists of hostPorts(pod.spec).length > 0 ? [this.residents, this.portHolders] : [this.residents]) {
+      const list = obtain(lists, node, () => new Set<Resident>());
+      if (present) list.add(resident);
+      else list.delete(resident);
+    }
+  }
+}

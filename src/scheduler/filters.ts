@@ -1,0 +1,110 @@
+/** Whether a node can take a pod. A node reports only its first failing filter, with the numbers behind it. */
+import { type HostPort, hostPorts, portsClash } from '../pod/ports.js';
+import { freeOn, type Resident } from './cluster.js';
+import { BARRIERS, type Barrier } from './nodes.js';
+import type { Need, Plan, Spread } from './plan.js';
+
+export interface Shortage {
+  readonly resource: string;
+  readonly request: number;
+  /** By the pods on the node. */
+  readonly requested: number;
+  readonly allocatable: number;
+}
+
+export type Failure =
+  | { readonly filter: NonNullable<Barrier> }
+  | { readonly filter: 'ports'; readonly port: HostPort; readonly holder: Resident }
+  | { readonly filter: 'resources'; readonly shortages: readonly Shortage[] }
+  | { readonly filter: 'spread-label' | 'pod-affinity'; readonly topologyKey: string }
+  | {
+      readonly filter: 'spread';
+      readonly topologyKey: string;
+      /** In the node's domain, with the pod if it counts. */
+      readonly pods: number;
+      readonly least: number;
+      readonly maxSkew: number;
+    }
+  | {
+      readonly filter: 'anti-affinity' | 'existing-anti-affinity';
+      readonly topologyKey: string;
+      readonly pods: number;
+    };
+
+const isShort = ({ ledger, amount }: Need, node: number): boolean => amount > freeOn(ledger, node);
+
+function portFailure({ cluster, ports }: Plan, node: number): Failure | undefined {
+  for (const holder of cluster.portHoldersOf(node)) {
+    const port = ports.find((wanted) => hostPorts(holder.pod.spec).some((held) => portsClash(wanted, held)));
+    if (port) return { filter: 'ports', port, holder };
+  }
+  return undefined;
+}
+
+function resourceFailure({ needs }: Plan, node: number): Failure | undefined {
+  const shortages = needs
+    .filter((need) => isShort(need, node))
+    .map(({ ledger, amount }) => ({
+      resource: ledger.resource,
+      request: amount,
+      requested: ledger.requested[node] ?? 0,
+      allocatable: ledger.allocatable[node] ?? 0,
+    }));
+  return shortages.length > 0 ? { filter: 'resources', shortages } : undefined;
+}
+
+function spreadFailure({ counts, maxSkew, minDomains, self }: Spread, node: number): Failure | undefined {
+  const topologyKey = counts.topology.key;
+  if (!counts.covers(node)) return { filter: 'spread-label', topologyKey };
+  const least = (counts.scope?.domains ?? 0) < minDomains ? 0 : counts.least;
+  const pods = counts.at(node) + self;
+  return pods - least > maxSkew ? { filter: 'spread', topologyKey, pods, least, maxSkew } : undefined;
+}
+
+function affinityFailure({ affinity, matchesOwnAffinity }: Plan, node: number): Failure | undefined {
+  // Without this, pods that only want each other could never start.
+  const isFirst = matchesOwnAffinity && affinity.every(({ total }) => total === 0);
+  const unmet = affinity.find((counts) => !counts.covers(node) || (!isFirst && counts.at(node) === 0));
+  return unmet && { filter: 'pod-affinity', topologyKey: unmet.topology.key };
+}
+
+function antiAffinityFailure({ antiAffinity, forbiddenBy }: Plan, node: number): Failure | undefined {
+  const own = antiAffinity.find((counts) => counts.at(node) > 0);
+  const clash = own ?? forbiddenBy.find((counts) => counts.at(node) > 0);
+  const filter = own ? 'anti-affinity' : 'existing-anti-affinity';
+  return clash && { filter, topologyKey: clash.topology.key, pods: clash.at(node) };
+}
+
+/** The filters that only a change on the node itself can turn. This runs for every node and workload. */
+export function hasRoom(plan: Plan, node: number): boolean {
+  if (plan.eligibility.barriers[node] !== 0) return false;
+  for (const need of plan.needs) if (isShort(need, node)) return false;
+  return plan.ports.length === 0 || !portFailure(plan, node);
+}
+
+/** The filters that look at the pods of a node's domains. */
+export function topologyFailure(plan: Plan, node: number): Failure | undefined {
+  for (const spread of plan.spread) {
+    const failure = spreadFailure(spread, node);
+    if (failure) return failure;
+  }
+  return affinityFailure(plan, node) ?? antiAffinityFailure(plan, node);
+}
+
+export const isFeasible = (plan: Plan, node: number): boolean => hasRoom(plan, node) && !topologyFailure(plan, node);
+
+export function firstFailure(plan: Plan, node: number): Failure | undefined {
+  const barrier = BARRIERS[plan.eligibility.barriers[node] ?? 0];
+  if (barrier) return { filter: barrier };
+  return portFailure(plan, node) ?? resourceFailure(plan, node) ?? topologyFailure(plan, node);
+}
+
+/** Whether preemption considers a node that fails in this way. */
+export function evictionMayHelp(failure: Failure): boolean {
+  if (failure.filter === 'resources') {
+    return failure.shortages.every(
+      ({ resource, request, allocatable }) => resource === 'pods' || request <= allocatable,
+    );
+  }
+  return ['ports', 'spread', 'anti-affinity', 'existing-anti-affinity'].includes(failure.filter);
+}

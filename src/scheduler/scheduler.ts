@@ -1,0 +1,142 @@
+/** The default scheduler over one cluster. It examines every node, and breaks each tie in favour of the first. */
+import type { Release } from '../model/releases.js';
+import type { ClusterObjects } from '../pod/objects.js';
+import type { Pod } from '../pod/pod.js';
+import { priorityOf } from '../pod/priority.js';
+import type { Labels } from '../pod/scheduling.js';
+import { Budgets } from './budgets.js';
+import { Cluster, type Resident } from './cluster.js';
+import { type Failure, firstFailure, isFeasible } from './filters.js';
+import { BoundedMemo } from './memo.js';
+import {
+  filterSummary,
+  NEVER_PREEMPTS,
+  NO_NODES,
+  NOT_HELPFUL,
+  namesConflict,
+  summarise,
+  withPreemption,
+} from './message.js';
+import { type ClusterNode, namedNodes } from './nodes.js';
+import { type Plan, Planner } from './plan.js';
+import { cheapest, type Nomination, type Trial, Trials, tryEvicting } from './preemption.js';
+import { Ranking } from './ranking.js';
+
+export interface SchedulerOptions {
+  readonly release: Release;
+  readonly objects: ClusterObjects;
+  /** Every namespace that has a pod, or will have one. */
+  readonly namespaces: Iterable<string>;
+  /** Whether an extended resource is left to an extender. */
+  readonly ignores?: (resource: string) => boolean;
+}
+
+/** A pod to place. */
+export interface Arrival {
+  readonly pod: Pod;
+  /** The one node that a DaemonSet's pod is for. */
+  readonly only?: number;
+}
+
+export interface NodeFailure {
+  readonly node: number;
+  readonly failure: Failure;
+}
+
+/** Plans whose results are kept, for pods of several workloads that arrive in turns. */
+const PLANS_KEPT = 16;
+
+export class Scheduler {
+  readonly cluster: Cluster;
+  private readonly planner: Planner;
+  private readonly budgets: Budgets;
+  private readonly everyNode: readonly number[];
+  private readonly nodeClasses = new BoundedMemo<Int32Array>(256);
+  private readonly rankings = new BoundedMemo<Ranking>(PLANS_KEPT);
+  private readonly trials = new BoundedMemo<Trials>(PLANS_KEPT);
+
+  constructor(
+    nodes: readonly ClusterNode[],
+    { release, objects, namespaces, ignores = () => false }: SchedulerOptions,
+  ) {
+    const labels = new Map<string, Labels>();
+    for (const name of namespaces) labels.set(name, new Map([['kubernetes.io/metadata.name', name]]));
+    for (const namespace of objects.namespaces) labels.set(namespace.name, namespace.labels);
+    this.cluster = new Cluster(nodes, labels);
+    this.planner = new Planner(this.cluster, { rules: release.rules, services: objects.services, ignores });
+    this.budgets = new Budgets(this.cluster.census, objects.podDisruptionBudgets);
+    this.everyNode = nodes.map((_, node) => node);
+  }
+
+  planFor(pod: Pod): Plan {
+    return this.planner.planFor(pod);
+  }
+
+  /** The node that the pod would be bound to. */
+  choose({ pod, only }: Arrival): number | undefined {
+    if (only === undefined) return this.rankingFor(pod).best();
+    return isFeasible(this.planFor(pod), only) ? only : undefined;
+  }
+
+  /** From now until the node changes, pods like this one go to any other node with the same score. */
+  passOver(pod: Pod, node: number): void {
+    this.rankingFor(pod).passOver(node);
+  }
+
+  feasible(arrival: Arrival): number[] {
+    const plan = this.planFor(arrival.pod);
+    return this.examined(arrival).filter((node) => isFeasible(plan, node));
+  }
+
+  failures(arrival: Arrival): NodeFailure[] {
+    const plan = this.planFor(arrival.pod);
+    return this.examined(arrival).flatMap((node) => {
+      const failure = firstFailure(plan, node);
+      return failure ? [{ node, failure }] : [];
+    });
+  }
+
+  /** For a pod that no node can take: where preemption would make room. Nothing is evicted yet. */
+  nominate(arrival: Arrival): Nomination | undefined {
+    const { pod } = arrival;
+    if (pod.spec.preemptionPolicy === 'Never' || priorityOf(pod) <= this.cluster.lowestPriority) return undefined;
+    return cheapest(this.trialsFor(arrival));
+  }
+
+  evict(victim: Resident): void {
+    this.budgets.spend(victim);
+    this.cluster.unbind(victim);
+  }
+
+  /** The `FailedScheduling` text for a pod that no node can take. */
+  message(arrival: Arrival): string {
+    const { size } = this.cluster;
+    const { spec } = arrival.pod;
+    if (size === 0) return NO_NODES;
+    if (namedNodes(spec)?.size === 0) return namesConflict(size);
+    const filters = filterSummary(
+      size,
+      this.failures(arrival).map(({ failure }) => failure),
+    );
+    if (spec.preemptionPolicy === 'Never') return withPreemption(filters, NEVER_PREEMPTS);
+    const trials = this.trialsFor(arrival);
+    if (cheapest(trials)) return filters;
+    const reasons = trials.map((trial) => ('reasons' in trial ? trial.reasons : []));
+    return withPreemption(filters, summarise(size, reasons, NOT_HELPFUL));
+  }
+
+  private examined({ only }: Arrival): readonly number[] {
+    return only === undefined ? this.everyNode : [only];
+  }
+
+  private rankingFor(pod: Pod): Ranking {
+    const plan = this.planFor(pod);
+    return this.rankings.obtain(plan.key, () => new Ranking(plan, this.nodeClasses));
+  }
+
+  private trialsFor({ pod, only }: Arrival): Trial[] {
+    const plan = this.planFor(pod);
+    if (only !== undefined) return [tryEvicting(plan, only, this.budgets)];
+    return this.trials.obtain(plan.key, () => new Trials(plan, this.budgets)).current();
+  }
+}

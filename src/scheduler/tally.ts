@@ -1,0 +1,69 @@
+/** Running counts of bound pods, by node and by topology domain. */
+import { bump, obtain } from './memo.js';
+import { NO_DOMAIN, type Scope, type Topology } from './nodes.js';
+
+/** One tally's pods in each domain of one topology. */
+export class DomainCounts {
+  /** Over all domains. */
+  total = 0;
+  private readonly byDomain = new Map<number, number>();
+  /** For each count, how many domains have it. */
+  private readonly histogram = new Map<number, number>();
+
+  constructor(
+    readonly id: string,
+    readonly topology: Topology,
+    /** Absent for all nodes. */
+    readonly scope: Scope | undefined,
+  ) {}
+
+  /** Whether the node has the topology's label. */
+  covers(node: number): boolean {
+    return this.topology.domainOf[node] !== NO_DOMAIN;
+  }
+
+  /** In the node's domain; 0 if it is in none. */
+  at(node: number): number {
+    return this.total === 0 ? 0 : (this.byDomain.get(this.topology.domainOf[node] ?? NO_DOMAIN) ?? 0);
+  }
+
+  /** In the emptiest domain of the scope. */
+  get least(): number {
+    const allOccupied = this.total > 0 && this.byDomain.size === this.scope?.domains;
+    return allOccupied ? Math.min(...this.histogram.keys()) : 0;
+  }
+
+  add(node: number, change: number): void {
+    const domain = this.topology.domainOf[node] ?? NO_DOMAIN;
+    if (domain === NO_DOMAIN || this.scope?.includes[node] === 0) return;
+    const count = bump(this.byDomain, domain, change);
+    if (count !== change) bump(this.histogram, count - change, -1);
+    if (count !== 0) bump(this.histogram, count, 1);
+    this.total += change;
+  }
+}
+
+/** Some set of pods: those that a selector matches, or those that carry one affinity term. */
+export class Tally {
+  total = 0;
+  private readonly byNode = new Map<number, number>();
+  private readonly views = new Map<string, DomainCounts>();
+
+  constructor(private readonly id: string) {}
+
+  add(node: number, change: number): void {
+    this.total += change;
+    bump(this.byNode, node, change);
+    for (const view of this.views.values()) view.add(node, change);
+  }
+
+  /** The result stays current as pods come and go. */
+  by(topology: Topology, scope?: Scope): DomainCounts {
+    const id = `${this.id}.${topology.id}.${scope?.id ?? ''}`;
+    return obtain(this.views, id, () => {
+      const view = new DomainCounts(id, topology, scope);
+      for (const [node, count] of this.byNode) view.add(node, count);
+      return view;
+    });
+  }
+}
