@@ -1,0 +1,122 @@
+import { Cgroup, CONTROLLERS, type ControllerName, type Hardware } from './cgroup.js';
+import type { ControlFile, ControlFiles, Controller, KernelServices } from './control-file.js';
+import { CORE_FILES, PRESSURE_FILES } from './controllers/core.js';
+import { CPU } from './controllers/cpu.js';
+import { cpusetController } from './controllers/cpuset.js';
+import { hugetlbController } from './controllers/hugetlb.js';
+import { IO } from './controllers/io.js';
+import { MEMORY } from './controllers/memory.js';
+import { PIDS } from './controllers/pids.js';
+import { fail } from './errno.js';
+
+/** Whatever enforces the settings, and so must hear of changes to them. */
+export interface Enforcer {
+  written(cgroup: Cgroup, file: string): void;
+  removed(cgroup: Cgroup): void;
+  exited(pid: number): void;
+  /** Returns the pages freed. */
+  reclaim(cgroup: Cgroup, pages: number): number;
+}
+
+interface Entry {
+  readonly file: ControlFile;
+  readonly isIn: (cgroup: Cgroup) => boolean;
+}
+
+/** The tree of cgroups, which files each has, and where each process is. */
+export class Hierarchy implements KernelServices {
+  readonly root: Cgroup;
+  readonly controllers: Readonly<Record<ControllerName, Controller>>;
+  enforcer: Enforcer | undefined;
+  private readonly byPath = new Map<string, Cgroup>();
+  private readonly entries = new Map<string, Entry>();
+  private readonly processes = new Map<number, { readonly cgroup: Cgroup; readonly threads: number }>();
+
+  constructor(hardware: Hardware, hugepageSizes: readonly string[]) {
+    this.root = new Cgroup(hardware);
+    this.root.enabled = CONTROLLERS;
+    this.byPath.set(this.root.path, this.root);
+    const [cpuset, hugetlb] = [cpusetController(), hugetlbController(hugepageSizes)];
+    this.controllers = { cpuset, cpu: CPU, io: IO, memory: MEMORY, hugetlb, pids: PIDS };
+    this.offer(CORE_FILES, () => true);
+    this.offer(PRESSURE_FILES, (cgroup) => cgroup.showsPressure);
+    for (const name of CONTROLLERS)
+      this.offer(this.controllers[name].files, (cgroup) => cgroup.controllers.includes(name));
+  }
+
+  private offer(files: ControlFiles, isOn: (cgroup: Cgroup) => boolean): void {
+    for (const [name, file] of Object.entries(files)) {
+      const fitsLevel = (cgroup: Cgroup): boolean => (cgroup.parent ? file.root !== 'only' : file.root !== undefined);
+      this.entries.set(name, { file, isIn: (cgroup) => fitsLevel(cgroup) && isOn(cgroup) });
+    }
+  }
+
+  /** `path` is absolute and normal. */
+  find(path: string): Cgroup | undefined {
+    return this.byPath.get(path);
+  }
+
+  file(cgroup: Cgroup, name: string): ControlFile | undefined {
+    const entry = this.entries.get(name);
+    return entry?.isIn(cgroup) ? entry.file : undefined;
+  }
+
+  files(cgroup: Cgroup): [name: string, file: ControlFile][] {
+    const found: [string, ControlFile][] = [];
+    for (const [name, { file, isIn }] of this.entries) if (isIn(cgroup)) found.push([name, file]);
+    return found;
+  }
+
+  create(parent: Cgroup, name: string): Cgroup {
+    if (name.includes('\n')) fail('EINVAL');
+    const ancestors = parent.lineage();
+    if (ancestors.some((above, i) => above.descendants >= above.maxDescendants || i >= above.maxDepth)) fail('EAGAIN');
+    const cgroup = new Cgroup(parent.hardware, name, parent);
+    for (const ancestor of ancestors) ancestor.descendants++;
+    parent.children.set(name, cgroup);
+    this.byPath.set(cgroup.path, cgroup);
+    return cgroup;
+  }
+
+  remove(cgroup: Cgroup): void {
+    const { parent } = cgroup;
+    if (!parent || cgroup.children.size > 0 || cgroup.populated) fail('EBUSY');
+    for (const ancestor of parent.lineage()) ancestor.descendants--;
+    parent.children.delete(cgroup.name);
+    this.byPath.delete(cgroup.path);
+    this.enforcer?.removed(cgroup);
+  }
+
+  /** A process that was never seen is in the root. */
+  cgroupOf(pid: number): Cgroup {
+    return this.processes.get(pid)?.cgroup ?? this.root;
+  }
+
+  /** Moves a process. One that is new has a single thread unless told otherwise. */
+  attach(pid: number, cgroup: Cgroup, threads: number = this.processes.get(pid)?.threads ?? 1): void {
+    this.detach(pid);
+    this.processes.set(pid, { cgroup, threads });
+    cgroup.processes.add(pid);
+    for (const { usage } of cgroup.lineage()) {
+      usage.tasks += threads;
+      usage.peakTasks = Math.max(usage.peakTasks, usage.tasks);
+    }
+  }
+
+  exit(pid: number): void {
+    this.detach(pid);
+    this.enforcer?.exited(pid);
+  }
+
+  reclaim(cgroup: Cgroup, pages: number): number {
+    return this.enforcer?.reclaim(cgroup, pages) ?? 0;
+  }
+
+  private detach(pid: number): void {
+    const process = this.processes.get(pid);
+    if (!process) return;
+    this.processes.delete(pid);
+    process.cgroup.processes.delete(pid);
+    for (const { usage } of process.cgroup.lineage()) usage.tasks -= process.threads;
+  }
+}

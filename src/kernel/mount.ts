@@ -1,0 +1,134 @@
+import type { Dirent, Stats } from 'node:fs';
+import { Volume } from 'memfs';
+import type { Cgroup } from './cgroup.js';
+import type { ControlFile } from './control-file.js';
+import { fail, systemCall } from './errno.js';
+import type { Hierarchy } from './hierarchy.js';
+
+const REGULAR_FILE = 0o100000;
+const DIRECTORY_MODE = 0o755;
+
+/** A directory, or one of its files. */
+interface Found {
+  readonly cgroup: Cgroup;
+  readonly name?: string;
+  readonly file?: ControlFile;
+}
+
+const join = (directory: string, name: string): string =>
+  (directory.endsWith('/') ? directory : `${directory}/`) + name;
+const modeOf = ({ read, write }: ControlFile): number => (read ? 0o444 : 0) | (write ? 0o200 : 0);
+
+function directoryEntry(parentPath: string, name: string, isDirectory: boolean): Dirent {
+  const no = (): boolean => false;
+  const kinds = { isBlockDevice: no, isCharacterDevice: no, isSymbolicLink: no, isFIFO: no, isSocket: no };
+  return { name, parentPath, path: parentPath, isDirectory: () => isDirectory, isFile: () => !isDirectory, ...kinds };
+}
+
+/** System calls on a hierarchy, by path. memfs holds the directories; a file is made up when it is read. */
+export class Mount {
+  private readonly directories = new Volume();
+
+  constructor(private readonly hierarchy: Hierarchy) {}
+
+  private step(from: Found, name: string): Found | undefined {
+    if (from.file) fail('ENOTDIR');
+    if (name === '' || name === '.') return from;
+    if (name === '..') return { cgroup: from.cgroup.parent ?? from.cgroup };
+    const child = from.cgroup.children.get(name);
+    if (child) return { cgroup: child };
+    const file = this.hierarchy.file(from.cgroup, name);
+    return file && { cgroup: from.cgroup, name, file };
+  }
+
+  /** The directory that should hold the last name of a path, and that name. */
+  private split(path: string): [directory: Found, name: string] {
+    const slash = path.lastIndexOf('/');
+    const [above, name] = [path.slice(0, slash + 1), path.slice(slash + 1)];
+    const known = this.hierarchy.find(above.slice(0, -1));
+    if (known) return [{ cgroup: known }, name];
+    if (path === '') fail('ENOENT');
+    let directory: Found = { cgroup: this.hierarchy.root };
+    for (const part of above.split('/')) directory = this.step(directory, part) ?? fail('ENOENT');
+    return [directory, name];
+  }
+
+  private find(path: string): Found {
+    return this.step(...this.split(path)) ?? fail('ENOENT');
+  }
+
+  private findDirectory(path: string): Cgroup {
+    const { cgroup, file } = this.find(path);
+    return file ? fail('ENOTDIR') : cgroup;
+  }
+
+  /** Returns whether it made the directory. */
+  mkdir(path: string, mayExist: boolean): boolean {
+    return systemCall('mkdir', path, () => {
+      const [parent, name] = this.split(path.replace(/(?<=[^/])\/+$/, ''));
+      const existing = this.step(parent, name);
+      if (existing) return mayExist && !existing.file ? false : fail('EEXIST');
+      this.directories.mkdirSync(this.hierarchy.create(parent.cgroup, name).path, DIRECTORY_MODE);
+      return true;
+    });
+  }
+
+  rmdir(path: string): void {
+    systemCall('rmdir', path, () => {
+      const cgroup = this.findDirectory(path);
+      this.hierarchy.remove(cgroup);
+      this.directories.rmdirSync(cgroup.path);
+    });
+  }
+
+  read(path: string): string {
+    const { cgroup, file } = systemCall('open', path, () => this.find(path));
+    return file?.read ? file.read(cgroup) : systemCall('read', path, () => fail(file ? 'EINVAL' : 'EISDIR'));
+  }
+
+  write(path: string, text: string): void {
+    const { cgroup, name, file } = systemCall('open', path, () => this.find(path));
+    if (!file || name === undefined) systemCall('open', path, () => fail('EISDIR'));
+    else if (text !== '') {
+      systemCall('write', path, () => {
+        if (text.length > (file.maxBytes ?? cgroup.hardware.pageBytes)) fail('E2BIG');
+        const nul = text.indexOf('\0');
+        (file.write ?? fail('EINVAL'))(cgroup, nul < 0 ? text : text.slice(0, nul), this.hierarchy);
+      });
+      this.hierarchy.enforcer?.written(cgroup, name);
+    }
+  }
+
+  /** Sorted by name. */
+  list(path: string): Dirent[] {
+    const cgroup = systemCall('scandir', path, () => this.findDirectory(path));
+    const files = this.hierarchy.files(cgroup).map(([name]) => directoryEntry(path, name, false));
+    const children = this.directories.readdirSync(cgroup.path).map((name) => directoryEntry(path, `${name}`, true));
+    return [...files, ...children].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** Throws unless something is there; returns whether that is a directory. */
+  probe(path: string, syscall: string): boolean {
+    return systemCall(syscall, path, () => this.find(path).file === undefined);
+  }
+
+  stat(path: string, syscall: string): Stats {
+    const { cgroup, name, file } = systemCall(syscall, path, () => this.find(path));
+    const stats = this.directories.statSync(cgroup.path) as Stats;
+    if (!file) return stats;
+    // A file shares its directory's owner and times. Its inode number is kept apart from every directory's.
+    const ino = stats.ino + 2 ** 32 * (1 + this.hierarchy.files(cgroup).findIndex(([other]) => other === name));
+    return Object.assign(stats, { mode: REGULAR_FILE | modeOf(file), size: 0, blocks: 0, nlink: 1, ino });
+  }
+
+  toVolume(): Volume {
+    const volume = new Volume();
+    for (const cgroup of this.hierarchy.root.subtree()) {
+      if (cgroup.parent) volume.mkdirSync(cgroup.path, DIRECTORY_MODE);
+      for (const [name, file] of this.hierarchy.files(cgroup)) {
+        volume.writeFileSync(join(cgroup.path, name), file.read?.(cgroup) ?? '');
+      }
+    }
+    return volume;
+  }
+}
