@@ -14,3 +14,7 @@ export const MAX_FOLDER_DEPTH = 32;
 
 /** Files and folders below one folder that is given as input. */
 export const MAX_FOLDER_ENTRIES = 200_000;
+
+/** Bytes in one description of a machine, and lines in one that is plain text. */
+export const MAX_MACHINE_BYTES = 32 * 2 ** 20;
+export const MAX_MACHINE_LINES = 200_000;

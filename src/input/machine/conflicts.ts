@@ -1,0 +1,87 @@
+/** Two sources that disagree on CPUs, cores, sockets or NUMA nodes cannot describe one machine. */
+import { CpuSet } from '../../model/cpuset.js';
+import { InputError, type Problem, problem } from '../../model/diagnostic.js';
+import { type ByCpu, type Description, distinct, type Facts, groupBy } from './description.js';
+
+const MAX_SHOWN = 60;
+
+const countIds = (table: ByCpu | undefined): number | undefined => table && distinct(table.values()).length;
+
+function cpuCountOf({ cpus, cpuCount, socketCount, coresPerSocket, threadsPerCore }: Facts): number | undefined {
+  return (
+    cpus?.size ??
+    cpuCount ??
+    (socketCount && coresPerSocket && threadsPerCore && socketCount * coresPerSocket * threadsPerCore)
+  );
+}
+
+/** Unknown if the sockets differ, as they do when some cores are offline. */
+function coresPerSocketOf({ coresPerSocket, cores, socketOf }: Facts): number | undefined {
+  if (!cores || !socketOf) return coresPerSocket;
+  const sizes = [...groupBy(cores, ({ cpus }) => socketOf.get(cpus[0] ?? 0)).values()].map((own) => own.length);
+  return distinct(sizes).length === 1 ? sizes[0] : undefined;
+}
+
+const COUNTS: readonly (readonly [what: string, of: (facts: Facts) => number | string | undefined])[] = [
+  ['the number of CPUs', cpuCountOf],
+  ['the online CPUs', (facts) => facts.cpus?.toString()],
+  ['the number of sockets', (facts) => countIds(facts.socketOf) ?? facts.socketCount],
+  ['the number of NUMA nodes with CPUs', (facts) => countIds(facts.nodeOf) ?? facts.nodeCount],
+  ['the NUMA node ids', (facts) => facts.nodeIds && `${CpuSet.of(facts.nodeIds)}`],
+  ['the cores in a socket', coresPerSocketOf],
+  [
+    'the threads in a core',
+    (facts) => facts.cores?.reduce((most, core) => Math.max(most, core.cpus.length), 0) ?? facts.threadsPerCore,
+  ],
+];
+
+/** Tools number sockets and cores in their own ways, so each CPU is compared by the company it keeps. */
+function companyOf(groups: Iterable<readonly number[]>): Map<number, string> {
+  const company = new Map<number, string>();
+  for (const cpus of groups) {
+    const text = `CPUs ${CpuSet.of(cpus)}`;
+    for (const cpu of cpus) company.set(cpu, text);
+  }
+  return company;
+}
+
+const PLACES: readonly (readonly [what: string, of: (facts: Facts) => ReadonlyMap<number, unknown> | undefined])[] = [
+  ['NUMA node', (facts) => facts.nodeOf],
+  ['core', ({ cores }) => cores && companyOf(cores.map((core) => core.cpus))],
+  ['socket', ({ socketOf }) => socketOf && companyOf(groupBy(socketOf.keys(), (cpu) => socketOf.get(cpu)).values())],
+];
+
+function shown(value: unknown): string {
+  const text = `${value}`;
+  return text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text;
+}
+
+const nameOf = ({ name, part }: Description): string => (part ? `${name} (${part})` : name);
+
+/** `what: 64 in a.txt, but 80 in b.txt`. */
+export const printConflict = (
+  what: string,
+  [a, b]: readonly unknown[],
+  earlier: Description,
+  later: Description,
+): string => `the sources disagree on ${what}: ${shown(a)} in ${nameOf(earlier)}, but ${shown(b)} in ${nameOf(later)}`;
+
+export function checkSameLayout(earlier: Description, later: Description): void {
+  const problems: Problem[] = [];
+  const report = (what: string, values: readonly unknown[]): void => {
+    const remedy = 'Give sources that describe one machine, or describe another in full with a spec.';
+    problems.push(problem(printConflict(what, values, earlier, later), { at: later.source, remedy }));
+  };
+  for (const [what, of] of COUNTS) {
+    const values = [of(earlier.facts), of(later.facts)];
+    if (values.includes(undefined) || values[0] === values[1]) continue;
+    report(what, values);
+    if (of === cpuCountOf) break;
+  }
+  for (const [what, of] of problems.length > 0 ? [] : PLACES) {
+    const [a, b] = [of(earlier.facts), of(later.facts)];
+    const cpu = a && b && [...a.keys()].find((own) => a.get(own) !== b.get(own));
+    if (cpu !== undefined) report(`the ${what} of CPU ${cpu}`, [a?.get(cpu), b?.get(cpu) ?? 'none']);
+  }
+  if (problems.length > 0) throw new InputError(problems);
+}

@@ -1,0 +1,115 @@
+import type { CpuSet } from '../../model/cpuset.js';
+import type { Devices } from '../../model/machine.js';
+import type { Source } from '../../model/source.js';
+
+/** Linux is built for at most 1,024 NUMA nodes. */
+export const MAX_NODE_ID = 1023;
+/** 4 PiB. Sums of sizes below this are exact in a double. */
+export const MAX_BYTES = 2 ** 52;
+
+/**
+ * How CPU ids are dealt out. `split`: every core's first thread, then every core's second. `adjacent`: a core's
+ * threads one after another. `interleaved`: as `split`, with consecutive cores on different sockets.
+ */
+export const NUMBERINGS = ['split', 'adjacent', 'interleaved'] as const;
+export type Numbering = (typeof NUMBERINGS)[number];
+
+export interface Siblings {
+  readonly id: number;
+  /** Ascending, and never empty. */
+  readonly cpus: readonly number[];
+}
+
+/** A socket, NUMA node or cache id for each CPU. */
+export type ByCpu = ReadonlyMap<number, number>;
+/** An amount for each NUMA node. */
+export type ByNode = ReadonlyMap<number, number>;
+
+/** What a source says about a machine. No format says everything, so every field may be missing. */
+export interface Facts {
+  readonly cpuCount?: number;
+  readonly socketCount?: number;
+  /** NUMA nodes that have CPUs. */
+  readonly nodeCount?: number;
+  readonly coresPerSocket?: number;
+  readonly threadsPerCore?: number;
+  readonly l3Count?: number;
+  readonly numbering?: Numbering;
+
+  /** The online CPUs. */
+  readonly cpus?: CpuSet;
+  readonly cores?: readonly Siblings[];
+  readonly socketOf?: ByCpu;
+  readonly nodeOf?: ByCpu;
+  /** The L3 caches of the hardware. */
+  readonly l3Of?: ByCpu;
+  /** Those of them that cAdvisor reports to the kubelet. */
+  readonly uncoreOf?: ByCpu;
+  /** Every NUMA node, with or without CPUs. */
+  readonly nodeIds?: readonly number[];
+  /** Empty if the kubelet is known to get none. */
+  readonly distances?: ReadonlyMap<number, readonly number[]>;
+
+  readonly memory?: number;
+  readonly nodeMemory?: ByNode;
+  /** Numbers of pages, by page size in bytes. */
+  readonly hugepages?: ReadonlyMap<number, number>;
+  readonly nodeHugepages?: ReadonlyMap<number, ByNode>;
+  /** The machine supports no huge page size other than those above. */
+  readonly listsPageSizes?: boolean;
+
+  readonly swap?: number;
+  readonly disk?: number;
+  readonly pageBytes?: number;
+  readonly pidMax?: number;
+  /** Infinity if unlimited. */
+  readonly defaultTasksMax?: number;
+  readonly architecture?: string;
+  readonly kernel?: string;
+  readonly devices?: Devices;
+  /** The resource name under which the network cards among `devices` are advertised. */
+  readonly nicResource?: string;
+
+  /** Which of these facts are themselves guesses, as in a machine that was converted earlier. */
+  readonly assumptions?: readonly string[];
+}
+
+export interface Description {
+  readonly name: string;
+  /** Which command's output this is, in a file that holds several. */
+  readonly part?: string;
+  readonly source: Source;
+  readonly facts: Facts;
+  /** A spec is typed to change a machine, so what it overrides is no conflict. */
+  readonly deliberate?: boolean;
+}
+
+export const ascending = (a: number, b: number): number => a - b;
+
+export const distinct = (ids: Iterable<number>): number[] => [...new Set(ids)].sort(ascending);
+
+export const range = (length: number): number[] => Array.from({ length }, (_, i) => i);
+
+export function sum(amounts: Iterable<number>): number {
+  let total = 0;
+  for (const amount of amounts) total += amount;
+  return total;
+}
+
+/** Groups keep the order in which they first appear. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Turns `[node, page size, pages]` triples into `Facts.nodeHugepages`. */
+export function poolsBySize(pools: Iterable<readonly [number, number, number]>): Map<number, ByNode> {
+  const bySize = groupBy(pools, ([, pageBytes]) => pageBytes);
+  return new Map([...bySize].map(([size, same]) => [size, new Map(same.map(([node, , count]) => [node, count]))]));
+}

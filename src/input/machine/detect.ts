@@ -1,0 +1,99 @@
+/** Tells the formats apart by their content. */
+import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
+import type { TextFile } from '../../model/files.js';
+import type { Source } from '../../model/source.js';
+import { type Document, documentAt, parseDocuments } from '../text/documents.js';
+import { boundsOfContent } from '../text/pasted.js';
+import { quote } from '../text/values.js';
+import type { Description, Facts } from './description.js';
+import { readMachineInfo } from './formats/cadvisor.js';
+import { readHwloc } from './formats/hwloc.js';
+import { readLscpuJsonSummary, readLscpuSummary } from './formats/lscpu-summary.js';
+import { readLscpuJsonTable, readLscpuTable } from './formats/lscpu-table.js';
+import { readMeminfo } from './formats/meminfo.js';
+import { readNode } from './formats/node.js';
+import { readNumactl } from './formats/numactl.js';
+import { readSpec } from './formats/spec.js';
+import { type Line, linesOf } from './formats/values.js';
+
+const FORMATS =
+  'Give the output of lscpu (plain, -e, -p or -J) or numactl -H, hwloc XML, cAdvisor MachineInfo or a Node.';
+const STRUCTURED_LINE = /^(?:\{|\[$|(?:apiVersion|kind|topology|num_cores|lscpu|cpus|status):)/m;
+
+const TOOLS = [
+  ['lscpu', readLscpuSummary],
+  ['the table of CPUs', readLscpuTable],
+  ['numactl', readNumactl],
+  ['meminfo', readMeminfo],
+] as const;
+
+/** What people give in place of a supported format, and what to give instead. */
+const NEAR_MISSES: readonly (readonly [RegExp, string])[] = [
+  [
+    /^\d+,\d+,\d*(,|$)/,
+    'It looks like `lscpu -p` without the "# CPU,Core,…" line that names its columns. Keep that line.',
+  ],
+  [/^Machine \(/, 'It looks like the text that lstopo prints. Export XML with `lstopo machine.xml`.'],
+  [/^processor\s*: \d/, 'It looks like /proc/cpuinfo, which has no NUMA nodes. Give the output of `lscpu -e`.'],
+  [/^Capacity:$/, 'It looks like `kubectl describe node`. Give `kubectl get node NAME -o yaml`.'],
+  [/^BogoMIPS/i, 'It looks like a part of lscpu, or lscpu in another language. Give all of `LC_ALL=C lscpu`.'],
+  [/^No NUMA available/, 'numactl found no NUMA support. Give the output of `lscpu -e`.'],
+];
+
+function onlyItem(list: Document, items: readonly unknown[]): Document {
+  if (items.length === 1) return documentAt(list, 'items', 0);
+  return refuse(`this list has ${items.length} items, and a machine is one Node`, {
+    at: list.source,
+    remedy: 'Give `kubectl get node NAME -o yaml`. To place pods on many nodes, use `cgplan fit`.',
+  });
+}
+
+export function factsOfDocument(document: Document, warnings: Warning[]): Facts {
+  const field = (...path: string[]): unknown => documentAt(document, ...path).value;
+  const [kind, items] = [field('kind'), field('items')];
+  if (field('topology') !== undefined || field('num_cores') !== undefined) return readMachineInfo(document);
+  if (Array.isArray(field('lscpu'))) return readLscpuJsonSummary(document);
+  if (Array.isArray(field('cpus'))) return readLscpuJsonTable(document);
+  if (Array.isArray(items)) return factsOfDocument(onlyItem(document, items), warnings);
+  if (kind === 'Node' || (kind === undefined && field('status', 'capacity'))) return readNode(document, warnings);
+  const what = typeof kind === 'string' ? `this is a ${quote(kind)}, which` : 'this';
+  return refuse(`${what} does not describe a machine`, { at: document.source, remedy: FORMATS });
+}
+
+export const describeSpec = (spec: string, source: Source): Description => ({
+  name: spec,
+  source,
+  facts: readSpec(spec, source),
+  deliberate: true,
+});
+
+function refuseUnknown(lines: readonly Line[], at: Source): never {
+  const hint = NEAR_MISSES.find(([pattern]) => lines.some(({ text }) => pattern.test(text)))?.[1];
+  const message = lines.length === 0 ? 'there is nothing in it' : 'this is not a machine description in a known format';
+  return refuse(message, { at, remedy: hint ?? FORMATS });
+}
+
+/** One file may hold the output of several commands, as a pasted terminal does. */
+export function describeText(file: TextFile, warnings: Warning[]): Description[] {
+  const { name, text } = file;
+  const source: Source = { kind: 'file', file: name };
+  if (/^\s{0,99}(?:<\?xml[^>]{0,99}>)?(?:<!DOCTYPE[^>]{0,99}>)?<topology[\s>]/m.test(text)) {
+    return [{ name, source, facts: readHwloc(file) }];
+  }
+  const content = text.slice(...boundsOfContent(text)).trimStart();
+  if (content.startsWith('{') || STRUCTURED_LINE.test(content)) {
+    const documents = parseDocuments(file, warnings);
+    const facts = readAll(documents, (document) => factsOfDocument(document, warnings));
+    if (facts.length > 0) return facts.map((own) => ({ name, source, facts: own }));
+  }
+  const lines = linesOf(file);
+  const found = readAll(TOOLS, ([tool, read]) => ({ tool, facts: read(lines) })).filter(({ facts }) => facts);
+  if (found.length > 0) {
+    return found.map(({ tool, facts = {} }) => ({ name, source, facts, ...(found.length > 1 && { part: tool }) }));
+  }
+  const spec = lines.filter((line) => !line.text.startsWith('#'));
+  if (spec[0] && /^[\w-]+ ?=/.test(spec[0].text)) {
+    return [{ ...describeSpec(spec.map((line) => line.text).join(','), spec[0].at), name }];
+  }
+  return refuseUnknown(lines, source);
+}

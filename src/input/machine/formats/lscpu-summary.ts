@@ -1,0 +1,100 @@
+/** Plain `lscpu` and `lscpu -J`: counts, and the CPUs of each NUMA node, but not which CPUs are siblings. */
+import * as z from 'zod';
+import { CpuSet, MAX_CPUS } from '../../../model/cpuset.js';
+import { readAll, refuse } from '../../../model/diagnostic.js';
+import { decode } from '../../text/decode.js';
+import { type Document, documentAt } from '../../text/documents.js';
+import { optional, text } from '../../text/schemas.js';
+import { distinct, type Facts, MAX_NODE_ID, range, sum } from '../description.js';
+import { architectureOf, assignToNode, type Line, PASTE_AGAIN, readCpuList, readWhole } from './values.js';
+
+/** `name` is in lower case, without its colon. */
+interface Field extends Line {
+  readonly name: string;
+}
+
+const jsonFields = z.array(z.object({ field: text, data: optional(text), children: optional(z.array(z.unknown())) }));
+
+const fieldOf = (name: string, value: string, at: Line['at']): Field => ({
+  name: name.replace(/:$/, '').trim().toLowerCase(),
+  text: value.trim(),
+  at,
+});
+
+function onlineCpus(fields: readonly Field[], count: Field): CpuSet {
+  const list = fields.find(({ name }) => name === 'on-line cpu(s) list');
+  const stated = readWhole(count, 'the number of CPUs', MAX_CPUS, 1);
+  const cpus = list ? readCpuList(list, 'the list of online CPUs') : CpuSet.of(range(stated));
+  if (cpus.isEmpty) refuse('it lists no online CPU', { at: list?.at, remedy: PASTE_AGAIN });
+  return cpus;
+}
+
+function nodeFacts(fields: readonly Field[], online: CpuSet): Facts {
+  const nodeOf = new Map<number, number>();
+  const lines = fields.filter(({ name }) => /^numa node\d+ cpu\(s\)$/.test(name));
+  const ids = readAll(lines, (field) => {
+    const node = readWhole({ text: field.name.replace(/\D/g, ''), at: field.at }, 'the NUMA node', MAX_NODE_ID);
+    assignToNode(nodeOf, node, readCpuList(field, `NUMA node ${node}`).intersection(online).list(), field.at);
+    return node;
+  });
+  const countField = fields.find(({ name }) => name === 'numa node(s)');
+  const count = countField && readWhole(countField, 'the number of NUMA nodes', MAX_NODE_ID + 1);
+  if (ids.length === 0) return { nodeCount: count || undefined };
+  if (count !== undefined && count !== ids.length) {
+    refuse(`it counts ${count} NUMA nodes but lists ${ids.length}`, { at: countField?.at, remedy: PASTE_AGAIN });
+  }
+  const missing = online.difference(CpuSet.of(nodeOf.keys()));
+  if (!missing.isEmpty) refuse(`no NUMA node has CPUs ${missing}`, { at: lines.at(-1)?.at, remedy: PASTE_AGAIN });
+  return { nodeOf, nodeIds: distinct(ids) };
+}
+
+function readFields(fields: readonly Field[]): Facts | undefined {
+  const all = (name: string): Field[] => fields.filter((field) => field.name === name);
+  const [count, again] = all('cpu(s)');
+  if (!count) return undefined;
+  if (again) refuse('a second lscpu summary starts here', { at: again.at, remedy: 'Give one, of one machine.' });
+  // A processor with several kinds of core has these lines once for each kind.
+  const numbers = (name: string): number[] =>
+    all(name)
+      .filter((field) => field.text !== '-')
+      .map((field) => readWhole(field, `"${name}"`, MAX_CPUS));
+  const most = (name: string): number | undefined => numbers(name).reduce((a, b) => Math.max(a, b), 0) || undefined;
+  const cpus = onlineCpus(fields, count);
+  const socketCount = most('socket(s)');
+  const l3 = /\((\d{1,4}) instances?\)/.exec([...all('l3'), ...all('l3 cache')][0]?.text ?? '');
+  return {
+    cpus,
+    socketCount,
+    coresPerSocket: (socketCount && sum(numbers('core(s) per socket'))) || undefined,
+    threadsPerCore: most('thread(s) per core'),
+    l3Count: Number(l3?.[1]) || undefined,
+    ...nodeFacts(fields, cpus),
+    architecture: architectureOf(all('architecture')[0]?.text),
+  };
+}
+
+export function readLscpuSummary(lines: readonly Line[]): Facts | undefined {
+  const fields: Field[] = [];
+  for (const { text: line, at } of lines) {
+    const [colon, last] = [line.indexOf(':'), fields.at(-1)];
+    if (colon > 0) fields.push(fieldOf(line.slice(0, colon), line.slice(colon + 1), at));
+    // On a terminal, lscpu folds a long list at any character.
+    else if (last && /cpu\(s\)( list)?$/.test(last.name) && /^[\d,-]+$/.test(line)) {
+      fields[fields.length - 1] = { ...last, text: last.text + line };
+    }
+  }
+  return readFields(fields);
+}
+
+function jsonFieldsOf(list: Document): Field[] {
+  return decode(jsonFields, list).flatMap(({ field, data = '', children }, i) => [
+    fieldOf(field, data, documentAt(list, i, 'data').source),
+    ...(children ? jsonFieldsOf(documentAt(list, i, 'children')) : []),
+  ]);
+}
+
+export function readLscpuJsonSummary(document: Document): Facts {
+  const remedy = 'Run `LC_ALL=C lscpu -J`, so that the fields have their English names.';
+  const fields = jsonFieldsOf(documentAt(document, 'lscpu'));
+  return readFields(fields) ?? refuse('it has no field "CPU(s)"', { at: document.source, remedy });
+}

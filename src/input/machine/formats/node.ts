@@ -1,0 +1,93 @@
+/** A Node object: totals, the kernel and extended resources, but no topology. */
+import * as z from 'zod';
+import { MAX_CPUS } from '../../../model/cpuset.js';
+import { refuse, type Warning, warning } from '../../../model/diagnostic.js';
+import type { Device, Devices } from '../../../model/machine.js';
+import { hugepageBytes, isExtended, isHugepages, type ResourceList } from '../../../model/resources.js';
+import { below, type Source } from '../../../model/source.js';
+import { decode } from '../../text/decode.js';
+import type { Document } from '../../text/documents.js';
+import { optional, quantity, resourceList, text } from '../../text/schemas.js';
+import { type Facts, MAX_BYTES, range } from '../description.js';
+import { kernelOf } from './values.js';
+
+/** More than this are not devices but a count of something else, such as millicores. */
+const MAX_DEVICES = 4096;
+const MAX_RESOURCES = 256;
+
+const node = z.object({
+  status: z.object({
+    capacity: resourceList,
+    nodeInfo: optional(
+      z.object({
+        architecture: optional(text),
+        kernelVersion: optional(text),
+        operatingSystem: optional(text),
+        swap: optional(z.object({ capacity: optional(quantity) })),
+      }),
+    ),
+  }),
+});
+
+function amountOf(capacity: ResourceList, resource: string, max: number, at: Source): number | undefined {
+  const amount = capacity.get(resource);
+  if (amount === undefined) return undefined;
+  if (amount.isNegative || amount.value > max || (resource === 'cpu' && !(amount.isWhole && amount.isPositive))) {
+    const remedy = `It must be a whole number, at most ${max}.`;
+    refuse(`a capacity of ${amount} for ${resource} is not supported`, { at: below(at, resource), remedy });
+  }
+  return Number(amount.value);
+}
+
+function hugepagesOf(capacity: ResourceList, at: Source): Map<number, number> {
+  const pools = [...capacity.keys()].filter(isHugepages).map((resource): [number, number] => {
+    const pageBytes = Number(hugepageBytes(resource));
+    const count = (amountOf(capacity, resource, MAX_BYTES, at) ?? 0) / pageBytes;
+    if (!Number.isInteger(count) || pageBytes % 1024 !== 0) {
+      const remedy = 'Write a multiple of the page size, as in hugepages-2Mi: 256Mi.';
+      refuse(`${resource} is not a whole number of pages`, { at: below(at, resource), remedy });
+    }
+    return [pageBytes, count];
+  });
+  return new Map(pools);
+}
+
+function devicesOf(capacity: ResourceList, at: Source, warnings: Warning[]): Devices {
+  const devices = new Map<string, Device[]>();
+  for (const [resource, amount] of capacity) {
+    if (!isExtended(resource) || !amount.isPositive) continue;
+    if (amount.value > MAX_DEVICES) {
+      const message = `${amount} of ${resource} are too many to be devices, so the resource is left out`;
+      warnings.push(warning('machine-resource-skipped', message, { at: below(at, resource) }));
+      continue;
+    }
+    const name = resource.slice(resource.indexOf('/') + 1);
+    devices.set(
+      resource,
+      range(Number(amount.value)).map((i) => ({ id: `${name}${i}`, numa: [] })),
+    );
+  }
+  return devices;
+}
+
+export function readNode(document: Document, warnings: Warning[]): Facts {
+  const { capacity, nodeInfo = {} } = decode(node, document).status;
+  const at = below(document.source, 'status', 'capacity');
+  if (nodeInfo.operatingSystem === 'windows') {
+    const where = below(document.source, 'status', 'nodeInfo', 'operatingSystem');
+    refuse('this is a Windows node, which has no cgroups', { at: where, remedy: 'Give a Linux node.' });
+  }
+  if (capacity.size > MAX_RESOURCES) refuse(`it has more than the ${MAX_RESOURCES} resources supported`, { at });
+  const hugepages = hugepagesOf(capacity, at);
+  const swap = new Map(nodeInfo.swap?.capacity && [['capacity', nodeInfo.swap.capacity]]);
+  return {
+    cpuCount: amountOf(capacity, 'cpu', MAX_CPUS, at),
+    memory: amountOf(capacity, 'memory', MAX_BYTES, at),
+    disk: amountOf(capacity, 'ephemeral-storage', MAX_BYTES, at),
+    swap: amountOf(swap, 'capacity', MAX_BYTES, below(document.source, 'status', 'nodeInfo', 'swap')),
+    ...(hugepages.size > 0 && { hugepages, listsPageSizes: true }),
+    architecture: nodeInfo.architecture || undefined,
+    kernel: kernelOf(nodeInfo.kernelVersion),
+    devices: devicesOf(capacity, at, warnings),
+  };
+}

@@ -1,0 +1,186 @@
+/** Places every CPU on a core, a socket, a NUMA node and a cache, and guesses whatever the facts leave open. */
+import { MAX_CPUS } from '../../model/cpuset.js';
+import { refuse } from '../../model/diagnostic.js';
+import { plural } from '../../model/units.js';
+import {
+  type ByCpu,
+  type Description,
+  distinct,
+  type Facts,
+  groupBy,
+  type Numbering,
+  range,
+  type Siblings,
+} from './description.js';
+import type { Guess } from './guesses.js';
+
+export interface PlacedCore extends Siblings {
+  readonly socket: number;
+  readonly node: number;
+  readonly l3: number | undefined;
+}
+
+/** The CPUs of each core, in the order of the cores' lowest CPUs. */
+type Cores = readonly (readonly number[])[];
+
+const USUAL_THREADS = new Map([
+  ['arm64', 1],
+  ['ppc64le', 4],
+]);
+const SHOW_LAYOUT = 'The output of `lscpu -e` shows the real layout.';
+
+const lowest = (cpus: readonly number[]): number => cpus[0] ?? 0;
+
+function onlineCpus({ facts, source }: Description): number[] {
+  if (facts.cpus) return facts.cpus.list();
+  const { coresPerSocket, socketCount = 1, threadsPerCore = 1 } = facts;
+  const count = facts.cpuCount ?? (coresPerSocket && socketCount * coresPerSocket * threadsPerCore);
+  if (!count) {
+    refuse('nothing says how many CPUs the machine has', {
+      at: source,
+      remedy: 'Add cores=N (for each socket) or cpus=N to a spec, or also give a preset or the output of `lscpu -e`.',
+    });
+  }
+  if (count > MAX_CPUS) refuse(`${count} CPUs are more than the ${MAX_CPUS} supported`, { at: source });
+  return range(count);
+}
+
+const statedCoreCount = ({ coresPerSocket, socketCount }: Facts): number | undefined =>
+  coresPerSocket === undefined ? undefined : coresPerSocket * (socketCount ?? 1);
+
+function threadsPerCore(cpuCount: number, facts: Facts): number {
+  if (facts.threadsPerCore !== undefined) return facts.threadsPerCore;
+  const coreCount = statedCoreCount(facts);
+  if (coreCount !== undefined) return Math.ceil(cpuCount / coreCount);
+  const usual = USUAL_THREADS.get(facts.architecture ?? '') ?? 2;
+  const parts = Math.max(facts.socketCount ?? 1, facts.nodeCount ?? distinct(facts.nodeOf?.values() ?? [0]).length);
+  return cpuCount % (usual * parts) === 0 ? usual : 1;
+}
+
+function splitSiblings(cpus: readonly number[], threads: number): Cores {
+  const stride = cpus.length / threads;
+  return range(stride).map((core) => range(threads).map((thread) => cpus[core + thread * stride] ?? 0));
+}
+
+/** Where there are too few CPUs for `coreCount` full cores, as on a hybrid processor, the last cores have one each. */
+function adjacentSiblings(cpus: readonly number[], threads: number, coreCount: number): Cores {
+  const cores: number[][] = [];
+  for (let next = 0; next < cpus.length; ) {
+    const spare = cpus.length - next - (coreCount - cores.length - 1);
+    const size = Math.max(1, Math.min(threads, spare));
+    cores.push(cpus.slice(next, next + size));
+    next += size;
+  }
+  return cores;
+}
+
+function guessSiblings(cpus: readonly number[], { facts, source }: Description, guess: Guess): Cores {
+  const threads = threadsPerCore(cpus.length, facts);
+  const coreCount = statedCoreCount(facts) ?? Math.ceil(cpus.length / threads);
+  const full = coreCount * threads === cpus.length;
+  // Only a list of CPUs can show that some are offline, or that cores differ; bare counts have to multiply out.
+  if (!full && !facts.cpus) {
+    refuse(`${plural(cpus.length, 'CPU')} do not make ${plural(coreCount, 'core')} of ${plural(threads, 'thread')}`, {
+      at: source,
+      remedy: 'CPUs are sockets × cores × threads, where cores counts those of one socket.',
+    });
+  }
+  const placeOf = (cpu: number): string => `${facts.nodeOf?.get(cpu)}/${facts.socketOf?.get(cpu)}`;
+  const usual: Numbering = facts.architecture === 'ppc64le' ? 'adjacent' : 'split';
+  const split = full && (facts.numbering ?? usual) !== 'adjacent' ? splitSiblings(cpus, threads) : undefined;
+  const cores = split?.every((core) => new Set(core.map(placeOf)).size === 1)
+    ? split
+    : [...groupBy(cpus, placeOf).values()]
+        .flatMap((own) => adjacentSiblings(own, threads, Math.round((coreCount * own.length) / cpus.length)))
+        .sort((a, b) => lowest(a) - lowest(b));
+  if (threads === 1) {
+    if ((facts.threadsPerCore ?? facts.coresPerSocket) === undefined) guess('siblings', 'one thread for each core');
+  } else if (facts.numbering === undefined || facts.threadsPerCore === undefined || (split && cores !== split)) {
+    guess('siblings', `CPUs ${cores[0]?.join(', ')} share a core, and so on`);
+  }
+  return cores;
+}
+
+/** Divides the cores into `count` parts that nest with `others`, a division that is already known. */
+function divide(others: readonly number[], count: number, what: string, { source }: Description): number[] {
+  const ids = distinct(others);
+  if (count <= ids.length && ids.length % count === 0) {
+    const partOf = new Map(ids.map((id, i) => [id, Math.floor(i / (ids.length / count))]));
+    return others.map((id) => partOf.get(id) ?? 0);
+  }
+  const members = groupBy(others.keys(), (core) => others[core]);
+  const each = count / ids.length;
+  if (!Number.isInteger(each) || [...members.values()].some((cores) => cores.length < each)) {
+    const groups = ids.length > 1 ? ` in ${ids.length} groups` : '';
+    refuse(`${plural(others.length, 'core')}${groups} cannot be divided into ${count} ${what}`, {
+      at: source,
+      remedy: `Sockets, NUMA nodes and L3 caches must nest, and each needs a core. ${SHOW_LAYOUT}`,
+    });
+  }
+  const parts: number[] = [];
+  for (const [group, id] of ids.entries()) {
+    const cores = members.get(id) ?? [];
+    for (const [i, core] of cores.entries()) parts[core] = group * each + Math.floor((i * each) / cores.length);
+  }
+  return parts;
+}
+
+function lookUp(cores: Cores, table: ByCpu | undefined, what: string, { source }: Description): number[] | undefined {
+  if (!table) return undefined;
+  return cores.map((cpus) => {
+    const [id, other] = new Set(cpus.map((cpu) => table.get(cpu) ?? Number.NaN));
+    if (id !== undefined && !Number.isNaN(id) && other === undefined) return id;
+    const fault = cpus.length > 1 ? `CPUs ${cpus.join(', ')} share a core but not a` : `CPU ${cpus[0]} has no`;
+    return refuse(`${fault} ${what}`, { at: source, remedy: `Check that nothing is cut off. ${SHOW_LAYOUT}` });
+  });
+}
+
+function guessSockets(cores: Cores, nodes: number[] | undefined, description: Description, guess: Guess): number[] {
+  const { socketCount, numbering } = description.facts;
+  const count = socketCount ?? (nodes ? distinct(nodes).length : 1);
+  if (socketCount === undefined) guess('sockets', count > 1 ? 'one for each NUMA node with CPUs' : 'one');
+  const sockets = divide(nodes ?? cores.map(() => 0), count, 'sockets', description);
+  if (!nodes && numbering === 'interleaved') return cores.map((_, core) => core % count);
+  const obvious = nodes ? distinct(nodes).length === count : numbering !== undefined;
+  if (socketCount !== undefined && count > 1 && !obvious) {
+    guess('sockets', `each has consecutive ${nodes && distinct(nodes).length > count ? 'NUMA nodes' : 'cores'}`);
+  }
+  return sockets;
+}
+
+function guessNodes(sockets: number[], description: Description, guess: Guess): number[] {
+  const { nodeCount, nodeIds, nodeMemory, socketOf } = description.facts;
+  const socketCount = distinct(sockets).length;
+  // A table of real CPUs with no NUMA column looks the same as one from a kernel without NUMA.
+  const count = nodeCount ?? (socketOf ? 1 : socketCount);
+  if (nodeCount === undefined) guess('nodes', count > 1 ? 'one node for each socket' : 'one node');
+  else if (socketOf && count > socketCount) guess('nodes', 'each node has consecutive cores');
+  const ids = nodeIds ?? (nodeMemory && nodeMemory.size >= count ? distinct(nodeMemory.keys()) : []);
+  return divide(sockets, count, 'NUMA nodes', description).map((index) => ids[index] ?? index);
+}
+
+function cachesOf(cores: Cores, sockets: number[], description: Description, guess: Guess): (number | undefined)[] {
+  const { l3Of, l3Count, uncoreOf } = description.facts;
+  if (l3Of || uncoreOf || l3Count === undefined) return cores.map((cpus) => l3Of?.get(lowest(cpus)));
+  if (l3Count > distinct(sockets).length) guess('caches', 'each serves consecutive cores');
+  return divide(sockets, l3Count, 'L3 caches', description);
+}
+
+/** The cores in the order of their lowest CPUs. */
+export function layOut(description: Description, guess: Guess): PlacedCore[] {
+  const { facts } = description;
+  const stated = facts.cores?.toSorted((a, b) => lowest(a.cpus) - lowest(b.cpus));
+  const cores = stated?.map(({ cpus }) => cpus) ?? guessSiblings(onlineCpus(description), description, guess);
+  const statedNodes = lookUp(cores, facts.nodeOf, 'NUMA node', description);
+  const sockets =
+    lookUp(cores, facts.socketOf, 'socket', description) ?? guessSockets(cores, statedNodes, description, guess);
+  const nodes = statedNodes ?? guessNodes(sockets, description, guess);
+  const caches = cachesOf(cores, sockets, description, guess);
+  const seen = new Map<number, number>();
+  return cores.map((cpus, i) => {
+    const socket = sockets[i] ?? 0;
+    const place = seen.get(socket) ?? 0;
+    seen.set(socket, place + 1);
+    return { id: stated?.[i]?.id ?? place, cpus, socket, node: nodes[i] ?? 0, l3: caches[i] };
+  });
+}

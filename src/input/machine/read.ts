@@ -1,0 +1,78 @@
+import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
+import type { Files, Input } from '../../model/files.js';
+import type { Machine } from '../../model/machine.js';
+import { nearest } from '../../model/suggest.js';
+import type { Document } from '../text/documents.js';
+import { MAX_MACHINE_BYTES } from '../text/limits.js';
+import { loadText } from '../text/load.js';
+import { quote } from '../text/values.js';
+import { assemble } from './assemble.js';
+import type { Description } from './description.js';
+import { describeSpec, describeText, factsOfDocument } from './detect.js';
+import { readSysfs } from './formats/sysfs.js';
+import { merge } from './merge.js';
+import { DEFAULT_PRESET, describePreset, listPresets } from './presets.js';
+
+/** Names the machine that cgplan runs on. */
+const LOCAL = 'local';
+
+function describeFile(input: Input, files: Files, warnings: Warning[]): Description[] {
+  const limited: Files = {
+    kind: (path) => files.kind(path),
+    list: (path) => files.list(path),
+    read: (path) => files.read(path, MAX_MACHINE_BYTES),
+  };
+  return describeText(loadText(input, limited), warnings);
+}
+
+function describeLocal(files: Files): Description {
+  if (files.kind('/sys/devices/system/cpu') !== 'folder') {
+    refuse('the local machine has no /sys, so it is not Linux', { remedy: 'Give a preset, a spec or a file.' });
+  }
+  return { name: LOCAL, source: { kind: 'file', file: '/sys' }, facts: readSysfs('/', files) };
+}
+
+/** A preset's name wins over a file's; `./vm-4` is the file. */
+function describe(input: Input, files: Files, warnings: Warning[]): Description[] {
+  if (typeof input !== 'string') return describeFile(input, files, warnings);
+  const named = input === LOCAL ? describeLocal(files) : describePreset(input);
+  if (named) return [named];
+  const kind = files.kind(input);
+  if (kind === 'file') return describeFile(input, files, warnings);
+  if (kind === 'folder')
+    return [{ name: input, source: { kind: 'file', file: input }, facts: readSysfs(input, files) }];
+  if (input.includes('=')) return [describeSpec(input, { kind: 'flag', flag: `--machine ${input.slice(0, 200)}` })];
+  const names = [...listPresets().keys(), LOCAL];
+  const close = nearest(input, names) ?? names.find((name) => input !== '' && name.startsWith(input));
+  return refuse(`there is no machine preset or file ${input.length > 200 ? quote(input) : JSON.stringify(input)}`, {
+    remedy: close ? `Did you mean "${close}"?` : 'Check the path, or run `cgplan machine` to list the presets.',
+  });
+}
+
+const mentionsCpus = ({ facts }: Description): boolean =>
+  [facts.cpus, facts.cpuCount, facts.coresPerSocket, facts.socketCount, facts.nodeCount, facts.threadsPerCore].some(
+    (fact) => fact !== undefined,
+  );
+
+function defaultMachine(): Description[] {
+  const assumptions = [`the default machine, ${DEFAULT_PRESET}`];
+  const preset = describePreset(DEFAULT_PRESET);
+  return preset ? [{ ...preset, facts: { ...preset.facts, assumptions } }] : [];
+}
+
+/** One machine from what is already described and from presets, files, folders, specs and `local`, in that order. */
+export function readMachine(
+  inputs: readonly Input[],
+  files: Files,
+  warnings: Warning[],
+  described: readonly Description[] = [],
+): Machine {
+  const given = [...described, ...readAll(inputs, (input) => describe(input, files, warnings)).flat()];
+  return assemble(merge(given.some(mentionsCpus) ? given : [...defaultMachine(), ...given], warnings), warnings);
+}
+
+/** A machine written inline, as cAdvisor MachineInfo or any other format that is YAML or JSON. */
+export function machineFromDocument(document: Document, warnings: Warning[]): Machine {
+  const { source } = document;
+  return assemble({ name: source.document.file, source, facts: factsOfDocument(document, warnings) }, warnings);
+}
