@@ -83,5 +83,13 @@ export function checkSameLayout(earlier: Description, later: Description): void 
     const cpu = a && b && [...a.keys()].find((own) => a.get(own) !== b.get(own));
     if (cpu !== undefined) report(`the ${what} of CPU ${cpu}`, [a?.get(cpu), b?.get(cpu) ?? 'none']);
   }
+  const pairs = [
+    [earlier, later],
+    [later, earlier],
+  ] as const;
+  for (const [spec, listing] of pairs.filter(([a, b]) => a.facts.numbering && !a.facts.cores && b.facts.cores)) {
+    const message = `${nameOf(listing)} already shows which CPUs are siblings, so numbering=${spec.facts.numbering} cannot apply`;
+    problems.push(problem(message, { at: spec.source, remedy: 'Leave numbering out.' }));
+  }
   if (problems.length > 0) throw new InputError(problems);
 }

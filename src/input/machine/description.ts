@@ -28,6 +28,8 @@ export type ByNode = ReadonlyMap<number, number>;
 /** What a source says about a machine. No format says everything, so every field may be missing. */
 export interface Facts {
   readonly cpuCount?: number;
+  /** Offline CPUs included. */
+  readonly cpusPresent?: number;
   readonly socketCount?: number;
   /** NUMA nodes that have CPUs. */
   readonly nodeCount?: number;

@@ -5,7 +5,7 @@ import type { Facts } from './description.js';
  * A converted machine carries its phrases along, and this table lets a real fact replace them later.
  */
 const TOPICS = {
-  siblings: { lead: 'sibling numbering:', facts: ['cores', 'threadsPerCore', 'coresPerSocket', 'numbering'] },
+  siblings: { lead: 'siblings:', facts: ['cores', 'threadsPerCore', 'coresPerSocket', 'numbering'] },
   sockets: { lead: 'sockets:', facts: ['socketOf', 'socketCount'] },
   nodes: { lead: 'NUMA layout:', facts: ['nodeOf', 'nodeIds', 'nodeCount'] },
   caches: { lead: 'L3 caches:', facts: ['uncoreOf', 'l3Of', 'l3Count'] },
@@ -25,6 +25,15 @@ export type Topic = keyof typeof TOPICS;
 export type Guess = (topic: Topic, detail: string) => void;
 
 export const phraseOf = (topic: Topic, detail: string): string => `${TOPICS[topic].lead} ${detail}`;
+
+/** What is stated for each NUMA node means nothing once the nodes themselves turn out to be others. */
+const PER_NODE: readonly (keyof Facts)[] = ['nodeMemory', 'nodeHugepages', 'distances'];
+
+/** The facts that go when an assumption is replaced. */
+export const factsRestingOn = (phrase: string): readonly (keyof Facts)[] => [
+  ...factsBehind(phrase),
+  ...(phrase.startsWith(TOPICS.nodes.lead) ? PER_NODE : []),
+];
 
 /** The facts that an assumption stands in for. */
 export function factsBehind(phrase: string): readonly (keyof Facts)[] {

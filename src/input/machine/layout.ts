@@ -1,5 +1,5 @@
 /** Places every CPU on a core, a socket, a NUMA node and a cache, and guesses whatever the facts leave open. */
-import { MAX_CPUS } from '../../model/cpuset.js';
+import { CpuSet, MAX_CPUS } from '../../model/cpuset.js';
 import { refuse } from '../../model/diagnostic.js';
 import { plural } from '../../model/units.js';
 import {
@@ -57,9 +57,15 @@ function threadsPerCore(cpuCount: number, facts: Facts): number {
   return cpuCount % (usual * parts) === 0 ? usual : 1;
 }
 
-function splitSiblings(cpus: readonly number[], threads: number): Cores {
-  const stride = cpus.length / threads;
-  return range(stride).map((core) => range(threads).map((thread) => cpus[core + thread * stride] ?? 0));
+/** Deals `ids` out to full cores, of which only the online CPUs remain. */
+function regularSiblings(ids: readonly number[], threads: number, numbering: Numbering, online: CpuSet): Cores {
+  const coreCount = ids.length / threads;
+  const place = (core: number, thread: number): number =>
+    numbering === 'adjacent' ? core * threads + thread : core + thread * coreCount;
+  return range(coreCount)
+    .map((core) => range(threads).map((thread) => ids[place(core, thread)] ?? 0))
+    .map((core) => core.filter((cpu) => online.has(cpu)))
+    .filter((core) => core.length > 0);
 }
 
 /** Where there are too few CPUs for `coreCount` full cores, as on a hybrid processor, the last cores have one each. */
@@ -87,16 +93,21 @@ function guessSiblings(cpus: readonly number[], { facts, source }: Description, 
   }
   const placeOf = (cpu: number): string => `${facts.nodeOf?.get(cpu)}/${facts.socketOf?.get(cpu)}`;
   const usual: Numbering = facts.architecture === 'ppc64le' ? 'adjacent' : 'split';
-  const split = full && (facts.numbering ?? usual) !== 'adjacent' ? splitSiblings(cpus, threads) : undefined;
-  const cores = split?.every((core) => new Set(core.map(placeOf)).size === 1)
-    ? split
-    : [...groupBy(cpus, placeOf).values()]
-        .flatMap((own) => adjacentSiblings(own, threads, Math.round((coreCount * own.length) / cpus.length)))
-        .sort((a, b) => lowest(a) - lowest(b));
-  if (threads === 1) {
-    if ((facts.threadsPerCore ?? facts.coresPerSocket) === undefined) guess('siblings', 'one thread for each core');
-  } else if (facts.numbering === undefined || facts.threadsPerCore === undefined || (split && cores !== split)) {
-    guess('siblings', `CPUs ${cores[0]?.join(', ')} share a core, and so on`);
+  const someOffline = facts.cpusPresent === coreCount * threads && (cpus.at(-1) ?? 0) < facts.cpusPresent;
+  const ids = full ? cpus : someOffline ? range(coreCount * threads) : undefined;
+  const candidates = facts.numbering ? [facts.numbering] : [usual, 'adjacent' as const];
+  const regular = candidates
+    .map((numbering) => ids && regularSiblings(ids, threads, numbering, CpuSet.of(cpus)))
+    .find((cores) => cores?.every((core) => new Set(core.map(placeOf)).size === 1));
+  const irregular = (own: number[]): Cores =>
+    adjacentSiblings(own, threads, Math.round((coreCount * own.length) / cpus.length));
+  const cores = (regular ?? [...groupBy(cpus, placeOf).values()].flatMap(irregular)).toSorted(
+    (a, b) => lowest(a) - lowest(b),
+  );
+  const counted = (facts.threadsPerCore ?? facts.coresPerSocket) !== undefined;
+  if (!counted || (threads > 1 && !(facts.numbering && regular))) {
+    const example = threads > 1 ? `, as in CPUs ${cores[0]?.join(', ')}` : '';
+    guess('siblings', `${plural(threads, 'thread')} to a core${example}`);
   }
   return cores;
 }

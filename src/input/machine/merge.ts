@@ -4,7 +4,7 @@ import type { Devices } from '../../model/machine.js';
 import { printBytes } from '../../model/units.js';
 import { checkSameLayout, printConflict } from './conflicts.js';
 import { type ByNode, type Description, type Facts, sum } from './description.js';
-import { factsBehind } from './guesses.js';
+import { factsBehind, factsRestingOn } from './guesses.js';
 
 interface Amount {
   readonly total: number | undefined;
@@ -37,7 +37,7 @@ function yielding(own: Description, other: Facts): Description {
   const settled = (phrase: string): boolean =>
     factsBehind(phrase).some((fact) => isStated(other[fact]) && !guessedToo.has(fact));
   const { assumptions = [] } = own.facts;
-  const dropped = new Set<string>(assumptions.filter(settled).flatMap(factsBehind));
+  const dropped = new Set<string>(assumptions.filter(settled).flatMap(factsRestingOn));
   const facts = keeping(own.facts, (name) => !dropped.has(name));
   return { ...own, facts: { ...facts, assumptions: assumptions.filter((phrase) => !settled(phrase)) } };
 }
@@ -131,6 +131,7 @@ function join(first: Description, second: Description, warnings: Warning[]): Des
   const facts: Facts = {
     ...a,
     ...keeping(b, (name, value) => isStated(value) || a[name as keyof Facts] === undefined),
+    ...(later.deliberate && b.l3Count && { l3Of: undefined, uncoreOf: undefined }),
     ...joinMemory(a, later, report),
     ...joinHugepages(a, b, report),
     devices: joinDevices(a, b, report),

@@ -14,7 +14,7 @@ const whole = (max: number, min: number = 0): z.ZodType<number> =>
   z.preprocess(
     (value) =>
       typeof value === 'bigint' || (typeof value === 'string' && /^\d+$/.test(value)) ? Number(value) : value,
-    z.int().min(min).max(max),
+    z.number().min(min, { abort: true }).max(max, { abort: true }).int(),
   );
 
 const bytes = whole(MAX_BYTES);

@@ -2,6 +2,7 @@
 import { MAX_CPUS } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
 import type { TextFile } from '../../../model/files.js';
+import type { Source } from '../../../model/source.js';
 import { quote } from '../../text/values.js';
 import { distinct, type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize, sum } from '../description.js';
 import { type CpuRow, factsOfRows } from './cpu-rows.js';
@@ -65,15 +66,19 @@ function memoryFacts(holders: ReadonlyMap<number, XmlElement>, xml: XmlFile): Fa
   };
 }
 
-function matrixOf(order: readonly number[], values: readonly number[]): Facts['distances'] {
-  if (values.length !== order.length ** 2 || !values.every((value) => Number.isInteger(value) && value >= 0))
-    return undefined;
+function matrixOf(order: readonly number[], values: readonly number[], at: Source): Facts['distances'] {
+  if (
+    values.length !== order.length ** 2 ||
+    !values.every((value) => Number.isInteger(value) && value >= 0 && value < 2 ** 31)
+  ) {
+    refuse(`expected ${order.length} × ${order.length} distances between NUMA nodes`, { at, remedy: EXPORT_AGAIN });
+  }
   const places = distinct(order).map((id) => [id, order.indexOf(id)] as const);
   return new Map(places.map(([id, row]) => [id, places.map(([, column]) => values[row * order.length + column] ?? 0)]));
 }
 
 /** `order` has the NUMA ids as they come in the file, which is how format 1 indexes its matrix. */
-function distancesOf({ root }: XmlFile, top: XmlElement, order: readonly number[]): Facts['distances'] {
+function distancesOf({ root, sourceOf }: XmlFile, top: XmlElement, order: readonly number[]): Facts['distances'] {
   const LATENCY = 4;
   const matrix = childrenNamed(root, 'distances2').find(
     ({ attributes: { type, indexing, kind } }) => type === 'NUMANode' && indexing === 'os' && Number(kind) & LATENCY,
@@ -82,12 +87,14 @@ function distancesOf({ root }: XmlFile, top: XmlElement, order: readonly number[
     const numbers = (name: string): number[] =>
       childrenNamed(matrix, name).flatMap(({ text }) => text.trim().split(/\s+/).map(Number));
     const indexes = numbers('indexes');
-    return `${distinct(indexes)}` === `${distinct(order)}` ? matrixOf(indexes, numbers('u64values')) : undefined;
+    return `${distinct(indexes)}` === `${distinct(order)}`
+      ? matrixOf(indexes, numbers('u64values'), sourceOf(matrix))
+      : undefined;
   }
   const old = childrenNamed(top, 'distances').find(({ attributes }) => Number(attributes.nbobjs) === order.length);
   const scaled = ({ attributes }: XmlElement): number =>
     Math.round(Number(attributes.value) * Number(old?.attributes.latency_base));
-  return old && matrixOf(order, childrenNamed(old, 'latency').map(scaled));
+  return old && matrixOf(order, childrenNamed(old, 'latency').map(scaled), sourceOf(old));
 }
 
 export function readHwloc(file: TextFile): Facts {

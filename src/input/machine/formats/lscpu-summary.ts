@@ -21,10 +21,9 @@ const fieldOf = (name: string, value: string, at: Line['at']): Field => ({
   at,
 });
 
-function onlineCpus(fields: readonly Field[], count: Field): CpuSet {
+function onlineCpus(fields: readonly Field[], present: number): CpuSet {
   const list = fields.find(({ name }) => name === 'on-line cpu(s) list');
-  const stated = readWhole(count, 'the number of CPUs', MAX_CPUS, 1);
-  const cpus = list ? readCpuList(list, 'the list of online CPUs') : CpuSet.of(range(stated));
+  const cpus = list ? readCpuList(list, 'the list of online CPUs') : CpuSet.of(range(present));
   if (cpus.isEmpty) refuse('it lists no online CPU', { at: list?.at, remedy: PASTE_AGAIN });
   return cpus;
 }
@@ -59,15 +58,20 @@ function readFields(fields: readonly Field[]): Facts | undefined {
       .filter((field) => field.text !== '-')
       .map((field) => readWhole(field, `"${name}"`, MAX_CPUS));
   const most = (name: string): number | undefined => numbers(name).reduce((a, b) => Math.max(a, b), 0) || undefined;
-  const cpus = onlineCpus(fields, count);
+  const cpusPresent = readWhole(count, 'the number of CPUs', MAX_CPUS, 1);
+  const cpus = onlineCpus(fields, cpusPresent);
   const socketCount = most('socket(s)');
-  const l3 = /\((\d{1,4}) instances?\)/.exec([...all('l3'), ...all('l3 cache')][0]?.text ?? '');
+  const coresPerSocket = (socketCount && sum(numbers('core(s) per socket'))) || undefined;
+  const l3Count = Number(/\((\d{1,4}) instances?\)/.exec([...all('l3'), ...all('l3 cache')][0]?.text ?? '')?.[1]);
+  // Some hypervisors invent a cache for each thread; only caches that whole cores can share out evenly are placed.
+  const evenL3 = l3Count % (socketCount ?? 1) === 0 && (coresPerSocket ?? 0) * (socketCount ?? 1) >= l3Count;
   return {
     cpus,
+    cpusPresent,
     socketCount,
-    coresPerSocket: (socketCount && sum(numbers('core(s) per socket'))) || undefined,
+    coresPerSocket,
     threadsPerCore: most('thread(s) per core'),
-    l3Count: Number(l3?.[1]) || undefined,
+    l3Count: evenL3 && l3Count > 0 ? l3Count : undefined,
     ...nodeFacts(fields, cpus),
     architecture: architectureOf(all('architecture')[0]?.text),
   };
