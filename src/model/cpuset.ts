@@ -72,6 +72,15 @@ export class CpuSet {
     return this.words.length === 0;
   }
 
+  /** -1 for the empty set. */
+  get lowest(): number {
+    for (let index = 0; index < this.words.length; index++) {
+      const word = this.words[index] ?? 0;
+      if (word !== 0) return 32 * index + 31 - Math.clz32(word & -word);
+    }
+    return -1;
+  }
+
   has(id: number): boolean {
     return ((this.words[id >>> 5] ?? 0) & (1 << id)) !== 0;
   }

@@ -57,6 +57,29 @@ const RULES = {
   scoresBalanceChange: row(false, false, true, true),
 
   // The resource managers and their checkpoints
+  maxNumaNodesOptionIsBeta: row(true, false, false, false),
+  strictReservationOptionIsBeta: row(true, false, false, false),
+  uncoreCacheOptionIsBeta: row(true, true, false, false),
+  /** A resize is put to the CPU and memory managers with the requests that the pod had before it. */
+  managersSeeAllocatedRequests: row(true, false, false, false),
+  /** The CPU and memory managers give no hints and allocate nothing on a resize. */
+  managersSitOutResize: row(false, false, false, true),
+  /** `full-pcpus-only` is checked even for a container that already has its CPUs. */
+  rechecksWholeCores: row(true, true, true, false),
+  /** A container with no memory of its own still goes through the memory manager's allocation. */
+  allocatesEmptyMemoryDemand: row(true, true, true, false),
+  /** A device resource's hints name only NUMA nodes that have such a device. */
+  deviceHintsStayNearDevices: row(false, false, true, true),
+  /** Checkpoints hold the older format and a `data` payload. */
+  checkpointsHaveData: row(false, false, false, true),
+  /** When the CPU manager tries its oldest format. The error that it reports is that of its last try. */
+  triesCpuCheckpointV1: row('first', 'first', 'last', 'never'),
+  /** A memory checkpoint whose checksum is 0 is not verified. */
+  trustsZeroMemoryChecksum: row(false, false, true, true),
+  /** PodResources reports a bubble for the pod, and nothing for the containers that share it. */
+  podResourcesHasBubbles: row(false, false, false, true),
+  /** The `resource_manager_*` metrics have the `kubelet_` prefix, and all end in `_total`. */
+  resourceManagerMetricsRenamed: row(false, false, false, true),
   /** `distribute-cpus-across-numa` lowers each node's share to what the poorest has, and heeds `align-by-socket`. */
   distributionLowersShare: row(false, false, false, true),
 

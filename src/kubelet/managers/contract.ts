@@ -68,7 +68,7 @@ export interface Bubble {
 }
 
 export interface PodOccupancy {
-  /** `NAMESPACE/NAME`. */
+  /** `NAMESPACE/NAME`, or the UID of a pod that only the checkpoints know. */
   readonly pod: string;
   readonly bubble?: Bubble;
   /** Finished init containers too, since they keep their CPUs and devices. */

@@ -1,0 +1,126 @@
+/** One admission as the topology manager and its three providers see it, and how it can end. */
+import type {
+  CpuHints,
+  DeviceHints,
+  FixedHint,
+  MemoryDemand,
+  MemoryHints,
+  NoHints,
+  Undecided,
+} from '../../allocator/hints.js';
+import type { CpuSet } from '../../model/cpuset.js';
+import type { Warning } from '../../model/diagnostic.js';
+import type { StoredPod } from '../../pod/pod.js';
+import type { Occasion } from './contract.js';
+import type { Counts } from './counts.js';
+import type { ContainerDemand, EmptyPool, PodDemand } from './demand.js';
+
+export interface MemoryOffer extends MemoryHints {
+  readonly resource: 'memory';
+  readonly demands: readonly (MemoryDemand & { readonly type: string })[];
+}
+
+/** Why a provider has no hint at all, whatever is free. */
+export type Impossibility =
+  | { readonly kind: 'empty-pool'; readonly pools: readonly EmptyPool[] }
+  | {
+      readonly kind: 'holds-other-amount';
+      readonly container?: string;
+      readonly held: number;
+      readonly wanted: number;
+    };
+
+/** One resource's hints, with its name. What it refers to never changes, so it can be kept as evidence. */
+export type Offer =
+  | MemoryOffer
+  | ((CpuHints | DeviceHints | FixedHint) & { readonly resource: string })
+  | (NoHints & { readonly resource: string; readonly why: Impossibility });
+
+/** The merged hint. Without nodes it states no affinity. */
+export interface Hint {
+  readonly nodes: CpuSet | undefined;
+  readonly preferred: boolean;
+}
+
+/** One merge: for a container or, without one, for the whole pod. */
+export interface Alignment {
+  readonly container: string | undefined;
+  readonly offers: readonly Offer[];
+  readonly hint: Hint;
+}
+
+export type Cause =
+  | Impossibility
+  /** The topology policy's own verdict. */
+  | { readonly kind: 'misaligned' }
+  | { readonly kind: 'partial-core'; readonly wanted: number; readonly threadsPerCore: number }
+  | { readonly kind: 'few-whole-cores' | 'few-cpus'; readonly wanted: number; readonly free: number }
+  | { readonly kind: 'few-devices'; readonly resource: string; readonly wanted: number; readonly free: number }
+  /** Enough CPUs were free, but the selection lost count. */
+  | { readonly kind: 'cpu-accounting' }
+  /** No set of NUMA nodes has the memory; or only one that is `too-wide`; or the set `overlaps` a memory group. */
+  | { readonly kind: 'no-memory' | 'memory-too-wide' | 'memory-overlaps'; readonly nodes: CpuSet | undefined }
+  | { readonly kind: 'memory-not-integer' | 'bare-container' };
+
+export interface Refusal {
+  readonly outcome: 'refused';
+  readonly reason:
+    | 'TopologyAffinityError'
+    | 'UnexpectedAdmissionError'
+    | 'SMTAlignmentError'
+    | 'EmptyPodSharedPoolError';
+  /** Upstream's error, before any wrapping. */
+  readonly error: string;
+  readonly cause: Cause;
+  /** What the refusing manager had to give. */
+  readonly offer: Offer | undefined;
+}
+
+export type Failure = Refusal | Undecided;
+
+export function refusal(
+  error: string,
+  cause: Cause,
+  offer?: Offer,
+  reason: Refusal['reason'] = 'UnexpectedAdmissionError',
+): Refusal {
+  return { outcome: 'refused', reason, error, cause, offer };
+}
+
+export interface Attempt {
+  readonly pod: StoredPod;
+  readonly demand: PodDemand;
+  readonly occasion: Occasion;
+  readonly counts: Counts;
+  /** The merges so far. The last is the one in force. */
+  readonly alignments: Alignment[];
+  /** Warnings, unworded until someone reads them. */
+  readonly notes: (() => Warning)[];
+}
+
+/** A manager, as the topology manager calls it. Without a container, the call is about the pod as a whole. */
+export interface Provider {
+  /** Adds its hints to `offers`. No preference adds nothing. */
+  offer(attempt: Attempt, container: ContainerDemand | undefined, offers: Offer[]): Undecided | undefined;
+  allocate(attempt: Attempt, container: ContainerDemand, hint: Hint): Failure | undefined;
+  allocateBubble(attempt: Attempt, hint: Hint): Failure | undefined;
+}
+
+/** Why a pod was rejected, for `explain`. */
+export interface Evidence {
+  readonly cause: Cause;
+  /** The container that was being served; absent if it was the pod as a whole. */
+  readonly container: string | undefined;
+  /** What each resource could offer it. */
+  readonly offers: readonly Offer[];
+  /** The merges up to the rejection, the failed one included. */
+  readonly alignments: readonly Alignment[];
+}
+
+export type ManagersVerdict = { readonly warnings: readonly Warning[] } & (
+  | { readonly outcome: 'admitted' }
+  /** The message is bare, as in the pod's event. */
+  | { readonly outcome: 'rejected'; readonly reason: string; readonly message: string; readonly evidence: Evidence }
+  /** The managers are as they were before. */
+  | { readonly outcome: 'undecided'; readonly message: string }
+);

@@ -1,0 +1,223 @@
+/** The kubelet's topology, device, CPU and memory managers behind one face. */
+import type { Checkpoints, DeviceAssignment } from '../../model/checkpoints.js';
+import { CpuSet } from '../../model/cpuset.js';
+import type { Warning } from '../../model/diagnostic.js';
+import type { StoredPod } from '../../pod/pod.js';
+import { writeCpuFile } from '../checkpoints/cpu-file.js';
+import { writeMemoryFile } from '../checkpoints/memory-file.js';
+import type { CpuState } from '../cpu/cpu-manager.js';
+import { cpuFileOf } from '../cpu/restore.js';
+import type { MemoryState } from '../memory/memory-manager.js';
+import { memoryFileOf } from '../memory/restore.js';
+import { NO_HINT } from '../topology/topology-manager.js';
+import type { Alignment, Attempt, ManagersVerdict, Provider } from './attempt.js';
+import type { ManagersSetup, MetricSample, Occasion, Occupancy, Placement, PodResourcesReplies } from './contract.js';
+import { memoryEntryOutlivesPod } from './defects.js';
+import { type ContainerDemand, demandOf, type PodDemand } from './demand.js';
+import { forkManagers, type Managers, type OnDisk, startManagers } from './managers.js';
+import { metricSamples, metricWarnings } from './metrics.js';
+import { occupancyOf, placementOf } from './occupancy.js';
+import { podResourcesOf } from './pod-resources.js';
+import { PodTable } from './pod-table.js';
+import { reviewAdmitted, reviewRejected } from './review.js';
+import { whyNotPinned } from './why-not-pinned.js';
+
+export type { ManagersVerdict } from './attempt.js';
+
+/** What is remembered of a pod's admission. Like upstream's hints, it does not survive a restart. */
+interface Admitted {
+  readonly demand: PodDemand;
+  readonly alignments: readonly Alignment[];
+}
+
+const NO_WARNINGS: readonly Warning[] = [];
+const ADMITTED: ManagersVerdict = { outcome: 'admitted', warnings: NO_WARNINGS };
+
+function worded(notes: Attempt['notes']): Warning[] {
+  return [...new Map(notes.map((note) => note()).map((warning) => [warning.message, warning])).values()];
+}
+
+/** An admission with notes, which are worded only if someone reads them. */
+class NotedAdmission {
+  readonly outcome = 'admitted';
+
+  constructor(private readonly notes: Attempt['notes']) {}
+
+  get warnings(): readonly Warning[] {
+    return worded(this.notes);
+  }
+}
+
+export class ResourceManagers {
+  private constructor(
+    private readonly setup: ManagersSetup,
+    /** What starting them turned up. */
+    readonly warnings: readonly Warning[],
+    private managers: Managers,
+    private admitted: PodTable<Admitted>,
+    private cpuFile: OnDisk<CpuState> | undefined,
+    private memoryFile: OnDisk<MemoryState> | undefined,
+  ) {}
+
+  /** Runs the start-up checks and restores `saved`. Throws a KubeletStartError where the kubelet would stop. */
+  static start(setup: ManagersSetup, saved: Checkpoints = {}): ResourceManagers {
+    const { managers, warnings, cpuFile, memoryFile } = startManagers(setup, saved);
+    return new ResourceManagers(setup, warnings, managers, PodTable.of(), cpuFile, memoryFile);
+  }
+
+  fork(): ResourceManagers {
+    const { setup, warnings, managers, admitted, cpuFile, memoryFile } = this;
+    return new ResourceManagers(setup, warnings, forkManagers(managers), admitted, cpuFile, memoryFile);
+  }
+
+  /** Upstream's default set: empty under policy `none`. */
+  get sharedCpus(): CpuSet {
+    return this.managers.cpu?.state.shared ?? CpuSet.EMPTY;
+  }
+
+  /** Those that policy `static` keeps from pinning. */
+  get reservedCpus(): CpuSet {
+    return this.managers.cpu?.settings.reserved ?? CpuSet.EMPTY;
+  }
+
+  /** A rejected pod keeps what it was given so far, until `podEnded`. */
+  admit(pod: StoredPod, occasion: Occasion): ManagersVerdict {
+    const { rules } = this.setup.config.release;
+    const wanted = demandOf(pod, this.setup.config.gates);
+    const earlier = occasion === 'resize' ? this.admitted.get(pod.uid) : undefined;
+    const demand = earlier && rules.managersSeeAllocatedRequests ? earlier.demand : wanted;
+
+    const managers = forkManagers(this.managers);
+    const providers: Provider[] = managers.devices ? [managers.devices] : [];
+    if (occasion !== 'resize' || !rules.managersSitOutResize) {
+      if (managers.cpu) providers.push(managers.cpu);
+      if (managers.memory) providers.push(managers.memory);
+    }
+    const attempt: Attempt = { pod, demand, occasion, counts: managers.counts, alignments: [], notes: [] };
+    const failure = managers.topology.admit(attempt, providers);
+    if (failure?.outcome === 'undecided')
+      return { outcome: 'undecided', message: failure.message, warnings: NO_WARNINGS };
+    this.managers = managers;
+    if (failure) {
+      reviewRejected(attempt, managers, failure);
+      return { ...failure, warnings: worded(attempt.notes) };
+    }
+    if (demand.pinning !== 'none' ? providers.length > 0 : managers.devices && demand.devices.length > 0) {
+      this.admitted = this.admitted.with(pod.uid, { demand: wanted, alignments: (earlier ?? attempt).alignments });
+    }
+    reviewAdmitted(attempt, managers);
+    return attempt.notes.length === 0 ? ADMITTED : new NotedAdmission(attempt.notes);
+  }
+
+  /**
+   * Starts each container in order, and stops at one whose devices cannot be had: the result is that error. Not for a
+   * pod that is admitted again, whose containers go on running.
+   */
+  startContainers(pod: StoredPod, warnings: Warning[] = []): string | undefined {
+    if (!this.managers.devices && !this.managers.memory) return undefined;
+    const demand = demandOf(pod, this.setup.config.gates);
+    for (const container of demand.containers) {
+      const error = this.start(pod, demand, container, warnings);
+      if (error !== undefined) return error;
+    }
+    return undefined;
+  }
+
+  restartContainer(pod: StoredPod, name: string): void {
+    const demand = demandOf(pod, this.setup.config.gates);
+    const container = demand.containers.find((each) => each.name === name);
+    if (container) this.start(pod, demand, container, []);
+  }
+
+  /** The pod was deleted, finished or rejected. Each manager takes its resources back in its own time. */
+  podEnded(uid: string): readonly Warning[] {
+    const { devices, cpu, memory } = this.managers;
+    if (this.admitted.get(uid)) this.admitted = this.admitted.with(uid, undefined);
+    devices?.podEnded(uid);
+    cpu?.podEnded(uid);
+    return memory?.podEnded(uid) ? [memoryEntryOutlivesPod()] : NO_WARNINGS;
+  }
+
+  /** After a restore: every other pod in the checkpoints has ended. */
+  keepOnly(uids: ReadonlySet<string>): void {
+    const { cpu, memory } = this.managers;
+    const known = [
+      ...(cpu?.state.pods.all().keys() ?? []),
+      ...(memory?.state.pods.all().keys() ?? []),
+      ...this.heldDevices().map(({ podUid }) => podUid),
+    ];
+    for (const uid of new Set(known)) if (!uids.has(uid)) this.podEnded(uid);
+  }
+
+  /** The CPU manager's periodic pass. */
+  reconcile(): void {
+    this.managers.cpu?.sweep();
+  }
+
+  placementOf(pod: StoredPod, container: string): Placement {
+    return placementOf(this.managers, this.setup.config, pod, container);
+  }
+
+  /** The merges that placed the pod: one for each container, or one for them all. None under policy `none`. */
+  alignmentsOf(pod: StoredPod): readonly Alignment[] {
+    return this.admitted.get(pod.uid)?.alignments ?? [];
+  }
+
+  /** Why the container has no CPUs of its own, as a clause; `undefined` if it has. */
+  whyNotPinned(pod: StoredPod, container: string): string | undefined {
+    if (this.placementOf(pod, container).exclusive) return undefined;
+    return whyNotPinned(this.setup.config, pod, container);
+  }
+
+  checkpoints(): Required<Checkpoints> {
+    const { config } = this.setup;
+    const { cpu, memory } = this.managers;
+    if (!this.cpuFile || this.cpuFile.state !== cpu?.state) {
+      this.cpuFile = { state: cpu?.state, file: writeCpuFile(cpuFileOf(config.cpuManagerPolicy, cpu?.state), config) };
+    }
+    if (!this.memoryFile || this.memoryFile.state !== memory?.state) {
+      const file = writeMemoryFile(memoryFileOf(config.memoryManagerPolicy, memory), config);
+      this.memoryFile = { state: memory?.state, file };
+    }
+    return { cpu: this.cpuFile.file, memory: this.memoryFile.file, devices: this.heldDevices() };
+  }
+
+  heldDevices(): DeviceAssignment[] {
+    return this.managers.devices?.assignments() ?? [];
+  }
+
+  podResources(active: readonly StoredPod[]): PodResourcesReplies {
+    return podResourcesOf(this.managers, this.setup.config, active);
+  }
+
+  metrics(): MetricSample[] {
+    return metricSamples(this.managers, this.setup.config);
+  }
+
+  /** Where `metrics` repeats a figure that upstream gets wrong. */
+  metricWarnings(): Warning[] {
+    return metricWarnings(this.managers);
+  }
+
+  occupancy(active: readonly StoredPod[]): Occupancy {
+    return occupancyOf(this.managers, this.setup, active);
+  }
+
+  private start(
+    pod: StoredPod,
+    demand: PodDemand,
+    container: ContainerDemand,
+    warnings: Warning[],
+  ): string | undefined {
+    const { devices, memory, counts } = this.managers;
+    if (devices?.lacksDevices(pod.uid, container)) {
+      const alignment = this.alignmentsOf(pod).find((each) => (each.container ?? container.name) === container.name);
+      const attempt: Attempt = { pod, demand, occasion: 'create', counts, alignments: [], notes: [] };
+      const refused = devices.allocate(attempt, container, alignment?.hint ?? NO_HINT);
+      warnings.push(...worded(attempt.notes));
+      if (refused) return refused.error;
+    }
+    memory?.containerStarts(pod.uid, demand, container.name);
+    return undefined;
+  }
+}
