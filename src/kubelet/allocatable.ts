@@ -4,8 +4,9 @@ import type { Devices, Machine } from '../model/machine.js';
 import { Quantity } from '../model/quantity.js';
 import { defineRule, given, type Traced, unitOf } from '../model/reason.js';
 import { amountOf, hugepagesName, isExtended, type ResourceList } from '../model/resources.js';
+import { resolveThreshold } from '../model/threshold-amount.js';
 import type { NodeObject } from '../pod/node-object.js';
-import { resolveThreshold, type Signal, type Threshold } from './thresholds.js';
+import type { Signal, Threshold } from './thresholds.js';
 
 export const RESERVABLE = ['cpu', 'memory', 'ephemeral-storage', 'pid'] as const;
 export type Reservable = (typeof RESERVABLE)[number];

@@ -3,6 +3,7 @@ import { type KubeletConfig, sourceOfSetting } from '../model/kubelet-config.js'
 import { Quantity } from '../model/quantity.js';
 import type { Source } from '../model/source.js';
 import { didYouMean } from '../model/suggest.js';
+import { readThresholdAmount, type ThresholdAmount } from '../model/threshold-amount.js';
 import { parseDuration } from '../model/units.js';
 
 const SIGNALS = [
@@ -19,9 +20,6 @@ const SIGNALS = [
 
 export type Signal = (typeof SIGNALS)[number];
 
-/** An amount, or a fraction of capacity that upstream keeps in single precision. */
-export type ThresholdAmount = Quantity | number;
-
 export interface Threshold {
   readonly signal: Signal;
   readonly amount: ThresholdAmount;
@@ -30,11 +28,6 @@ export interface Threshold {
   readonly gracePeriod: number;
   readonly minimumReclaim: ThresholdAmount;
   readonly source: Source;
-}
-
-/** 10% of 100Gi is 10737418400, not 10737418240. */
-export function resolveThreshold(amount: ThresholdAmount, capacity: bigint): bigint {
-  return amount instanceof Quantity ? amount.value : BigInt(Math.trunc(Number(capacity) * amount));
 }
 
 type ThresholdField = 'evictionHard' | 'evictionSoft' | 'evictionSoftGracePeriod' | 'evictionMinimumReclaim';
@@ -58,21 +51,10 @@ function bySignal<T extends object | number | undefined>(
   return values;
 }
 
-function readAmount(text: string): ThresholdAmount | string {
-  if (!text.endsWith('%')) {
-    const quantity = Quantity.tryParse(text);
-    return quantity instanceof Quantity ? quantity : quantity.error;
-  }
-  const digits = text.replace(/%+$/, '');
-  if (!/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(digits))
-    return `strconv.ParseFloat: parsing "${digits}": invalid syntax`;
-  return Math.fround(Math.fround(Number(digits)) / 100);
-}
-
 /** Exactly `0%` or `100%` disables a threshold. */
 function readThreshold(text: string, signal: Signal): ThresholdAmount | undefined | string {
   if (text === '0%' || text === '100%') return undefined;
-  const amount = readAmount(text);
+  const amount = readThresholdAmount(text);
   if (typeof amount === 'string') return amount;
   if (amount instanceof Quantity) {
     return amount.isPositive ? amount : `eviction threshold ${signal} must be positive: ${amount}`;
@@ -88,7 +70,7 @@ function readGracePeriod(text: string): number | string {
 }
 
 function readMinimumReclaim(text: string, signal: Signal): ThresholdAmount | string {
-  const amount = readAmount(text);
+  const amount = readThresholdAmount(text);
   if (typeof amount === 'number' && amount <= 0) {
     return `eviction percentage minimum reclaim ${signal} must be positive: ${text}`;
   }

@@ -134,6 +134,12 @@ const ZERO_MEANS_DEFAULT: readonly string[] = [
   'memoryReservationPolicy',
 ];
 
+/** Stating any hard threshold drops all of the defaults, unless they are asked for. */
+export function hardThresholds({ evictionHard, mergeDefaultEvictionSettings }: Partial<KubeletFields>): TextMap {
+  if (!evictionHard) return DEFAULT_EVICTION_HARD;
+  return mergeDefaultEvictionSettings ? new Map([...DEFAULT_EVICTION_HARD, ...evictionHard]) : evictionHard;
+}
+
 export function resolveKubeletConfig(settings: KubeletSettings, release: Release): KubeletConfig {
   const stated: Partial<KubeletFields> = Object.fromEntries(
     Object.entries(settings.fields).filter(
@@ -143,9 +149,7 @@ export function resolveKubeletConfig(settings: KubeletSettings, release: Release
   const fields = { ...DEFAULTS, memoryThrottlingFactor: release.rules.defaultMemoryThrottlingFactor, ...stated };
   return {
     ...fields,
-    evictionHard: fields.mergeDefaultEvictionSettings
-      ? new Map([...DEFAULT_EVICTION_HARD, ...fields.evictionHard])
-      : fields.evictionHard,
+    evictionHard: hardThresholds(stated),
     release,
     gates: resolveGates(release, fields.featureGates),
     settings,

@@ -50,6 +50,10 @@ const RULES = {
   /** Known from partial evidence: no recording and no release tag. */
   provisional: row(false, false, false, true),
 
+  // The kubelet's start
+  /** A gate that is on needs the gates that it depends on. */
+  checksGateDependencies: row(false, true, true, true),
+
   // The API server
 
   // The scheduler

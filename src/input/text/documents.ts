@@ -59,6 +59,17 @@ export class DocumentReader {
     }
   }
 
+  /** Each line as a document, so that a broken one cannot run on into the next. */
+  *lineSpans(): Generator<Span | JsonSpan> {
+    const { text } = this.file;
+    const [first, last] = boundsOfContent(text);
+    for (let start = first; start < last; ) {
+      const end = text.indexOf('\n', start) + 1 || last;
+      yield* jsonSpans(text, { start, end }) ?? [{ start, end }];
+      start = end;
+    }
+  }
+
   /** Undefined for an empty document. */
   read(span: Span | JsonSpan, warnings: Warning[]): Document | undefined {
     const document = new DocumentText(this.file, this.lines, span);

@@ -18,3 +18,9 @@ export const MAX_FOLDER_ENTRIES = 200_000;
 /** Bytes in one description of a machine, and lines in one that is plain text. */
 export const MAX_MACHINE_BYTES = 32 * 2 ** 20;
 export const MAX_MACHINE_LINES = 200_000;
+
+/** Characters in a file of kubelet flags, also once its variables are filled in. */
+export const MAX_COMMAND_LINE = 1_000_000;
+
+/** Devices of one resource on one node. */
+export const MAX_DEVICES = 100_000;

@@ -19,9 +19,6 @@ const CODE_FENCE = /^\s*```\w*\s*$/;
 
 const isPasteDebris = (line: string): boolean => PROMPT.test(line) || ROOT_PROMPT.test(line) || CODE_FENCE.test(line);
 
-/** A command line without the prompt before it. */
-export const afterPrompt = (line: string): string => line.replace(PROMPT, '');
-
 /** How far from either end of a document prompts are looked for, in characters. */
 const MARGIN = 2000;
 

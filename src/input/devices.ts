@@ -1,0 +1,99 @@
+/** What device plugins advertise, from `--device` or a scenario. */
+import * as z from 'zod';
+import { readAll, refuse } from '../model/diagnostic.js';
+import type { Device, Devices, Machine } from '../model/machine.js';
+import { isExtended } from '../model/resources.js';
+import { below, type Source } from '../model/source.js';
+import { decode } from './text/decode.js';
+import { type Document, documentAt } from './text/documents.js';
+import { MAX_DEVICES } from './text/limits.js';
+import { mapOf, optional, text } from './text/schemas.js';
+import { quote } from './text/values.js';
+
+function checkName(resource: string, at: Source): void {
+  if (isExtended(resource) && /^[a-z0-9][a-z0-9.-]*\/[A-Za-z0-9][\w.-]*$/.test(resource)) return;
+  refuse(`${quote(resource)} is not the name of an extended resource`, {
+    at,
+    remedy: 'Give it a domain other than kubernetes.io, as in nvidia.com/gpu.',
+  });
+}
+
+function checkNuma(ids: readonly number[], machine: Machine, at: Source): void {
+  const unknown = ids.find((id) => !machine.nodes.some((node) => node.id === id));
+  if (unknown === undefined) return;
+  refuse(`the machine has no NUMA node ${unknown}`, {
+    at,
+    remedy: `Its nodes are ${machine.nodes.map(({ id }) => id).join(', ')}.`,
+  });
+}
+
+/** `4@0,4@1`, `2@0+1` or `5`, added to `devices`. Ids are the resource's last word and a number: `gpu0`. */
+function addCounted(devices: Device[], resource: string, groups: string, machine: Machine, at: Source): void {
+  for (const group of groups.split(',').map((piece) => piece.trim())) {
+    const [, count, nodes] = /^(\d+)(?:@(\d+(?:\+\d+)*))?$/.exec(group) ?? [];
+    if (count === undefined) {
+      refuse(`${quote(group)} is neither COUNT nor COUNT@NUMA-NODE`, {
+        at,
+        remedy: `Write it like ${resource}=4@0,4@1 or ${resource}=5.`,
+      });
+    }
+    if (devices.length + Number(count) > MAX_DEVICES) {
+      refuse(`more than ${MAX_DEVICES} devices of one resource are not supported`, {
+        at,
+        remedy: 'Give a smaller count.',
+      });
+    }
+    const numa = [...new Set(nodes?.split('+').map(Number))];
+    checkNuma(numa, machine, at);
+    const stem = resource.slice(resource.indexOf('/') + 1);
+    for (let made = 0; made < Number(count); made++) devices.push({ id: `${stem}${devices.length}`, numa });
+  }
+}
+
+/** Each is `NAME=GROUPS`. A name that is given twice adds up. */
+export function devicesOfFlags(flags: readonly string[], machine: Machine): Devices {
+  const devices = new Map<string, Device[]>();
+  readAll(flags, (flag) => {
+    const at: Source = { kind: 'flag', flag: `--device ${flag}` };
+    const [resource = '', groups, extra] = flag.split('=').map((piece) => piece.trim());
+    if (groups === undefined || extra !== undefined) {
+      refuse('this is not NAME=COUNT', {
+        at,
+        remedy: 'Write --device nvidia.com/gpu=4@0,4@1, once for each resource.',
+      });
+    }
+    checkName(resource, at);
+    const list = devices.get(resource) ?? [];
+    addCounted(list, resource, groups, machine, at);
+    devices.set(resource, list);
+  });
+  return devices;
+}
+
+const numaNodes = z.union([z.array(z.int()), z.int().transform((id) => [id])]);
+export const devicesSchema = mapOf(
+  z.union([z.array(z.strictObject({ id: text, numa: optional(numaNodes) })).max(MAX_DEVICES), text]),
+);
+
+/** A map from each resource to its devices, or to groups as `--device` takes them. */
+export function devicesOfDocument(document: Document, machine: Machine): Devices {
+  const entries = readAll(decode(devicesSchema, document), ([resource, stated]): [string, Device[]] => {
+    const at = documentAt(document, resource).source;
+    checkName(resource, at);
+    const devices: Device[] = [];
+    if (typeof stated === 'string') {
+      addCounted(devices, resource, stated, machine, at);
+      return [resource, devices];
+    }
+    const ids = new Set<string>();
+    for (const [index, { id, numa = [] }] of stated.entries()) {
+      if (ids.has(id))
+        refuse(`the device ${quote(id)} is listed twice`, { at: below(at, index), remedy: 'Give each its own id.' });
+      ids.add(id);
+      checkNuma(numa, machine, below(at, index, 'numa'));
+      devices.push({ id, numa });
+    }
+    return [resource, devices];
+  });
+  return new Map(entries);
+}

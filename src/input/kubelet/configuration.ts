@@ -1,0 +1,116 @@
+/** A KubeletConfiguration, bare or in one of the objects that carry it. */
+import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import type { TextFile } from '../../model/files.js';
+import { locate } from '../../model/source.js';
+import { nearest } from '../../model/suggest.js';
+import { type Document, documentAt, parseDocuments } from '../text/documents.js';
+import { describeValue, isMap, quote } from '../text/values.js';
+import { type Change, changeOf } from './changes.js';
+import { FIELDS, isField, OTHER_FIELDS } from './fields.js';
+
+const KIND = 'KubeletConfiguration';
+const ACCEPTED = `Give a ${KIND}, a /configz reply, kubeadm's ConfigMap, OpenShift's KubeletConfig or the kubelet's flags.`;
+
+const valueAt = (document: Document, ...path: string[]): unknown => documentAt(document, ...path).value;
+
+/** A configuration held as text in a field. In a `|` block its lines are the file's own. */
+function embedded(holder: Document, warnings: Warning[]): Document[] {
+  const { file = '', line = 0 } = locate(holder.source) ?? {};
+  return parseDocuments({ name: file, text: `${'\n'.repeat(line)}${holder.value}` }, warnings).map(
+    ({ value, source }) => ({
+      value,
+      source: {
+        ...source,
+        document: { file, locate: (path) => ({ line: source.document.locate(path)?.line ?? line }) },
+      },
+    }),
+  );
+}
+
+function inConfigMap(document: Document, warnings: Warning[]): Document[] {
+  const data = valueAt(document, 'data');
+  return Object.entries(isMap(data) ? data : {})
+    .filter(([key, text]) => typeof text === 'string' && (key === 'kubelet' || text.includes(KIND)))
+    .flatMap(([key]) => embedded(documentAt(document, 'data', key), warnings))
+    .filter((inner) => (valueAt(inner, 'kind') ?? KIND) === KIND);
+}
+
+function inOpenShift(document: Document, warnings: Warning[]): Document[] {
+  warnings.push(
+    warning(
+      'kubelet-settings-partial',
+      'OpenShift lays this over its own kubelet settings, which are not in the file',
+      {
+        at: document.source,
+        remedy: "Upstream's defaults fill the gaps. For the node's real settings, give its /configz reply.",
+      },
+    ),
+  );
+  const inner = documentAt(document, 'spec', 'kubeletConfig');
+  return [{ ...inner, value: inner.value ?? {} }];
+}
+
+/** The configurations in a document; none if it is some other object. */
+function unwrap(document: Document, warnings: Warning[]): Document[] {
+  const [kind, items] = [valueAt(document, 'kind'), valueAt(document, 'items')];
+  if (Array.isArray(items)) return items.flatMap((_, index) => unwrap(documentAt(document, 'items', index), warnings));
+  if (isMap(valueAt(document, 'kubeletconfig'))) return [documentAt(document, 'kubeletconfig')];
+  if (kind === 'ConfigMap') return inConfigMap(document, warnings);
+  if (kind === 'KubeletConfig' && valueAt(document, 'spec') !== undefined) return inOpenShift(document, warnings);
+  if (kind === 'PerformanceProfile') {
+    refuse('a PerformanceProfile is not supported: it changes the machine as well as the kubelet', {
+      at: document.source,
+      remedy: 'Give the KubeletConfig that is made from it: oc get kubeletconfig performance-NAME -o yaml',
+    });
+  }
+  return isMap(document.value) && (kind ?? KIND) === KIND ? [document] : [];
+}
+
+/** The configurations among documents, such as those of a kubeadm file. Throws if there are none. */
+export function configurationsAmong(documents: readonly Document[], warnings: Warning[]): Document[] {
+  const found = documents.flatMap((document) => unwrap(document, warnings));
+  const [first] = documents;
+  if (found.length > 0 || !first) return found;
+  const kind = valueAt(first, 'kind');
+  const guess = typeof kind === 'string' ? nearest(kind, [KIND]) : undefined;
+  const what = typeof kind === 'string' ? `an object of kind ${quote(kind)}` : describeValue(first.value);
+  return refuse(`there are no kubelet settings here, only ${what}`, {
+    at: first.source,
+    remedy: guess ? `Did you mean "${guess}"?` : ACCEPTED,
+  });
+}
+
+export function configurationsIn(file: TextFile, warnings: Warning[]): Document[] {
+  const documents = parseDocuments(file, warnings);
+  if (documents.length === 0)
+    refuse('there is nothing in it', { at: { kind: 'file', file: file.name }, remedy: ACCEPTED });
+  return configurationsAmong(documents, warnings);
+}
+
+/** The real field that a name is a slip for: misspelt, or written like a flag. */
+export function fieldMeantBy(name: string): string | undefined {
+  return nearest(name.replace(/[-_]/g, ''), [...Object.keys(FIELDS), ...OTHER_FIELDS]);
+}
+
+/** The kubelet ignores a field that it does not know. Where that would change the answer, the user must choose. */
+function checkUnknown(name: string, { source }: Document, warnings: Warning[]): void {
+  const meant = fieldMeantBy(name);
+  const message = `unknown field ${quote(name)}, which the kubelet would ignore`;
+  if (meant !== undefined && isField(meant)) refuse(message, { at: source, remedy: `Did you mean "${meant}"?` });
+  const remedy = meant === undefined ? 'Check its spelling and indentation.' : `Did you mean "${meant}"?`;
+  warnings.push(warning('kubelet-setting-ignored', message, { at: source, remedy }));
+}
+
+/** What one configuration states. Its maps merge with earlier ones, as a drop-in's do. */
+export function changesIn(configuration: Document, warnings: Warning[]): Change[] {
+  const names = Object.keys(isMap(configuration.value) ? configuration.value : {});
+  if (!isMap(configuration.value) || (names.length > 0 && !names.some((name) => isField(name) || fieldMeantBy(name)))) {
+    refuse(`this has none of the fields of a ${KIND}`, { at: configuration.source, remedy: ACCEPTED });
+  }
+  return readAll(names, (name) => {
+    const field = documentAt(configuration, name);
+    if (isField(name)) return [changeOf(name, field, true)];
+    if (!OTHER_FIELDS.includes(name)) checkUnknown(name, field, warnings);
+    return [];
+  }).flat();
+}

@@ -1,0 +1,147 @@
+/** The kubelet's flags, as changes to the fields that they stand for. */
+import { readAll, refuse } from '../../model/diagnostic.js';
+import type { Source } from '../../model/source.js';
+import { nearest } from '../../model/suggest.js';
+import { remedyForDamage } from '../text/pasted.js';
+import { quote } from '../text/values.js';
+import { type Change, statedChange } from './changes.js';
+import type { Word } from './command-line.js';
+import { FIELDS, type Field } from './fields.js';
+
+/** Turns a flag's text into what a configuration file would hold. `fail` takes the form that was expected. */
+type Syntax = (text: string, fail: (form: string) => never) => unknown;
+
+const plain: Syntax = (text) => text;
+const integer: Syntax = (text, fail) =>
+  /^[+-]?\d+$/.test(text) ? (Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text)) : fail('a whole number');
+
+const boolean: Syntax = (text, fail) => {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : fail('true or false');
+};
+
+const itemsOf = (text: string, separator = ','): string[] =>
+  text
+    .split(separator)
+    .map((item) => item.trim())
+    .filter((item) => item !== '');
+
+const list: Syntax = (text) => itemsOf(text);
+
+function pairs(sign: string, example: string, value: Syntax = plain): Syntax {
+  return (text, fail) =>
+    Object.fromEntries(
+      itemsOf(text).map((item) => {
+        const at = item.indexOf(sign);
+        if (at < 1) fail(`a list like ${example}`);
+        return [item.slice(0, at).trim(), value(item.slice(at + 1).trim(), () => fail(`a list like ${example}`))];
+      }),
+    );
+}
+
+const amounts = pairs('=', 'cpu=500m,memory=1Gi');
+const thresholds = pairs('<', 'memory.available<100Mi,nodefs.available<10%');
+
+const reservations: Syntax = (text, fail) =>
+  itemsOf(text, ';').map((item) => {
+    const wrong = (): never => fail('a list like 0:memory=1Gi,hugepages-2Mi=64Mi;1:memory=1Gi');
+    const [, node, limits = ''] = /^(\d+):(.+)$/.exec(item) ?? wrong();
+    return { numaNode: Number(node), limits: amounts(limits, wrong) };
+  });
+
+const FLAGS: ReadonlyMap<string, readonly [Field, Syntax]> = new Map([
+  ['allowed-unsafe-sysctls', ['allowedUnsafeSysctls', list]],
+  ['cgroup-driver', ['cgroupDriver', plain]],
+  ['cgroup-root', ['cgroupRoot', plain]],
+  ['cgroups-per-qos', ['cgroupsPerQOS', boolean]],
+  ['cpu-cfs-quota', ['cpuCFSQuota', boolean]],
+  ['cpu-cfs-quota-period', ['cpuCFSQuotaPeriod', plain]],
+  ['cpu-manager-policy', ['cpuManagerPolicy', plain]],
+  ['cpu-manager-policy-options', ['cpuManagerPolicyOptions', pairs('=', 'full-pcpus-only=true')]],
+  ['enforce-node-allocatable', ['enforceNodeAllocatable', list]],
+  ['eviction-hard', ['evictionHard', thresholds]],
+  ['eviction-max-pod-grace-period', ['evictionMaxPodGracePeriod', integer]],
+  ['eviction-minimum-reclaim', ['evictionMinimumReclaim', pairs('=', 'memory.available=100Mi')]],
+  ['eviction-pressure-transition-period', ['evictionPressureTransitionPeriod', plain]],
+  ['eviction-soft', ['evictionSoft', thresholds]],
+  ['eviction-soft-grace-period', ['evictionSoftGracePeriod', pairs('=', 'memory.available=1m30s')]],
+  ['fail-swap-on', ['failSwapOn', boolean]],
+  ['feature-gates', ['featureGates', pairs('=', 'MemoryQoS=true,QOSReserved=false', boolean)]],
+  ['kube-reserved', ['kubeReserved', amounts]],
+  ['kube-reserved-cgroup', ['kubeReservedCgroup', plain]],
+  ['local-storage-capacity-isolation', ['localStorageCapacityIsolation', boolean]],
+  ['max-pods', ['maxPods', integer]],
+  ['memory-manager-policy', ['memoryManagerPolicy', plain]],
+  ['pod-max-pids', ['podPidsLimit', integer]],
+  ['pods-per-core', ['podsPerCore', integer]],
+  ['qos-reserved', ['qosReserved', pairs('=', 'memory=50%')]],
+  ['reserved-cpus', ['reservedSystemCPUs', plain]],
+  ['reserved-memory', ['reservedMemory', reservations]],
+  ['system-reserved', ['systemReserved', amounts]],
+  ['system-reserved-cgroup', ['systemReservedCgroup', plain]],
+  ['topology-manager-policy', ['topologyManagerPolicy', plain]],
+  ['topology-manager-policy-options', ['topologyManagerPolicyOptions', pairs('=', 'prefer-closest-numa-nodes=true')]],
+  ['topology-manager-scope', ['topologyManagerScope', plain]],
+]);
+
+export interface Flag {
+  readonly name: string;
+  /** Absent if the flag stands alone. */
+  readonly value?: string;
+  readonly source: Source;
+}
+
+/** Flags with their values, whether those follow `=` or a space. */
+export function flagsOf(words: readonly Word[]): Flag[] {
+  return words.flatMap(({ text, source }, index) => {
+    if (/^[\u2013\u2014][a-z]/.test(text))
+      refuse(`${quote(text)} is not a flag`, { at: source, remedy: 'Start it with two plain dashes.' });
+    const [, typed, joined] = /^--([^=]+)(?:=(.*))?$/s.exec(text) ?? [];
+    if (typed === undefined) return [];
+    const name = typed.replaceAll('_', '-');
+    const next = words[index + 1]?.text;
+    const takesNext = FLAGS.get(name)?.[1] !== boolean && !next?.startsWith('--');
+    return [{ name, value: joined ?? (takesNext ? next : undefined), source }];
+  });
+}
+
+/** The kubelet has a hundred flags that do not matter here, so only a slip for one that does is refused. */
+function checkUnknown({ name, source }: Flag): void {
+  const field = Object.keys(FIELDS).find((known) => known.toLowerCase() === name.replaceAll('-', '').toLowerCase());
+  const meant = [...FLAGS].find(([, [known]]) => known === field)?.[0] ?? nearest(name, FLAGS.keys());
+  if (meant === undefined && field === undefined) return;
+  const remedy = meant ? `Did you mean "--${meant}"?` : `Only the configuration file can set ${field}.`;
+  refuse(`unknown flag: --${name}`, { at: source, remedy });
+}
+
+function readFlag({ name, value, source }: Flag, field: Field, syntax: Syntax): Change {
+  const text =
+    value ??
+    (syntax === boolean
+      ? 'true'
+      : refuse(`flag needs an argument: --${name}`, { at: source, remedy: `Write --${name}=VALUE.` }));
+  const fail = (form: string): never =>
+    refuse(`--${name} takes ${form}, not ${quote(text)}`, {
+      at: source,
+      remedy: remedyForDamage(text) ?? 'Correct the value.',
+    });
+  if (/[“”‘’]|\$[{(\w]/.test(text)) fail('a plain value');
+  return statedChange(field, syntax(text, fail), field === 'featureGates', source);
+}
+
+/** A flag replaces the file's value whole, feature gates aside. Given twice, its lists and maps add up. */
+export function changesOfFlags(flags: readonly Flag[]): Change[] {
+  const changes = readAll(flags, (flag) => {
+    const known = FLAGS.get(flag.name);
+    if (!known) checkUnknown(flag);
+    return known ? [readFlag(flag, ...known)] : [];
+  }).flat();
+  const first = new Map<Field, Change>();
+  return changes.flatMap((change) => {
+    const earlier = first.get(change.field);
+    if (!earlier) first.set(change.field, change);
+    if (!Array.isArray(earlier?.value)) return [earlier ? { ...change, merges: true } : change];
+    for (const item of change.value as unknown[]) earlier.value.push(item);
+    return [];
+  });
+}

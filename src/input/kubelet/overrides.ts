@@ -1,0 +1,47 @@
+/** cgplan's own `--set` and `--feature-gates`. */
+import { refuse, type Warning, warning } from '../../model/diagnostic.js';
+import type { Source } from '../../model/source.js';
+import { didYouMean } from '../../model/suggest.js';
+import { parseDocuments } from '../text/documents.js';
+import { placedAt } from '../text/placed.js';
+import { quote } from '../text/values.js';
+import { type Change, statedChange } from './changes.js';
+import { fieldMeantBy } from './configuration.js';
+import { FIELDS, isField, OTHER_FIELDS } from './fields.js';
+import { changesOfFlags } from './flags.js';
+
+/** `PATH=VALUE`. All that follows the field's name is one key, since `memory.available` has a dot of its own. */
+export function changesOfSet(assignment: string, warnings: Warning[]): Change[] {
+  const flag = `--set ${assignment}`;
+  const at: Source = { kind: 'flag', flag };
+  const [, name, key, text = ''] = /^\s*([^=.[\s]+)(?:\.?([^=]*[^=\s]))?\s*=(.*)$/s.exec(assignment) ?? [];
+  if (name === undefined)
+    refuse('this is not PATH=VALUE', { at, remedy: 'Write it like --set kubeReserved.memory=1Gi.' });
+  if (OTHER_FIELDS.includes(name)) {
+    warnings.push(warning('kubelet-setting-ignored', `${name} has no bearing on what cgplan shows`, { at }));
+    return [];
+  }
+  if (!isField(name)) {
+    refuse(`unknown field ${quote(name)}`, {
+      at,
+      remedy: didYouMean(fieldMeantBy(name) ?? name, [...Object.keys(FIELDS), ...OTHER_FIELDS]),
+    });
+  }
+  if (/^[^{["']*,\s*[\w.]+=/.test(text))
+    refuse('--set takes one field', { at, remedy: 'Repeat --set for each field.' });
+  if (key !== undefined && name === 'reservedMemory') {
+    refuse('a list is set as a whole', {
+      at,
+      remedy: "Write --set 'reservedMemory=[{numaNode: 0, limits: {memory: 1Gi}}]'.",
+    });
+  }
+  const value = placedAt(at, () => parseDocuments({ name: flag, text }, [])[0]?.value ?? null);
+  return [statedChange(name, key === undefined ? value : { [key]: value }, key !== undefined, at)];
+}
+
+/** `A=true,B=false`. */
+export function changesOfFeatureGates(gates: string): Change[] {
+  return changesOfFlags([
+    { name: 'feature-gates', value: gates, source: { kind: 'flag', flag: `--feature-gates ${gates}` } },
+  ]);
+}

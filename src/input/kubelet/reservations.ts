@@ -1,0 +1,89 @@
+/** What the static managers need before they start, worked out for a machine where the user has not stated it. */
+import { CpuSet } from '../../model/cpuset.js';
+import { hardThresholds, type KubeletFields, type MemoryReservation } from '../../model/kubelet-config.js';
+import type { Machine, NumaNode } from '../../model/machine.js';
+import { Quantity } from '../../model/quantity.js';
+import { amountOf } from '../../model/resources.js';
+import type { Source } from '../../model/source.js';
+import { readThresholdAmount, resolveThreshold } from '../../model/threshold-amount.js';
+import type { Draft } from './changes.js';
+import type { Field } from './fields.js';
+
+type Fields = Partial<KubeletFields>;
+type Fill = readonly [Field, unknown];
+
+const MIB = 1n << 20n;
+/** Reserved in all, the eviction threshold included, unless that is more than an eighth of the machine. */
+const USUAL_MEMORY = 1024n * MIB;
+/** Above this, the topology manager starts only with an option. */
+const USUAL_NUMA_NODES = 8;
+
+const bytes = (amount: bigint): Map<string, Quantity> => new Map([['memory', Quantity.of(amount, 'binary')]]);
+const states = (fields: Fields, resource: string): boolean =>
+  Boolean(fields.kubeReserved?.has(resource) || fields.systemReserved?.has(resource));
+
+/** The core with the lowest CPU, or that CPU alone if there is no other core. */
+function* cpuFills(fields: Fields, machine: Machine): Generator<Fill> {
+  if (fields.reservedSystemCPUs?.cpus.size || states(fields, 'cpu')) return;
+  const cores = machine.nodes.flatMap((node) => node.cores).map((core) => core.cpus.toSorted((a, b) => a - b));
+  const [first = []] = cores.sort((a, b) => (a[0] ?? 0) - (b[0] ?? 0));
+  const cpus = CpuSet.of(cores.length > 1 ? first : first.slice(0, 1));
+  // The kubelet refuses a list of CPUs beside a reserved cgroup.
+  if (fields.kubeReservedCgroup || fields.systemReservedCgroup) {
+    yield ['kubeReserved', new Map([['cpu', Quantity.of(cpus.size)]])];
+  } else yield ['reservedSystemCPUs', { cpus, text: `${cpus}` }];
+}
+
+/** A threshold that does not parse counts as none; the kubelet refuses it when it starts. */
+function evictionBytes(fields: Fields, machine: Machine): bigint {
+  const text = hardThresholds(fields).get('memory.available') ?? '0';
+  const amount = text === '100%' ? 0 : readThresholdAmount(text);
+  return typeof amount === 'string' || amount === Number.POSITIVE_INFINITY
+    ? 0n
+    : resolveThreshold(amount, BigInt(machine.memory));
+}
+
+const ordinaryMemory = (node: NumaNode): bigint =>
+  BigInt(node.memory - node.hugepages.reduce((sum, pool) => sum + pool.pageBytes * pool.count, 0));
+
+/** All on the first NUMA node with memory, or in equal parts if that would take more than half of it. */
+function spread(total: bigint, machine: Machine): MemoryReservation[] {
+  const nodes = machine.nodes.filter((node) => ordinaryMemory(node) > 0n);
+  const holders = nodes[0] && 2n * total <= ordinaryMemory(nodes[0]) ? nodes.slice(0, 1) : nodes;
+  const count = BigInt(holders.length);
+  return holders
+    .map(({ id }, index) => {
+      const part = (total / count / MIB) * MIB;
+      return { numaNode: id, limits: bytes(index === 0 ? total - part * (count - 1n) : part) };
+    })
+    .filter(({ limits }) => amountOf(limits, 'memory') > 0n);
+}
+
+/** `reservedMemory` must add up to both reservations and the hard eviction threshold. */
+function* memoryFills(fields: Fields, machine: Machine): Generator<Fill> {
+  const eviction = evictionBytes(fields, machine);
+  const listed = fields.reservedMemory?.reduce((sum, { limits }) => sum + amountOf(limits, 'memory'), 0n) ?? 0n;
+  let reserved = amountOf(fields.kubeReserved, 'memory') + amountOf(fields.systemReserved, 'memory');
+  if (!states(fields, 'memory')) {
+    const eighth = (BigInt(machine.memory) / 8n / MIB) * MIB;
+    const total = listed || (eighth < USUAL_MEMORY ? eighth : USUAL_MEMORY);
+    reserved = total > eviction ? total - eviction : 0n;
+    if (reserved > 0n) yield ['kubeReserved', bytes(reserved)];
+  }
+  if (!fields.reservedMemory?.length) yield ['reservedMemory', spread(reserved + eviction, machine)];
+}
+
+function* numaFills(fields: Fields, { nodes }: Machine): Generator<Fill> {
+  const option = 'max-allowable-numa-nodes';
+  if (nodes.length > USUAL_NUMA_NODES && !fields.topologyManagerPolicyOptions?.has(option)) {
+    yield ['topologyManagerPolicyOptions', new Map([[option, `${nodes.length}`]])];
+  }
+}
+
+/** Comes after all other settings, so that what it adds agrees with them. */
+export function fillReservations(draft: Draft, machine: Machine, source: Source): void {
+  const { fields } = draft;
+  for (const fills of [cpuFills, memoryFills, numaFills]) {
+    for (const [field, value] of fills(fields, machine)) draft.apply({ field, value, source, merges: true });
+  }
+}

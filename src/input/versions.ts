@@ -1,0 +1,52 @@
+/** Which Kubernetes release's and which runtime's rules apply. */
+import { refuse, type Warning, warning } from '../model/diagnostic.js';
+import { DEFAULT_MINOR, MINORS, RELEASES, type Release } from '../model/releases.js';
+import { type CriRuntime, compareVersions, type OciRuntime, type Runtime, runtimeOf } from '../model/runtimes.js';
+import type { Source } from '../model/source.js';
+import { nearest } from '../model/suggest.js';
+import { remedyForDamage } from './text/pasted.js';
+import { quote } from './text/values.js';
+
+/** Takes `1.36`, `v1.36.2-eks-4f2d`, `1.36+` and the output of `kubelet --version`. */
+export function readRelease(version: string | number, at: Source, warnings: Warning[]): Release {
+  const typed = String(version).trim();
+  // YAML reads 1.30 as the number 1.3.
+  const whole = typeof version === 'number' && /^1\.\d$/.test(typed) ? `${typed}0` : typed;
+  const asked = /^(?:Kubernetes )?v?(1\.\d{1,3})(?:\.(?:\d+|x))?(?:[-+]\S*)?$/i.exec(whole)?.[1];
+  if (asked === undefined) {
+    const remedy =
+      remedyForDamage(typed) ?? `Write it like ${DEFAULT_MINOR}; the rules of ${MINORS.join(', ')} are known.`;
+    refuse(`${quote(typed)} is not a Kubernetes version`, { at, remedy });
+  }
+  const release = RELEASES[MINORS.findLast((minor) => compareVersions(minor, asked) <= 0) ?? MINORS[0]];
+  if (compareVersions(release.minor, asked) !== 0) {
+    const message = `Kubernetes ${asked} is not modelled, so the rules of ${release.minor} are used`;
+    warnings.push(
+      warning('kubernetes-version-unknown', message, { at, remedy: 'A real node of that version may differ.' }),
+    );
+  }
+  if (release.rules.provisional) {
+    const message = `the rules of Kubernetes ${release.minor} are provisional`;
+    const remedy = 'They rest on development sources, and no real node has confirmed them.';
+    warnings.push(warning('kubernetes-version-provisional', message, { at, remedy }));
+  }
+  return release;
+}
+
+const RUNTIME =
+  /^(?:(containerd|cri-?o)(?:\/(?=.)|$))?(?:(runc|crun)(?:@v?(\d{1,4}(?:\.\d{1,4}){1,2})(?:[-+~]\S*)?)?)?$/;
+const DEFAULT_OCI: Readonly<Record<CriRuntime, OciRuntime>> = { containerd: 'runc', 'cri-o': 'crun' };
+
+/** `[containerd/|cri-o/]runc|crun[@VERSION]`, or a CRI runtime alone for its usual OCI runtime. */
+export function readRuntime(typed: string, at: Source): Runtime {
+  const [whole, criName, oci, version] = RUNTIME.exec(typed.trim().toLowerCase()) ?? [];
+  if (!whole) {
+    const meant = nearest(typed, ['runc', 'crun', 'containerd', 'cri-o']);
+    const remedy = meant
+      ? `Did you mean "${meant}"?`
+      : 'Write [containerd/|cri-o/]runc|crun[@VERSION], such as runc@1.2 or cri-o/crun.';
+    refuse(`${quote(typed)} is not a runtime that cgplan knows`, { at, remedy });
+  }
+  const cri = criName?.startsWith('cri') ? 'cri-o' : 'containerd';
+  return runtimeOf(cri, (oci as OciRuntime | undefined) ?? DEFAULT_OCI[cri], version);
+}
