@@ -55,6 +55,18 @@ const RULES = {
   checksGateDependencies: row(false, true, true, true),
 
   // The API server
+  /** A container may have a `restartPolicy` of `Never` or `OnFailure`; before, any but a sidecar's was dropped. */
+  containerRestartPolicies: row(false, true, true, true),
+  /** Pods with pod-level resources can be resized, given the gates. */
+  hasPodLevelResize: row(false, true, true, true),
+  /** `RestartContainer` is invalid in the `resizePolicy` of an init container that is no sidecar. */
+  refusesRestartOfInitOnResize: row(false, false, true, true),
+  /** A defect: a resize may put any resource into a container's `requests` or `limits` that had none. */
+  resizeOverlooksEmptyLists: row(true, false, false, false),
+  /** A defect: a resize takes a container's unchanged `claims` for a change. */
+  resizeRefusesClaims: row(true, true, true, false),
+  /** The newer wording of some validation errors. */
+  rewordedValidation: row(false, false, true, true),
 
   // The scheduler
   /** The balance score rates the change that a pod makes to a node, not the node's balance afterwards. */

@@ -24,6 +24,7 @@ export interface ContainerPatch {
   readonly name: string;
   /** `$patch: delete`. */
   readonly remove: boolean;
+  readonly hasImage: boolean;
   readonly resources?: ResourcesPatch | null;
   readonly resizePolicy?: Container['resizePolicy'] | null;
 }

@@ -23,6 +23,8 @@ export interface Container {
   readonly name: string;
   /** A sidecar is an init container with `restartPolicy: Always`; `init` is any other. */
   readonly role: 'init' | 'sidecar' | 'app';
+  /** The API server refuses a container without an image. */
+  readonly lacksImage?: boolean;
   readonly resources: Resources;
   readonly restartPolicy?: string;
   readonly resizePolicy: readonly { readonly resourceName: string; readonly restartPolicy: string }[];
@@ -109,6 +111,8 @@ export interface Pod {
   readonly terminating?: boolean;
   readonly spec: PodSpec;
   readonly status?: PodStatus;
+  /** The Pod, or the workload that holds its template, in its manifest. */
+  readonly source?: Source;
 }
 
 /** A pod as the API server stored it: defaulted, valid, and with a class that never changes. */
@@ -118,6 +122,9 @@ export interface StoredPod extends Pod {
 
 /** `NAMESPACE/NAME`. */
 export const podKey = (pod: Pick<Pod, 'namespace' | 'name'>): string => `${pod.namespace}/${pod.name}`;
+
+/** A live pod that has ended, and holds nothing. */
+export const isFinished = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
 
 /** In the order that they start. */
 export const allContainers = (spec: PodSpec): readonly Container[] =>

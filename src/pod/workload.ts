@@ -11,7 +11,10 @@ export interface Workload {
   readonly name: string;
   /** The pods that run at one time; for a DaemonSet, on each node. */
   readonly replicas: number;
+  /** Its name is the stem of the pods' names. */
   readonly template: Pod;
+  /** A StatefulSet's `ordinals.start`. */
+  readonly firstOrdinal?: number;
   /** `spec.selector` of a Deployment, ReplicaSet, ReplicationController or StatefulSet. */
   readonly selector?: LabelSelector;
 }

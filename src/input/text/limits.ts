@@ -24,3 +24,12 @@ export const MAX_COMMAND_LINE = 1_000_000;
 
 /** Devices of one resource on one node. */
 export const MAX_DEVICES = 100_000;
+
+/** Pods of one workload: all that the largest supported cluster holds. */
+export const MAX_REPLICAS = 150_000;
+
+/** Pods of all the workloads that are read together. */
+export const MAX_PODS = 1_000_000;
+
+/** Containers in one list of a pod or a patch. */
+export const MAX_CONTAINERS = 1000;

@@ -1,0 +1,180 @@
+/** Nodes, and the objects that bear on pods without making any. */
+import * as z from 'zod';
+import { NO_RESOURCES } from '../../model/resources.js';
+import type { Source } from '../../model/source.js';
+import type { NodeObject } from '../../pod/node-object.js';
+import type { ClusterObjects } from '../../pod/objects.js';
+import type { Labels } from '../../pod/scheduling.js';
+import { decode } from '../text/decode.js';
+import type { Document } from '../text/documents.js';
+import { mapOf, optional, resourceList, text } from '../text/schemas.js';
+import { amounts, labels, listOf, maybeFlag, maybeInteger, maybeText, NO_LABELS, orElse, texts } from './fields.js';
+import type { Identity } from './metadata.js';
+import { labelSelector, SET_OPERATORS, taints, tolerations } from './scheduling.js';
+
+export interface Collections extends ClusterObjects {
+  readonly nodes: readonly NodeObject[];
+}
+
+export type Collection = keyof Collections;
+
+/** What every object has. */
+export interface Header extends Identity {
+  readonly labels: Labels;
+  readonly source: Source;
+}
+
+const limitRange = z.object({
+  spec: z.object({
+    limits: listOf(
+      z.strictObject({
+        type: text,
+        min: amounts,
+        max: amounts,
+        default: amounts,
+        defaultRequest: amounts,
+        maxLimitRequestRatio: amounts,
+      }),
+    ),
+  }),
+});
+
+const scopeName = z.enum([
+  'BestEffort',
+  'NotBestEffort',
+  'Terminating',
+  'NotTerminating',
+  'PriorityClass',
+  'CrossNamespacePodAffinity',
+  'VolumeAttributesClass',
+]);
+const scopeExpression = z.object({ scopeName, operator: z.enum(SET_OPERATORS), values: texts });
+
+const resourceQuota = z.object({
+  spec: optional(
+    z.strictObject({
+      hard: amounts,
+      scopes: listOf(scopeName),
+      scopeSelector: optional(z.object({ matchExpressions: listOf(scopeExpression) })),
+    }),
+  ),
+  status: optional(z.object({ hard: optional(resourceList), used: optional(resourceList) })),
+});
+
+const priorityClass = z.object({
+  value: orElse(z.int(), 0),
+  globalDefault: orElse(z.boolean(), false),
+  preemptionPolicy: optional(z.enum(['PreemptLowerPriority', 'Never'])),
+});
+
+const runtimeClass = z.object({
+  handler: maybeText,
+  overhead: optional(z.strictObject({ podFixed: amounts })),
+  scheduling: optional(z.strictObject({ nodeSelector: labels, tolerations })),
+});
+
+const countOrPercentage = optional(
+  z.union([z.int().min(0), z.string().regex(/^\d{1,3}%$/, 'expected a count or a percentage, such as 2 or "50%"')]),
+);
+
+const disruptionBudget = z.object({
+  spec: optional(
+    z.object({ selector: optional(labelSelector), minAvailable: countOrPercentage, maxUnavailable: countOrPercentage }),
+  ),
+  status: optional(z.object({ disruptionsAllowed: maybeInteger, disruptedPods: optional(mapOf(z.unknown())) })),
+});
+
+const service = z.object({ spec: optional(z.object({ selector: labels })) });
+
+const node = z.object({
+  spec: optional(z.object({ taints, unschedulable: maybeFlag })),
+  status: optional(z.object({ capacity: amounts, allocatable: optional(resourceList) })),
+});
+
+type Readers = { readonly [Name in Collection]: (object: Document, header: Header) => Collections[Name][number] };
+
+const READERS: Readers = {
+  limitRanges: (object, { namespace, name, source }) => ({
+    namespace,
+    name,
+    source,
+    ...decode(limitRange, object).spec,
+  }),
+  resourceQuotas(object, { namespace, name, source }) {
+    const { spec, status } = decode(resourceQuota, object);
+    const expressions = spec?.scopeSelector?.matchExpressions ?? [];
+    const scopes = [
+      ...(spec?.scopes ?? []).map((key) => ({ key, operator: 'Exists', values: [] })),
+      ...expressions.map(({ scopeName, operator, values }) => ({ key: scopeName, operator, values })),
+    ];
+    return { namespace, name, source, hard: status?.hard ?? spec?.hard ?? NO_RESOURCES, used: status?.used, scopes };
+  },
+  priorityClasses: (object, { name, source }) => ({ name, source, ...decode(priorityClass, object) }),
+  runtimeClasses(object, { name, source }) {
+    const {
+      handler,
+      overhead,
+      scheduling = { nodeSelector: NO_LABELS, tolerations: [] },
+    } = decode(runtimeClass, object);
+    return { name, source, handler, overhead: overhead?.podFixed, ...scheduling };
+  },
+  podDisruptionBudgets(object, { namespace, name, source }) {
+    const { spec, status } = decode(disruptionBudget, object);
+    const disruptedPods = [...(status?.disruptedPods?.keys() ?? [])];
+    return { namespace, name, source, ...spec, disruptionsAllowed: status?.disruptionsAllowed, disruptedPods };
+  },
+  namespaces: (_, { name, source, labels }) => ({
+    name,
+    source,
+    labels: new Map([...labels, ['kubernetes.io/metadata.name', name]]),
+  }),
+  services: (object, { namespace, name, source }) => ({
+    namespace,
+    name,
+    source,
+    selector: decode(service, object).spec?.selector ?? NO_LABELS,
+  }),
+  nodes(object, { name, source, labels }) {
+    const { spec, status } = decode(node, object);
+    const { capacity = NO_RESOURCES, allocatable } = status ?? {};
+    return {
+      name,
+      source,
+      labels,
+      taints: spec?.taints ?? [],
+      unschedulable: spec?.unschedulable ?? false,
+      capacity,
+      allocatable,
+    };
+  },
+};
+
+const COLLECTIONS = new Map<string, Collection>([
+  ['LimitRange', 'limitRanges'],
+  ['ResourceQuota', 'resourceQuotas'],
+  ['PriorityClass', 'priorityClasses'],
+  ['RuntimeClass', 'runtimeClasses'],
+  ['PodDisruptionBudget', 'podDisruptionBudgets'],
+  ['Namespace', 'namespaces'],
+  ['Service', 'services'],
+  ['Node', 'nodes'],
+]);
+
+export const CLUSTER_OBJECT_KINDS: readonly string[] = [...COLLECTIONS.keys()];
+
+export interface ClusterObject {
+  readonly collection: Collection;
+  readonly object: Collections[Collection][number];
+}
+
+/** Undefined if `kind` is none of these. */
+export function readClusterObject(kind: string, document: Document, header: Header): ClusterObject | undefined {
+  const collection = COLLECTIONS.get(kind);
+  return collection && { collection, object: READERS[collection](document, header) };
+}
+
+export function collect(objects: readonly ClusterObject[]): Collections {
+  const membersOf = (name: Collection): unknown[] =>
+    objects.filter(({ collection }) => collection === name).map(({ object }) => object);
+  return Object.fromEntries([...COLLECTIONS.values()].map((name) => [name, membersOf(name)])) as unknown as Collections;
+}

@@ -1,0 +1,126 @@
+/** The built-in workloads. */
+import * as z from 'zod';
+import { refuse } from '../../model/diagnostic.js';
+import { below, type FieldPath } from '../../model/source.js';
+import type { Volume } from '../../pod/pod.js';
+import type { LabelSelector } from '../../pod/scheduling.js';
+import type { Workload } from '../../pod/workload.js';
+import { decode } from '../text/decode.js';
+import { type Document, documentAt } from '../text/documents.js';
+import { optional } from '../text/schemas.js';
+import { failOn, together } from './attempt.js';
+import { labels, listOf, orElse, textOrEmpty } from './fields.js';
+import type { Identity } from './metadata.js';
+import type { Notes } from './notes.js';
+import { asValidName } from './placeholders.js';
+import { labelSelector, selectorOfLabels } from './scheduling.js';
+import { strayKeysAround } from './stray-keys.js';
+import { limitReplicas, podOfTemplate, readTemplate, type Template } from './template.js';
+
+/** What a controller's spec says beside its template. */
+interface Plan {
+  readonly replicas: number;
+  readonly selector?: LabelSelector | undefined;
+  readonly firstOrdinal?: number | undefined;
+  /** The volumes that it adds to each pod. */
+  readonly claims?: readonly Volume[];
+}
+
+const count = z.int().min(0);
+const replicas = orElse(count, 1);
+
+const replicated = z.object({ replicas, selector: optional(labelSelector) });
+
+const statefulSet: z.ZodType<Plan> = replicated
+  .extend({
+    ordinals: optional(z.object({ start: optional(count) })),
+    volumeClaimTemplates: listOf(z.object({ metadata: optional(z.object({ name: textOrEmpty })) })),
+  })
+  .transform(({ ordinals, volumeClaimTemplates, ...plan }) => ({
+    ...plan,
+    firstOrdinal: ordinals?.start,
+    claims: volumeClaimTemplates.map(({ metadata }) => ({
+      name: asValidName(metadata?.name ?? ''),
+      type: 'persistentVolumeClaim',
+    })),
+  }));
+
+const replicationController: z.ZodType<Plan> = z
+  .object({ replicas, selector: labels })
+  .transform((plan) => ({ ...plan, selector: plan.selector.size > 0 ? selectorOfLabels(plan.selector) : undefined }));
+
+/** A Job never runs more pods at once than it has completions to make. */
+const job: z.ZodType<Plan> = z
+  .object({ parallelism: replicas, completions: optional(count) })
+  .transform(({ parallelism, completions }) => ({ replicas: Math.min(parallelism, completions ?? parallelism) }));
+
+const SPEC: FieldPath = ['spec'];
+
+/** Each kind's plan, and the path of the map that holds it beside `template`. */
+const CONTROLLERS = new Map<string, readonly [plan: z.ZodType<Plan>, path: FieldPath]>([
+  ['Deployment', [replicated, SPEC]],
+  ['ReplicaSet', [replicated, SPEC]],
+  ['ReplicationController', [replicationController, SPEC]],
+  ['StatefulSet', [statefulSet, SPEC]],
+  ['DaemonSet', [z.object({}).transform(() => ({ replicas: 1 })), SPEC]],
+  ['Job', [job, SPEC]],
+  ['CronJob', [job, ['spec', 'jobTemplate', 'spec']]],
+]);
+
+export const CONTROLLER_KINDS: readonly string[] = [...CONTROLLERS.keys()];
+
+function readOwnTemplate(object: Document, path: FieldPath, notes: Notes): Template {
+  const holder = documentAt(object, ...path, 'template');
+  const spec = documentAt(holder, 'spec');
+  if (spec.value === undefined || spec.value === null) {
+    refuse('the pod template is missing', {
+      at: spec.source,
+      remedy: `The containers belong under ${[...path, 'template', 'spec'].join('.')}. If this is a patch, run the tool that applies it first.`,
+    });
+  }
+  return readTemplate(holder, spec, 'user', notes);
+}
+
+/** The template with what the controller adds to it: a Job's labels, a StatefulSet's claims. */
+function completed(template: Template, kind: string, name: string, { claims = [] }: Plan): Template {
+  if (kind === 'Job') {
+    return {
+      ...template,
+      labels: new Map([['batch.kubernetes.io/job-name', name], ['job-name', name], ...template.labels]),
+    };
+  }
+  if (claims.length === 0) return template;
+  // A claim takes the place of a volume of its name, which keeps the others where their manifest has them.
+  const volumes = new Map([...template.spec.volumes, ...claims].map((volume) => [volume.name, volume]));
+  return { ...template, spec: { ...template.spec, volumes: [...volumes.values()] } };
+}
+
+/** Undefined if `kind` is no built-in workload. */
+export function readController(kind: string, object: Document, identity: Identity, notes: Notes): Workload | undefined {
+  const controller = CONTROLLERS.get(kind);
+  if (!controller) return undefined;
+  const [schema, path] = controller;
+  const holder = documentAt(object, ...path);
+  const [plan, template] = together(
+    () => decode(schema, { ...holder, value: holder.value ?? {} }),
+    () => readOwnTemplate(object, path, notes),
+    () => failOn(strayKeysAround(object, [...path, 'template'])),
+  );
+  return {
+    kind,
+    ...identity,
+    replicas: limitReplicas(plan.replicas, below(holder.source, schema === job ? 'parallelism' : 'replicas')),
+    template: podOfTemplate(completed(template, kind, identity.name, plan), identity, object.source),
+    selector: plan.selector,
+    firstOrdinal: plan.firstOrdinal,
+  };
+}
+
+/** A live Job that has completed or failed, and will make no more pods. */
+export function isFinishedJob(kind: string, object: Document): boolean {
+  const conditions = documentAt(object, 'status', 'conditions').value;
+  if (kind !== 'Job' || !Array.isArray(conditions)) return false;
+  return conditions.some(
+    (condition) => ['Complete', 'Failed'].includes(condition?.type) && condition.status === 'True',
+  );
+}

@@ -1,0 +1,138 @@
+/** Reads one object of any kind. */
+import * as z from 'zod';
+import { InputError, type Problem, refuse } from '../../model/diagnostic.js';
+import { below, type Source } from '../../model/source.js';
+import { nearest } from '../../model/suggest.js';
+import type { Labels } from '../../pod/scheduling.js';
+import type { Workload } from '../../pod/workload.js';
+import { decode } from '../text/decode.js';
+import { documentAt } from '../text/documents.js';
+import { quote } from '../text/values.js';
+import { attempt } from './attempt.js';
+import { CLUSTER_OBJECT_KINDS, type ClusterObject, readClusterObject } from './cluster-objects.js';
+import { CONTROLLER_KINDS, isFinishedJob, readController } from './controllers.js';
+import { readCustomResource, seemsToMakePods } from './custom-resources.js';
+import { NO_LABELS } from './fields.js';
+import type { TypedObject } from './lists.js';
+import { controllerOf, type Identity, identify, type Metadata, metadata, type Reading } from './metadata.js';
+import type { Notes } from './notes.js';
+import { PodReader } from './pod.js';
+import { type Caveat, caveatFor, WITHOUT_TEMPLATE } from './unmodelled.js';
+
+/** What an object gave: workloads, a cluster object, or a reason to skip it. */
+export interface Entry extends Identity {
+  readonly kind: string;
+  readonly group: string;
+  readonly source: Source;
+  /** Only a live object has one. */
+  readonly uid?: string | undefined;
+  readonly controllerUid?: string | undefined;
+  readonly workloads?: readonly Workload[];
+  readonly clusterObject?: ClusterObject;
+  readonly skipped?: string;
+  /** The warning that it deserves for being skipped. */
+  readonly caveat?: Caveat;
+}
+
+type Content = Pick<Entry, 'workloads' | 'clusterObject' | 'skipped' | 'caveat'>;
+
+const MAKES_NO_PODS: Content = { skipped: 'it makes no pods' };
+const skippedWith = (caveat: Caveat): Content => ({ skipped: caveat.why, caveat });
+
+/** Stands in when the metadata cannot be read, so that the faults of the rest are found too. */
+const UNNAMED: Identity = { namespace: 'default', name: 'unnamed' };
+
+const header = z.object({ metadata });
+
+/** The groups of custom resources have a dot, and those that end in `k8s.io` are Kubernetes' own. */
+const isBuiltIn = (group: string): boolean => !group.includes('.') || group.endsWith('.k8s.io');
+
+const isRead = (kind: string): boolean => CONTROLLER_KINDS.includes(kind) || CLUSTER_OBJECT_KINDS.includes(kind);
+
+/** Skipping `kind: Deploymnet` as an object that makes no pods would hide its pods. */
+function refuseMisspeltKind({ kind, document }: TypedObject): void {
+  const holdsPods = ['containers', 'template', 'jobTemplate'].some(
+    (key) => documentAt(document, 'spec', key).value !== undefined,
+  );
+  const known = ['Pod', ...CONTROLLER_KINDS, ...CLUSTER_OBJECT_KINDS];
+  const meant = nearest(kind, known);
+  if (meant === undefined || (!holdsPods && meant.toLowerCase() !== kind.toLowerCase())) return;
+  refuse(`unknown kind ${quote(kind)}`, { at: below(document.source, 'kind'), remedy: `Did you mean "${meant}"?` });
+}
+
+function entryOf(
+  { kind, group, document }: TypedObject,
+  { namespace, name }: Identity,
+  stated: Metadata,
+  content: Content,
+): Entry {
+  return {
+    kind,
+    group,
+    namespace,
+    name,
+    source: document.source,
+    uid: stated.uid,
+    controllerUid: controllerOf(stated)?.uid,
+    ...content,
+  };
+}
+
+/** Nothing but its name is read, so no fault in such an object is an error. */
+function skippedEntry({ kind, group, document }: TypedObject, content: Content): Entry {
+  const name = documentAt(document, 'metadata', 'name').value;
+  return {
+    kind,
+    group,
+    namespace: '',
+    name: typeof name === 'string' ? name : '',
+    source: document.source,
+    ...content,
+  };
+}
+
+export class EntryReader implements Reading {
+  private readonly pods = new PodReader(this);
+  private readonly generated = new Map<string, number>();
+
+  constructor(readonly notes: Notes) {}
+
+  generatedName(prefix: string): string {
+    const index = this.generated.get(prefix) ?? 0;
+    this.generated.set(prefix, index + 1);
+    return `${prefix}${index}`;
+  }
+
+  read(object: TypedObject): Entry {
+    const { kind, group, document } = object;
+    if (kind === 'Pod' && isBuiltIn(group)) {
+      const { pod, metadata: stated } = this.pods.read(document);
+      const workload = { kind, namespace: pod.namespace, name: pod.name, replicas: 1, template: pod };
+      return entryOf(object, pod, stated, { workloads: [workload] });
+    }
+    const caveat = caveatFor(kind, group);
+    if (caveat) return skippedEntry(object, skippedWith(caveat));
+    if (isBuiltIn(group) && !isRead(kind)) {
+      refuseMisspeltKind(object);
+      return skippedEntry(object, MAKES_NO_PODS);
+    }
+    const problems: Problem[] = [];
+    const stated = attempt(problems, () => decode(header, document).metadata);
+    const identity = stated ? identify(stated, document.source, this) : UNNAMED;
+    const content = attempt(problems, () => this.contentOf(object, identity, stated?.labels ?? NO_LABELS));
+    if (!stated || !content) throw new InputError(problems);
+    return entryOf(object, identity, stated, content);
+  }
+
+  private contentOf({ kind, group, document }: TypedObject, identity: Identity, labels: Labels): Content {
+    if (!isBuiltIn(group)) {
+      const workloads = readCustomResource(kind, document, identity, this.notes);
+      if (workloads.length > 0) return { workloads };
+      return seemsToMakePods(documentAt(document, 'spec').value) ? skippedWith(WITHOUT_TEMPLATE) : MAKES_NO_PODS;
+    }
+    if (isFinishedJob(kind, document)) return { skipped: 'it has finished' };
+    const workload = readController(kind, document, identity, this.notes);
+    if (workload) return { workloads: [workload] };
+    return { clusterObject: readClusterObject(kind, document, { ...identity, labels, source: document.source }) };
+  }
+}

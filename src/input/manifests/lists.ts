@@ -1,0 +1,49 @@
+/** From documents to single objects, each with its kind. */
+import { type Problem, problem } from '../../model/diagnostic.js';
+import { type Document, documentAt } from '../text/documents.js';
+import { describeValue, isMap } from '../text/values.js';
+
+export interface TypedObject {
+  readonly kind: string;
+  /** The API group: `apps` for `apps/v1`, empty for `v1`. */
+  readonly group: string;
+  readonly document: Document;
+}
+
+/** The API serves the items of a `PodList` without a kind of their own. */
+type Inherited = Pick<TypedObject, 'kind' | 'group'>;
+const UNKNOWN: Inherited = { kind: '', group: '' };
+
+function notAnObject(document: Document): Problem {
+  const { value, source } = document;
+  if (!isMap(value)) {
+    const remedy = 'Pass manifests in YAML or JSON. If this came from kubectl, add `-o yaml`.';
+    return problem(`expected a Kubernetes object, but found ${describeValue(value)}`, { at: source, remedy });
+  }
+  const remedy =
+    value.metadata === undefined && value.spec === undefined
+      ? 'Pass only manifests. For a Helm chart, pipe the output of `helm template` in.'
+      : 'Add it, as in "kind: Deployment".';
+  return problem('this is not a Kubernetes object: "kind" is missing', { at: source, remedy });
+}
+
+function* itemsOf(list: Document, items: readonly unknown[], inherited: Inherited): Generator<TypedObject | Problem> {
+  for (const index of items.keys()) {
+    if (items[index] !== null) yield* objectsOf(documentAt(list, index), inherited);
+  }
+}
+
+/** Unwraps Lists, and plain lists such as `jq .items` prints. What is no object comes as a problem. */
+export function* objectsOf(document: Document, inherited: Inherited = UNKNOWN): Generator<TypedObject | Problem> {
+  const { value } = document;
+  if (Array.isArray(value)) return yield* itemsOf(document, value, inherited);
+  if (!isMap(value)) return yield notAnObject(document);
+  const { apiVersion, items } = value;
+  const kind = (typeof value.kind === 'string' && value.kind) || inherited.kind;
+  const group =
+    typeof apiVersion === 'string' ? apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/'))) : inherited.group;
+  if ((kind === '' || kind.endsWith('List')) && (Array.isArray(items) || items === null)) {
+    return yield* itemsOf(documentAt(document, 'items'), items ?? [], { kind: kind.slice(0, -'List'.length), group });
+  }
+  yield kind === '' ? notAnObject(document) : { kind, group, document };
+}

@@ -1,0 +1,124 @@
+/** Reads documents together, and settles what they mean for one another. */
+import { InputError, type Problem, problem, refuse, type Warning } from '../../model/diagnostic.js';
+import type { NodeObject } from '../../pod/node-object.js';
+import type { ClusterObjects } from '../../pod/objects.js';
+import type { Workload } from '../../pod/workload.js';
+import type { Document } from '../text/documents.js';
+import { MAX_PODS } from '../text/limits.js';
+import { quote } from '../text/values.js';
+import { attempt } from './attempt.js';
+import { collect } from './cluster-objects.js';
+import { type Entry, EntryReader } from './entries.js';
+import { objectsOf } from './lists.js';
+import { Notes } from './notes.js';
+import { withDistinctPodNames } from './pod-names.js';
+
+export interface Skipped {
+  readonly kind: string;
+  readonly name: string;
+  /** Such as `it makes no pods`. */
+  readonly why: string;
+}
+
+export interface Manifests {
+  /** In document order. */
+  readonly workloads: Workload[];
+  readonly objects: ClusterObjects;
+  readonly nodes: NodeObject[];
+  readonly skipped: Skipped[];
+  readonly warnings: Warning[];
+}
+
+/** Past this many, more errors help nobody, and each takes time to locate. */
+const MAX_PROBLEMS = 200;
+
+function readEntries(documents: Iterable<Document>, notes: Notes): Entry[] {
+  const reader = new EntryReader(notes);
+  const entries: Entry[] = [];
+  const problems: Problem[] = [];
+  for (const document of documents) {
+    for (const object of objectsOf(document)) {
+      if (problems.length >= MAX_PROBLEMS)
+        throw new InputError([...problems, problem('reading stopped after these errors')]);
+      if ('severity' in object) problems.push(object);
+      else attempt(problems, () => entries.push(reader.read(object)));
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return entries;
+}
+
+/** As with `kubectl apply`, a later copy of an object takes the place of the earlier. */
+function withoutRepeats(entries: readonly Entry[], notes: Notes): Entry[] {
+  const byIdentity = new Map<string | Entry, Entry>();
+  for (const entry of entries) {
+    const { kind, group, namespace, name, source, skipped } = entry;
+    const key = skipped || name === '' ? entry : `${kind}.${group}/${namespace}/${name}`;
+    if (byIdentity.has(key)) {
+      const remedy = 'Remove or rename one of the two.';
+      notes.warn('duplicate-object', `${kind} ${quote(name)} is given again, and only this last one counts`, {
+        at: source,
+        remedy,
+      });
+    }
+    byIdentity.set(key, entry);
+  }
+  return [...byIdentity.values()];
+}
+
+/** Tells which live objects have what they made beside them, as in `kubectl get all`, and would count twice. */
+function supersededAmong(entries: readonly Entry[]): (entry: Entry) => boolean {
+  const controllers = new Set<string | undefined>();
+  const deployments = new Set<string>();
+  for (const { controllerUid, workloads, kind, namespace } of entries) {
+    if (!workloads || controllerUid === undefined || controllers.has(controllerUid)) continue;
+    controllers.add(controllerUid);
+    // Without the ReplicaSet between them, only its name leads from a pod to its Deployment.
+    const owner = kind === 'Pod' ? workloads[0]?.template.owner : undefined;
+    if (owner?.kind === 'ReplicaSet') deployments.add(`${namespace}/${owner.name.replace(/-[^-]*$/, '')}`);
+  }
+  return ({ kind, namespace, name, uid }) =>
+    kind !== 'Pod' &&
+    uid !== undefined &&
+    (controllers.has(uid) || (kind === 'Deployment' && deployments.has(`${namespace}/${name}`)));
+}
+
+function limitPods(workloads: readonly Workload[]): void {
+  let pods = 0;
+  for (const { replicas, template } of workloads) {
+    pods += replicas;
+    if (pods > MAX_PODS) {
+      refuse(`with this workload there are more than ${MAX_PODS} pods`, {
+        at: template.source,
+        remedy: 'Pass fewer workloads at a time.',
+      });
+    }
+  }
+}
+
+/** Throws one InputError with the faults of all the documents. The result's warnings are `warnings`, added to. */
+export function readObjects(documents: Iterable<Document>, warnings: Warning[]): Manifests {
+  const notes = new Notes(warnings);
+  const entries = withoutRepeats(readEntries(documents, notes), notes);
+  const isSuperseded = supersededAmong(entries);
+  const workloads: Workload[] = [];
+  const skipped: Skipped[] = [];
+  for (const entry of entries) {
+    const { kind, name, source, caveat } = entry;
+    if (!entry.clusterObject && isSuperseded(entry)) {
+      skipped.push({ kind, name, why: 'what it made is in the input too' });
+      continue;
+    }
+    if (entry.skipped) skipped.push({ kind, name, why: entry.skipped });
+    if (caveat)
+      notes.warn(caveat.id, `${kind}${name && ` ${quote(name)}`} is skipped: ${caveat.why}`, {
+        at: source,
+        remedy: caveat.remedy,
+      });
+    for (const workload of entry.workloads ?? []) workloads.push(workload);
+  }
+  notes.close();
+  limitPods(workloads);
+  const { nodes, ...objects } = collect(entries.flatMap(({ clusterObject }) => clusterObject ?? []));
+  return { workloads: withDistinctPodNames(workloads), objects, nodes: [...nodes], skipped, warnings };
+}

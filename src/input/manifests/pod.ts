@@ -1,0 +1,123 @@
+/** A Pod object: a manifest, or a live pod with its status. */
+import * as z from 'zod';
+import { InputError, type Problem, problem, type Warning } from '../../model/diagnostic.js';
+import { derivedUid } from '../../pod/identity.js';
+import type { Pod, PodSpec } from '../../pod/pod.js';
+import type { Labels } from '../../pod/scheduling.js';
+import type { Undecodable } from '../../pod/workload.js';
+import { decode } from '../text/decode.js';
+import { type Document, documentAt } from '../text/documents.js';
+import { optional } from '../text/schemas.js';
+import { describeValue, isMap } from '../text/values.js';
+import { attempt } from './attempt.js';
+import { controllerOf, identify, type Metadata, metadata, type Reading } from './metadata.js';
+import { Notes } from './notes.js';
+import { readAlike } from './read-alike.js';
+import { readSpec } from './spec.js';
+import { warnOfAnnotations } from './spec-warnings.js';
+import { podStatus } from './status.js';
+import { strayKeysAround } from './stray-keys.js';
+
+const MIRROR = 'kubernetes.io/config.mirror';
+const STATIC_UID = /^[0-9a-f]{32}$/;
+
+const envelope = z.object({ metadata, status: optional(podStatus) });
+
+export const marksStatic = (annotations: Labels): boolean =>
+  annotations.has(MIRROR) || (annotations.get('kubernetes.io/config.source') ?? 'api') !== 'api';
+
+/** The node knows a mirror pod by the UID of the static pod, which the annotation holds. */
+function staticUidOf(annotations: Labels): string | undefined {
+  const hash = annotations.get(MIRROR);
+  return hash !== undefined && STATIC_UID.test(hash) ? hash : undefined;
+}
+
+export function nodeNameOf({ value }: Document): string | undefined {
+  const nodeName = isMap(value) ? value.nodeName : undefined;
+  return typeof nodeName === 'string' || typeof nodeName === 'number' ? `${nodeName}` || undefined : undefined;
+}
+
+const sameLabels = (a: Labels, b: Labels): boolean =>
+  a.size === b.size && [...a].every(([key, value]) => b.get(key) === value);
+
+/** The last pod that was read of one controller. */
+interface Sibling {
+  readonly parsedSpec: unknown;
+  readonly spec: PodSpec;
+  readonly labels: Labels;
+}
+
+/** Reads pods. Replicas of one controller share their spec and labels, so that work on them is done once. */
+export class PodReader {
+  private readonly siblings = new Map<string, Sibling>();
+
+  constructor(private readonly reading: Reading) {}
+
+  read(document: Document): { pod: Pod; metadata: Metadata } {
+    const problems = strayKeysAround(document, []);
+    const stated = attempt(problems, () => decode(envelope, document));
+    const specDocument = documentAt(document, 'spec');
+    const shared = attempt(problems, () => this.sharedParts(specDocument, stated?.metadata));
+    if (!stated || !shared || problems.length > 0) throw new InputError(problems);
+
+    const { annotations, uid, creationTimestamp, deletionTimestamp } = stated.metadata;
+    const { namespace, name } = identify(stated.metadata, document.source, this.reading);
+    const isStatic = marksStatic(annotations);
+    const controller = controllerOf(stated.metadata);
+    warnOfAnnotations(annotations, document.source, this.reading.notes);
+    const pod: Pod = {
+      namespace,
+      name,
+      uid: staticUidOf(annotations) || uid || derivedUid(namespace, name, isStatic),
+      labels: shared.labels ?? stated.metadata.labels,
+      annotations,
+      nodeName: nodeNameOf(specDocument),
+      creationTimestamp,
+      // A mirror pod's controller is its Node, which is no workload.
+      owner: controller && !isStatic ? { kind: controller.kind, name: controller.name } : undefined,
+      isStatic,
+      terminating: deletionTimestamp !== undefined,
+      spec: shared.spec,
+      status: stated.status,
+      source: document.source,
+    };
+    return { pod, metadata: stated.metadata };
+  }
+
+  private sharedParts(document: Document, stated: Metadata | undefined): { spec: PodSpec; labels?: Labels } {
+    const controller = stated && controllerOf(stated);
+    if (!controller) return { spec: readSpec(document, 'user', this.reading.notes) };
+    const key = `${stated.namespace}/${controller.kind}/${controller.name}`;
+    const last = this.siblings.get(key);
+    const isAlike = last !== undefined && readAlike(last.parsedSpec, document.value);
+    const sibling: Sibling = {
+      parsedSpec: document.value,
+      spec: isAlike ? last.spec : readSpec(document, 'user', this.reading.notes),
+      labels: last && sameLabels(last.labels, stated.labels) ? last.labels : stated.labels,
+    };
+    this.siblings.set(key, sibling);
+    return sibling;
+  }
+}
+
+/** One pod, as the API server takes it from a client. A generated name ends in the index of the step that holds it. */
+export function decodePod(document: Document, warnings: Warning[]): Pod | Undecodable {
+  const problems: Problem[] = [];
+  const kind = documentAt(document, 'kind');
+  if ((kind.value ?? 'Pod') !== 'Pod') {
+    problems.push(
+      problem(`expected a Pod, but its kind is ${describeValue(kind.value)}`, {
+        at: kind.source,
+        remedy: 'Write "kind: Pod".',
+      }),
+    );
+  }
+  const notes = new Notes(warnings);
+  const index = document.source.path.findLast((key) => typeof key === 'number') ?? 0;
+  const reader = new PodReader({ notes, generatedName: (prefix) => `${prefix}${index}` });
+  const read = problems.length > 0 ? undefined : attempt(problems, () => reader.read(document));
+  notes.close();
+  if (read) return read.pod;
+  const name = documentAt(document, 'metadata', 'name').value;
+  return { undecodable: problems, ...(typeof name === 'string' && { name }) };
+}

@@ -1,0 +1,19 @@
+import { InputError, type Problem, type Warning } from '../../model/diagnostic.js';
+import type { TextFile } from '../../model/files.js';
+import { type Document, parseDocuments } from '../text/documents.js';
+import { attempt } from './attempt.js';
+import { type Manifests, readObjects } from './objects.js';
+
+export type { Manifests } from './objects.js';
+
+/** Throws one InputError with the faults of all the files. */
+export function readManifests(files: readonly TextFile[]): Manifests {
+  const warnings: Warning[] = [];
+  const problems: Problem[] = [];
+  function* documents(): Generator<Document> {
+    for (const file of files) yield* attempt(problems, () => parseDocuments(file, warnings)) ?? [];
+  }
+  const manifests = attempt(problems, () => readObjects(documents(), warnings));
+  if (!manifests || problems.length > 0) throw new InputError(problems);
+  return manifests;
+}

@@ -1,0 +1,156 @@
+/** A pod's `spec`. Only what cannot be decoded is an error here; what is invalid is for the API server to say. */
+import * as z from 'zod';
+import { InputError } from '../../model/diagnostic.js';
+import { NO_RESOURCES } from '../../model/resources.js';
+import type { Source } from '../../model/source.js';
+import type { Container, PodSpec, Resources, Volume } from '../../pod/pod.js';
+import { tryDecode } from '../text/decode.js';
+import type { Document } from '../text/documents.js';
+import { MAX_CONTAINERS } from '../text/limits.js';
+import { optional, quantity, resourceList } from '../text/schemas.js';
+import {
+  amounts,
+  labels,
+  listOf,
+  maybeFlag,
+  maybeInteger,
+  maybeText,
+  nameList,
+  orElse,
+  textOrEmpty,
+} from './fields.js';
+import type { Notes } from './notes.js';
+import { isPlaceholder, withoutPlaceholder } from './placeholders.js';
+import { affinity, spreadConstraint, tolerations } from './scheduling.js';
+import { warnOfSpec } from './spec-warnings.js';
+import { strayKeysOfSpec } from './stray-keys.js';
+
+const NOTHING: Resources = { requests: NO_RESOURCES, limits: NO_RESOURCES };
+
+export const resources: z.ZodType<Resources> = z.strictObject({
+  requests: amounts,
+  limits: amounts,
+  claims: optional(nameList),
+});
+
+export const resizePolicyEntry = z.strictObject({ resourceName: textOrEmpty, restartPolicy: textOrEmpty });
+
+const container = z.object({
+  name: textOrEmpty,
+  image: maybeText,
+  resources: orElse(resources, NOTHING),
+  restartPolicy: maybeText,
+  resizePolicy: listOf(resizePolicyEntry),
+  ports: listOf(
+    z.object({ containerPort: orElse(z.int(), 0), hostPort: maybeInteger, hostIP: maybeText, protocol: maybeText }),
+  ),
+});
+type StatedContainer = z.output<typeof container>;
+
+const containers = orElse(z.array(container).max(MAX_CONTAINERS), []);
+
+const volume: z.ZodType<Volume> = z
+  .looseObject({
+    name: textOrEmpty,
+    emptyDir: optional(z.object({ medium: maybeText, sizeLimit: optional(quantity) })),
+  })
+  .transform((stated) => {
+    const { name, emptyDir } = stated;
+    // A volume without a source is an emptyDir.
+    const type = Object.keys(stated).find((key) => key !== 'name' && stated[key] != null) ?? 'emptyDir';
+    if (type !== 'emptyDir') return { name, type };
+    return { name, type, emptyDir: { inMemory: emptyDir?.medium === 'Memory', sizeLimit: emptyDir?.sizeLimit } };
+  });
+
+const podSpec = z.object({
+  initContainers: containers,
+  containers,
+  resources: optional(resources),
+  overhead: optional(resourceList),
+  runtimeClassName: maybeText,
+  priorityClassName: maybeText,
+  priority: maybeInteger,
+  preemptionPolicy: maybeText,
+  restartPolicy: maybeText,
+  terminationGracePeriodSeconds: maybeInteger,
+  activeDeadlineSeconds: maybeInteger,
+  os: optional(z.object({ name: textOrEmpty })),
+  hostNetwork: maybeFlag,
+  hostIPC: maybeFlag,
+  shareProcessNamespace: maybeFlag,
+  securityContext: optional(z.object({ sysctls: optional(nameList) })),
+  volumes: listOf(volume),
+  nodeSelector: labels,
+  affinity: optional(affinity),
+  tolerations,
+  topologySpreadConstraints: listOf(spreadConstraint),
+  schedulerName: maybeText,
+  schedulingGates: optional(nameList),
+  resourceClaims: optional(nameList),
+});
+
+/** An operator fills in what its template leaves out, such as a container's name or image. */
+export type Author = 'user' | 'operator';
+
+function containersOf(
+  stated: readonly StatedContainer[],
+  list: 'initContainers' | 'containers',
+  spec: Source,
+  author: Author,
+  notes: Notes,
+): Container[] {
+  return stated.map(({ name, image, resources, restartPolicy, resizePolicy, ports }, index) => {
+    const initRole = restartPolicy === 'Always' ? 'sidecar' : 'init';
+    const standIn = author === 'operator' ? `${list === 'containers' ? 'container' : 'init'}-${index}` : '';
+    return {
+      name: withoutPlaceholder(name, notes, spec, list, index, 'name') || standIn,
+      role: list === 'containers' ? 'app' : initRole,
+      lacksImage: !image && author === 'user' && !isPlaceholder(name),
+      resources,
+      restartPolicy,
+      resizePolicy,
+      ports,
+    };
+  });
+}
+
+export function readSpec(document: Document, author: Author, notes: Notes): PodSpec {
+  const decoded = tryDecode(podSpec, document);
+  const strays = strayKeysOfSpec(document);
+  if (decoded.problems || strays.length > 0) throw new InputError([...strays, ...(decoded.problems ?? [])]);
+  const { source } = document;
+  const stated = decoded.value;
+  const spec: PodSpec = {
+    initContainers: containersOf(stated.initContainers, 'initContainers', source, author, notes),
+    containers: containersOf(stated.containers, 'containers', source, author, notes),
+    resources: stated.resources,
+    overhead: stated.overhead,
+    runtimeClassName: stated.runtimeClassName || undefined,
+    priorityClassName: stated.priorityClassName || undefined,
+    priority: stated.priority,
+    preemptionPolicy: stated.preemptionPolicy,
+    restartPolicy: stated.restartPolicy,
+    terminationGracePeriodSeconds: stated.terminationGracePeriodSeconds,
+    activeDeadlineSeconds: stated.activeDeadlineSeconds,
+    os: stated.os?.name,
+    hostNetwork: stated.hostNetwork,
+    hostIPC: stated.hostIPC,
+    shareProcessNamespace: stated.shareProcessNamespace,
+    sysctls: stated.securityContext?.sysctls,
+    volumes: stated.volumes.map((entry, index) =>
+      isPlaceholder(entry.name)
+        ? { ...entry, name: withoutPlaceholder(entry.name, notes, source, 'volumes', index, 'name') }
+        : entry,
+    ),
+    nodeSelector: stated.nodeSelector,
+    affinity: stated.affinity,
+    tolerations: stated.tolerations,
+    topologySpreadConstraints: stated.topologySpreadConstraints,
+    schedulerName: stated.schedulerName,
+    schedulingGates: stated.schedulingGates,
+    resourceClaims: stated.resourceClaims,
+    source,
+  };
+  warnOfSpec(spec, notes);
+  return spec;
+}

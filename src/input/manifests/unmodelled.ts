@@ -1,0 +1,68 @@
+/** Objects that cgplan skips although they could change its answer. */
+import type { WarningId } from '../../model/warnings.js';
+
+export interface Caveat {
+  readonly id: WarningId;
+  /** Completes "it is skipped: …". */
+  readonly why: string;
+  readonly remedy: string;
+}
+
+const LIVE_PODS = 'pass the output of `kubectl get pods -o yaml`';
+
+/** By `KIND.GROUP`. */
+const CAVEATS: readonly (readonly [RegExp, Caveat])[] = [
+  [
+    /^(HorizontalPodAutoscaler\.|Scaled(Object|Job)\.keda\.sh$)/,
+    {
+      id: 'autoscaler-ignored',
+      why: 'it would change the number of replicas',
+      remedy: 'Try its largest number with --replicas.',
+    },
+  ],
+  [
+    /^VerticalPodAutoscaler\./,
+    {
+      id: 'autoscaler-ignored',
+      why: 'it would change requests and limits',
+      remedy: `For the amounts that it chose, ${LIVE_PODS}.`,
+    },
+  ],
+  [
+    /^(Mutating|Validating)(WebhookConfiguration|AdmissionPolicy)\.|Policy\.(\w+\.)?kyverno\.io$|\.(constraints|mutations)\.gatekeeper\.sh$/,
+    {
+      id: 'admission-policy-ignored',
+      why: 'it may change or refuse pods',
+      remedy: `For pods as they were admitted, ${LIVE_PODS}.`,
+    },
+  ],
+  [
+    /^(DeviceClass|ResourceClaim|ResourceClaimTemplate|ResourceSlice)\.(resource\.k8s\.io)?$/,
+    {
+      id: 'dra-ignored',
+      why: 'dynamic resource allocation is not modelled',
+      remedy: 'Describe the devices with --device, and ask for them as an extended resource.',
+    },
+  ],
+  [
+    /^Kustomization\.(kustomize\.config\.k8s\.io)?$/,
+    {
+      id: 'not-a-manifest',
+      why: 'its patches and replica counts are not applied',
+      remedy: 'Pipe the output of `kubectl kustomize` in instead.',
+    },
+  ],
+  [
+    /^KubeletConfig(uration)?\./,
+    { id: 'not-a-manifest', why: 'it configures the kubelet', remedy: 'Pass it with --kubelet for it to take effect.' },
+  ],
+];
+
+export const WITHOUT_TEMPLATE: Caveat = {
+  id: 'custom-resource-without-template',
+  why: 'it has no pod template, so the pods that its operator makes are missing',
+  remedy: `To include them, ${LIVE_PODS}.`,
+};
+
+export const caveatFor = (kind: string, group: string): Caveat | undefined =>
+  CAVEATS.find(([pattern]) => pattern.test(`${kind}.${group}`))?.[1];
