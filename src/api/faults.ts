@@ -1,0 +1,80 @@
+/** What the API server holds against a pod, in its own words. */
+import { type FieldPath, printPath, type Source } from '../model/source.js';
+
+/** One cause of a refusal. */
+export interface Fault {
+  readonly text: string;
+  readonly at: Source;
+  readonly remedy?: string | undefined;
+}
+
+/** A cause of a 422. Its text starts with the field. */
+export interface FieldFault extends Fault {
+  readonly field: string;
+}
+
+/** Go's `%q` for text, and `%v` for numbers. */
+export const quoted = (value: string | number): string => JSON.stringify(value);
+
+/** A field of a pod: its path as upstream prints it, and where the user wrote it. */
+export class Field {
+  private constructor(
+    private readonly printed: string,
+    private readonly path: FieldPath,
+    private readonly sourceOf: (path: FieldPath) => Source,
+  ) {}
+
+  /** `sourceOf` takes paths below this field. */
+  static root(printed: string, sourceOf: (path: FieldPath) => Source): Field {
+    return new Field(printed, [], sourceOf);
+  }
+
+  child(...path: FieldPath): Field {
+    return new Field(printPath([this.printed, ...path]), [...this.path, ...path], this.sourceOf);
+  }
+
+  /** An entry of a map: `limits[cpu]`. */
+  key(name: string): Field {
+    return new Field(`${this.printed}[${name}]`, [...this.path, name], this.sourceOf);
+  }
+
+  /** Upstream often names a wider field than the one to mend. This keeps its name and points at `culprit`. */
+  blaming(culprit: Field): Field {
+    return new Field(this.printed, culprit.path, culprit.sourceOf);
+  }
+
+  get source(): Source {
+    return this.sourceOf(this.path);
+  }
+
+  invalid(value: string | number, detail: string, remedy?: string): FieldFault {
+    return this.fault(`Invalid value: ${quoted(value)}: ${detail}`, remedy);
+  }
+
+  required(detail?: string, remedy?: string): FieldFault {
+    return this.fault(detail ? `Required value: ${detail}` : 'Required value', remedy);
+  }
+
+  forbidden(detail: string, remedy?: string): FieldFault {
+    return this.fault(`Forbidden: ${detail}`, remedy);
+  }
+
+  duplicate(value: string, remedy?: string): FieldFault {
+    return this.fault(`Duplicate value: ${quoted(value)}`, remedy);
+  }
+
+  notFound(value: string, detail: string, remedy?: string): FieldFault {
+    return this.fault(`Not found: ${quoted(value)}: ${detail}`, remedy);
+  }
+
+  unsupported(value: string, supported: readonly string[], remedy?: string): FieldFault {
+    return this.fault(
+      `Unsupported value: ${quoted(value)}: supported values: ${supported.map(quoted).join(', ')}`,
+      remedy,
+    );
+  }
+
+  private fault(text: string, remedy: string | undefined): FieldFault {
+    return { field: this.printed, text: `${this.printed}: ${text}`, at: this.source, remedy };
+  }
+}

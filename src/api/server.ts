@@ -1,0 +1,198 @@
+/** The API server, as far as pods' resources go. The first stage that objects gives the answer. */
+import { type Warning, warning } from '../model/diagnostic.js';
+import type { Gates, Release } from '../model/releases.js';
+import type { ResourceList } from '../model/resources.js';
+import { below, type Source } from '../model/source.js';
+import type { ClusterObjects, LimitRange } from '../pod/objects.js';
+import type { PodPatch } from '../pod/patch.js';
+import { isFinished, type Pod, type PodSpec, perSpec, type QosClass, type StoredPod } from '../pod/pod.js';
+import { decideQos } from '../pod/qos.js';
+import { CONTAINER_LISTS, rereadAmounts } from './amounts.js';
+import { applyPriorityClass, applyRuntimeClass, type Classed, strayOverheadFaults } from './classes.js';
+import { pairRequestsWithLimits, printPatch } from './corrected-patch.js';
+import { defaultAfterAdmission, defaultOnDecode } from './defaults.js';
+import type { Fault, FieldFault } from './faults.js';
+import { fillFromLimitRanges, limitRangeFaults } from './limit-range.js';
+import { mergePatch } from './merge-patch.js';
+import { QuotaLedger } from './quota.js';
+import { withDefaultTolerations } from './tolerations.js';
+import { metadataFaults, specFaults } from './validate-pod.js';
+import {
+  changesNothing,
+  gatesMissingForPodLevelResize,
+  nodeSizeFaults,
+  type Resize,
+  resizeFaults,
+  resizeWarnings,
+} from './validate-resize.js';
+import { forbidden, invalid, refusal, type Verdict } from './verdict.js';
+
+export type { Verdict } from './verdict.js';
+
+/** All that follows from a spec and its namespace, and so is the same for every replica. */
+interface Review {
+  /** What validation and quota see. */
+  readonly admitted: PodSpec;
+  /** What everyone reads afterwards. Defaults run again on the way out of storage. */
+  readonly stored: PodSpec;
+  readonly qosClass: QosClass;
+  readonly classFault: Fault | undefined;
+  readonly fieldFaults: readonly FieldFault[];
+  readonly policyFaults: readonly Fault[];
+  readonly warnings: Warning[];
+}
+
+export class ApiServer {
+  private quotas: QuotaLedger;
+  /** By namespace; static pods, which no plugin sees, are under `undefined`. */
+  private readonly reviewsOf = perSpec(() => new Map<string | undefined, Review>());
+  private readonly adopted = perSpec((spec) => this.settle(spec, false));
+  private readonly adoptedStatic = perSpec((spec) => this.settle(spec, true));
+
+  constructor(
+    private readonly version: Release,
+    private readonly gates: Gates,
+    private readonly objects: ClusterObjects,
+  ) {
+    this.quotas = new QuotaLedger(objects.resourceQuotas);
+  }
+
+  /** An accepted pod is charged to its quotas. A static pod is only defaulted and validated, as its kubelet does. */
+  create(pod: Pod): Verdict {
+    const reviews = this.reviewsOf(pod.spec);
+    const namespace = pod.isStatic ? undefined : pod.namespace;
+    const known = reviews.get(namespace);
+    const review = known ?? this.review(pod.spec, namespace);
+    reviews.set(namespace, review);
+
+    if (review.classFault) return forbidden(pod.name, [review.classFault]);
+    const fieldFaults = [...metadataFaults(pod), ...review.fieldFaults];
+    if (fieldFaults.length > 0) return invalid(pod.name, fieldFaults);
+    if (review.policyFaults.length > 0) return forbidden(pod.name, review.policyFaults);
+    const stored: StoredPod = { ...pod, spec: review.stored, qosClass: review.qosClass };
+    if (!pod.isStatic) {
+      const quotaFaults = this.quotas.faults({ ...stored, spec: review.admitted });
+      if (quotaFaults.length > 0) return forbidden(pod.name, quotaFaults);
+      this.quotas.charge(stored);
+    }
+    return { accepted: true, pod: stored, warnings: known ? [] : review.warnings };
+  }
+
+  /** A strategic merge patch to the `resize` subresource. An accepted one moves the pod's quota usage. */
+  resize(current: StoredPod, patch: PodPatch, nodeAllocatable: ResourceList): Verdict {
+    const verdict = this.judgeResize(current, patch, nodeAllocatable);
+    if (verdict.accepted) this.quotas.resized(verdict.pod);
+    if (verdict.accepted || current.qosClass !== 'Guaranteed') return verdict;
+    const corrected = pairRequestsWithLimits(patch, current.spec);
+    const helps = this.judgeResize(current, corrected, nodeAllocatable).accepted;
+    return helps ? Object.assign(verdict, { correctedPatch: printPatch(corrected) }) : verdict;
+  }
+
+  /** A pod that exists already. It gains only what any stored pod has, and is never refused. */
+  adopt(pod: Pod): StoredPod {
+    const stored = { ...pod, ...(pod.isStatic ? this.adoptedStatic : this.adopted)(pod.spec) };
+    if (!isFinished(pod)) this.quotas.adopt(stored);
+    return stored;
+  }
+
+  /** The pod was deleted or has ended, and gives its quota back. Releasing it again does nothing. */
+  release(pod: StoredPod): void {
+    this.quotas.release(pod);
+  }
+
+  /** The same cluster, with the same quota usage, under another version. */
+  upgraded(release: Release, gates: Gates): ApiServer {
+    const server = new ApiServer(release, gates, this.objects);
+    server.quotas = this.quotas;
+    return server;
+  }
+
+  private limitRangesOf(namespace: string | undefined): LimitRange[] {
+    return this.objects.limitRanges.filter((range) => range.namespace === namespace);
+  }
+
+  private applyClasses(spec: PodSpec): Classed {
+    const prioritized = applyPriorityClass(spec, this.objects.priorityClasses);
+    const classed = applyRuntimeClass(withDefaultTolerations(prioritized.spec), this.objects.runtimeClasses);
+    return { spec: classed.spec, fault: prioritized.fault ?? classed.fault };
+  }
+
+  private readBack(spec: PodSpec): PodSpec {
+    return defaultOnDecode(rereadAmounts(spec), this.gates);
+  }
+
+  private review(submitted: PodSpec, namespace: string | undefined): Review {
+    const isStatic = namespace === undefined;
+    const ranges = this.limitRangesOf(namespace);
+    const dropsPodLevel = !isStatic && submitted.resources !== undefined && !this.gates.PodLevelResources;
+    const decoded = defaultOnDecode(dropsPodLevel ? { ...submitted, resources: undefined } : submitted, this.gates);
+    const classed: Classed = isStatic ? { spec: decoded } : this.applyClasses(fillFromLimitRanges(decoded, ranges));
+    const admitted = defaultAfterAdmission(classed.spec, this.gates);
+    const rangeFaults = limitRangeFaults(admitted, ranges);
+    return {
+      admitted,
+      stored: this.readBack(admitted),
+      qosClass: decideQos(admitted, this.gates).qosClass,
+      classFault: classed.fault,
+      fieldFaults: specFaults(admitted, { rules: this.version.rules, occasion: 'create' }),
+      policyFaults:
+        isStatic || rangeFaults.length > 0 ? rangeFaults : strayOverheadFaults(admitted, this.objects.runtimeClasses),
+      warnings: dropsPodLevel ? [droppedPodLevel(submitted.source, ['PodLevelResources'])] : [],
+    };
+  }
+
+  private settle(found: PodSpec, isStatic: boolean): Pick<StoredPod, 'spec' | 'qosClass'> {
+    const decoded = defaultOnDecode(found, this.gates);
+    const spec = defaultAfterAdmission(isStatic ? decoded : this.applyClasses(decoded).spec, this.gates);
+    return { spec, qosClass: decideQos(spec, this.gates).qosClass };
+  }
+
+  /** The spec that validation sees after a patch. */
+  private patched({ namespace, spec: before }: StoredPod, patch: PodPatch): PodSpec {
+    const { gates } = this;
+    const merged = fillFromLimitRanges(
+      defaultOnDecode(mergePatch(before, patch), gates),
+      this.limitRangesOf(namespace),
+    );
+    // Upstream discards what a resize may not touch, unless the number of containers changed, which it refuses anyway.
+    const keepsCount = CONTAINER_LISTS.every((list) => merged[list].length === before[list].length);
+    const discardsPodLevel = keepsCount && gatesMissingForPodLevelResize(gates).length > 0;
+    const restoresPodLevel = gates.PodLevelResourcesFixDefaulting && merged.resources === undefined;
+    return defaultAfterAdmission(
+      discardsPodLevel || restoresPodLevel ? { ...merged, resources: before.resources } : merged,
+      gates,
+    );
+  }
+
+  private judgeResize(current: StoredPod, patch: PodPatch, nodeAllocatable: ResourceList): Verdict {
+    const { gates, version } = this;
+    if (!gates.InPlacePodVerticalScaling) {
+      const remedy = 'Pods have no resize subresource while the gate InPlacePodVerticalScaling is off.';
+      return refusal(404, '', [{ text: 'the server could not find the requested resource', at: patch.source, remedy }]);
+    }
+    const spec = this.patched(current, patch);
+    const resize: Resize = { current, spec, source: patch.source, rules: version.rules, gates };
+    const fieldFaults = resizeFaults(resize);
+    if (fieldFaults.length > 0) return invalid(current.name, fieldFaults);
+
+    const isIdle = changesNothing(resize);
+    const policyFaults = [
+      limitRangeFaults(spec, this.limitRangesOf(current.namespace)),
+      isIdle || version.rules.kubeletChecksResizeCapacity ? [] : nodeSizeFaults(resize, nodeAllocatable),
+      this.quotas.faults({ ...current, spec }, current),
+    ].find((faults) => faults.length > 0);
+    if (policyFaults) return forbidden(current.name, policyFaults);
+
+    const gatesOff = gatesMissingForPodLevelResize(gates);
+    const warnings = resizeWarnings(resize);
+    if (patch.resources && gatesOff.length > 0) warnings.push(droppedPodLevel(below(patch.source, 'spec'), gatesOff));
+    return { accepted: true, pod: { ...current, spec: this.readBack(spec) }, warnings };
+  }
+}
+
+function droppedPodLevel(spec: Source, gatesOff: readonly string[]): Warning {
+  return warning('pod-level-resources-dropped', 'the API server drops these pod-level resources without a word', {
+    at: below(spec, 'resources'),
+    remedy: `They need ${gatesOff.join(' and ')}, which this version lacks or has turned off.`,
+  });
+}

@@ -1,0 +1,34 @@
+/** The tolerations that pods gain without asking. */
+import type { PodSpec } from '../pod/pod.js';
+import type { Toleration } from '../pod/scheduling.js';
+
+const GRACE_SECONDS = 300;
+
+const tolerating = (condition: string, effect: string): Toleration => ({
+  key: `node.kubernetes.io/${condition}`,
+  operator: 'Exists',
+  effect,
+});
+
+const outages = (): Toleration[] => ['not-ready', 'unreachable'].map((condition) => tolerating(condition, 'NoExecute'));
+
+/** The DefaultTolerationSeconds admission plugin. Any toleration of the key counts as the pod's own, whatever its value. */
+export function withDefaultTolerations(spec: PodSpec): PodSpec {
+  const missing = outages().filter(
+    (outage) =>
+      !spec.tolerations.some(
+        ({ key, effect }) => (!key || key === outage.key) && (!effect || effect === outage.effect),
+      ),
+  );
+  if (missing.length === 0) return spec;
+  const added = missing.map((outage) => ({ ...outage, tolerationSeconds: GRACE_SECONDS }));
+  return { ...spec, tolerations: [...spec.tolerations, ...added] };
+}
+
+/** What the DaemonSet controller adds, so that its pods run on cordoned and ailing nodes. */
+export function withDaemonTolerations(spec: PodSpec): PodSpec {
+  const conditions = ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable'];
+  if (spec.hostNetwork) conditions.push('network-unavailable');
+  const added = [...outages(), ...conditions.map((condition) => tolerating(condition, 'NoSchedule'))];
+  return { ...spec, tolerations: [...spec.tolerations, ...added] };
+}

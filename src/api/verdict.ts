@@ -1,0 +1,54 @@
+import { type Problem, problem, type Warning } from '../model/diagnostic.js';
+import type { StoredPod } from '../pod/pod.js';
+import { type Fault, type FieldFault, quoted } from './faults.js';
+
+export interface Acceptance {
+  readonly accepted: true;
+  readonly pod: StoredPod;
+  readonly warnings: Warning[];
+}
+
+export interface Refusal {
+  readonly accepted: false;
+  /** 403: an admission plugin refused. 422: invalid. 404: the resize subresource is turned off. */
+  readonly code: 403 | 404 | 422;
+  /** The API server's whole text. */
+  readonly message: string;
+  /** Each cause's text, sorted, without repeats. */
+  readonly errors: string[];
+  /** For 422: the causes' field paths, sorted, without repeats. */
+  readonly fields?: string[];
+  /** The same causes, located and with remedies. */
+  readonly problems: Problem[];
+  /** For a resize that would change the QoS class: a patch with the same intent that is accepted. */
+  readonly correctedPatch?: object;
+}
+
+export type Verdict = Acceptance | Refusal;
+
+/** Repeated texts are merged, and several are printed as a list. */
+export function refusal(code: Refusal['code'], heading: string, faults: readonly Fault[]): Refusal {
+  const distinct = new Map<string, Fault>();
+  for (const fault of faults) if (!distinct.has(fault.text)) distinct.set(fault.text, fault);
+  const texts = [...distinct.keys()];
+  let problems: Problem[] | undefined;
+  return {
+    accepted: false,
+    code,
+    message: heading + (texts.length === 1 ? texts.join('') : `[${texts.join(', ')}]`),
+    errors: texts.toSorted(),
+    // Finding a line parses its document again, which thousands of refused replicas should not pay for.
+    get problems(): Problem[] {
+      problems ??= [...distinct.values()].map(({ text, at, remedy }) => problem(text, { at, remedy }));
+      return problems;
+    },
+  };
+}
+
+export const forbidden = (podName: string, faults: readonly Fault[]): Refusal =>
+  refusal(403, `pods ${quoted(podName)} is forbidden: `, faults);
+
+export function invalid(podName: string, faults: readonly FieldFault[]): Refusal {
+  const fields = [...new Set(faults.map(({ field }) => field))].sort();
+  return Object.assign(refusal(422, `Pod ${quoted(podName)} is invalid: `, faults), { fields });
+}
