@@ -2,6 +2,7 @@ import { YAMLException } from 'js-yaml';
 import { InputError, type Problem, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import { below, type FieldPath, type FieldSource, type Source } from '../../model/source.js';
+import { tryBlockYaml } from './block.js';
 import { type Budget, budgetFor, expand, NEEDS_EXPANDING } from './expand.js';
 import { type JsonSpan, jsonSpans, tryJson } from './json.js';
 import { LineIndex } from './line-index.js';
@@ -79,10 +80,11 @@ export class DocumentReader {
 
     const text = this.file.text.slice(span.start, span.end);
     if (ONLY_DIRECTIVES.test(text)) return undefined;
-    const parsed = this.parse(text, span.start, (at) => {
+    const onRepeatedKey = (at: Source): void => {
       const repeated = document.repeatedKeys().map((path) => below(source, ...path));
       for (const key of repeated.length > 0 ? repeated : [at]) warnings.push(repeatedKey(key));
-    });
+    };
+    const parsed = tryBlockYaml(text) ?? this.parse(text, span.start, onRepeatedKey);
     const value = NEEDS_EXPANDING.test(text) ? expand(parsed, source, this.budget) : parsed;
     return value === null || value === undefined ? undefined : { value, source };
   }

@@ -59,9 +59,13 @@ function kubectlSchema(): Schema {
 let schema: Schema | undefined;
 
 /** One document. Throws js-yaml's exception, also for a repeated key unless the last one is to win. */
-export function loadYaml(text: string, lastKeyWins: boolean): unknown {
+export function loadYaml(text: string, lastKeyWins: boolean, levelsAround = 0): unknown {
   schema ??= kubectlSchema();
   // js-yaml counts the scalar at the bottom as a level, and the outermost flow collection as two.
-  const options: LoadOptions & { maxDepth: number } = { schema, json: lastKeyWins, maxDepth: MAX_NESTING + 2 };
+  const options: LoadOptions & { maxDepth: number } = {
+    schema,
+    json: lastKeyWins,
+    maxDepth: MAX_NESTING + 2 - levelsAround,
+  };
   return load(text, options);
 }
