@@ -44,7 +44,7 @@ class BlockParser {
       const code = text.charCodeAt(at);
       if (at < text.length && code !== NEWLINE && code !== HASH) {
         // A tab, or the `...` that ends a document.
-        if (at === line && (code === TAB || code === DOT)) throw new Doubt();
+        if (code === TAB || (at === line && code === DOT)) throw new Doubt();
         this.at = at;
         this.column = at - line;
         return;
@@ -160,7 +160,7 @@ class BlockParser {
     const map = this.delegate(start, column, depth);
     const [entry, extra] = isMap(map) ? Object.entries(map) : [];
     // Brackets or properties at the start may belong to the map as a whole, and `?` begins a key of its own.
-    if (!entry || extra || /[{&!*?:%\t\ufeff]/.test(this.text[start] ?? '')) throw new Doubt();
+    if (!entry || extra || /[{&!*?:%\ufeff]/.test(this.text[start] ?? '')) throw new Doubt();
     return entry;
   }
 
