@@ -130,11 +130,22 @@ function problemsOf(issue: Issue, parent: Document): Problem[] {
   return [problem(issue.message === UNWORDED ? message : issue.message, { at: source, remedy: damage ?? remedy })];
 }
 
+/** Compiling a schema makes it several times faster, and costs about as much as this many uses of it. */
+const USES_BEFORE_COMPILING = 200;
+const usage = new WeakMap<z.ZodType, { uses: number; schema: z.ZodType }>();
+
+function warmed<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  const entry = usage.get(schema) ?? { uses: 0, schema };
+  if (entry.uses === 0) usage.set(schema, entry);
+  if (++entry.uses === USES_BEFORE_COMPILING) entry.schema = z.compile(schema);
+  return entry.schema as z.ZodType<T>;
+}
+
 export type Decoded<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: Problem[] };
 
 /** As `decode`, for callers to whom a misfit is an answer and not an error. */
 export function tryDecode<T>(schema: z.ZodType<T>, document: Document): Decoded<T> {
-  const result = schema.safeParse(document.value, { error: noteIssue });
+  const result = warmed(schema).safeParse(document.value, { error: noteIssue });
   if (result.success) return { value: result.data };
   return { problems: result.error.issues.flatMap((issue) => problemsOf(issue, document)) };
 }
