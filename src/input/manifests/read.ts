@@ -1,6 +1,6 @@
 import { InputError, type Problem, type Warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
-import { type Document, parseDocuments } from '../text/documents.js';
+import { type Document, eachDocument } from '../text/documents.js';
 import { attempt } from './attempt.js';
 import { type Manifests, readObjects } from './objects.js';
 
@@ -11,7 +11,7 @@ export function readManifests(files: readonly TextFile[]): Manifests {
   const warnings: Warning[] = [];
   const problems: Problem[] = [];
   function* documents(): Generator<Document> {
-    for (const file of files) yield* attempt(problems, () => parseDocuments(file, warnings)) ?? [];
+    for (const file of files) yield* eachDocument(file, warnings, problems);
   }
   const manifests = attempt(problems, () => readObjects(documents(), warnings));
   if (!manifests || problems.length > 0) throw new InputError(problems);

@@ -3,7 +3,7 @@ import { InputError, type Problem, refuse, type Warning, warning } from '../../m
 import type { TextFile } from '../../model/files.js';
 import { below, type FieldPath, type FieldSource, type Source } from '../../model/source.js';
 import { tryBlockYaml } from './block.js';
-import { type Budget, budgetFor, expand, NEEDS_EXPANDING } from './expand.js';
+import { type Budget, budgetFor, expand, needsExpanding } from './expand.js';
 import { type JsonSpan, jsonSpans, tryJson } from './json.js';
 import { LineIndex } from './line-index.js';
 import type { Span } from './outline.js';
@@ -85,7 +85,7 @@ export class DocumentReader {
       for (const key of repeated.length > 0 ? repeated : [at]) warnings.push(repeatedKey(key));
     };
     const parsed = tryBlockYaml(text) ?? this.parse(text, span.start, onRepeatedKey);
-    const value = NEEDS_EXPANDING.test(text) ? expand(parsed, source, this.budget) : parsed;
+    const value = needsExpanding(text) ? expand(parsed, source, this.budget) : parsed;
     return value === null || value === undefined ? undefined : { value, source };
   }
 
@@ -114,20 +114,27 @@ function repeatedKey(at: Source): Warning {
 /** After so many documents that do not parse, the file is not YAML at all. */
 const MAX_SYNTAX_ERRORS = 50;
 
-/** Every document of a YAML or JSON file, as kubectl reads it. Empty documents are left out. */
-export function parseDocuments(file: TextFile, warnings: Warning[]): Document[] {
+/** The documents that parse, one at a time, so that each can be freed once it is read. Faults go to `problems`. */
+export function* eachDocument(file: TextFile, warnings: Warning[], problems: Problem[]): Generator<Document> {
   const reader = new DocumentReader(file);
-  const documents: Document[] = [];
-  const problems: Problem[] = [];
+  let faults = 0;
   for (const span of reader.spans()) {
+    let document: Document | undefined;
     try {
-      const document = reader.read(span, warnings);
-      if (document) documents.push(document);
+      document = reader.read(span, warnings);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      if (problems.push(...error.problems) >= MAX_SYNTAX_ERRORS) break;
+      problems.push(...error.problems);
+      if (++faults >= MAX_SYNTAX_ERRORS) return;
     }
+    if (document) yield document;
   }
+}
+
+/** Every document of a YAML or JSON file, as kubectl reads it. Empty documents are left out. */
+export function parseDocuments(file: TextFile, warnings: Warning[]): Document[] {
+  const problems: Problem[] = [];
+  const documents = [...eachDocument(file, warnings, problems)];
   if (problems.length > 0) throw new InputError(problems);
   return documents;
 }

@@ -6,8 +6,15 @@ import { RENDER_THE_TEMPLATE, remedyForDamage } from './pasted.js';
 import { isMap } from './values.js';
 import { MERGE_KEY } from './yaml.js';
 
-/** Text without any of these needs no second look. */
-export const NEEDS_EXPANDING = /\{\{|<<|(?<![^\s,:[{])\*\S|[\u00a0\u2018\u201c]|\.(?:inf|Inf|INF|nan|NaN|NAN)\b/;
+const MARKS = ['{{', '<<', '\u00a0', '\u2018', '\u201c'];
+const NOT_FINITE = /\.(?:inf|Inf|INF|nan|NaN|NAN)\b/;
+
+/** Most text has no sign of any of that. An alias needs an anchor. */
+export function needsExpanding(text: string): boolean {
+  return (
+    MARKS.some((mark) => text.includes(mark)) || (text.includes('*') && text.includes('&')) || NOT_FINITE.test(text)
+  );
+}
 
 /** How many more values the documents of one file may expand to. */
 export interface Budget {

@@ -13,10 +13,15 @@ const WORDS = new Map([
 const LONGEST_WORD = 5;
 const INTEGER = /^([+-]?)(?:0[oO]?([0-7]+)|(0[xX][\da-fA-F]+|0[bB][01]+|0|[1-9]\d*))$/;
 const FLOAT = /^[+-]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][+-]?\d+)?$/;
+const SHORT_DECIMAL = /^[1-9]\d{0,14}$/;
+/** Spares quantities such as `500m` and `1Gi` the full test. */
+const NO_NUMBER = /[^\da-fA-FxXoO_.+-]/;
 const MAX_INTEGER_LENGTH = 70;
 
 /** Integers are exact as far as 64 bits reach, as a bigint where a double is not. */
 function numberOf(text: string): number | bigint | undefined {
+  if (SHORT_DECIMAL.test(text)) return Number(text);
+  if (NO_NUMBER.test(text)) return undefined;
   const plain = text.startsWith('.') ? text : text.replaceAll('_', '');
   const [, sign, octal, digits] = (plain.length < MAX_INTEGER_LENGTH && INTEGER.exec(plain)) || [];
   if (sign !== undefined) {
