@@ -1,18 +1,123 @@
-import type { CpuSet } from '../model/cpuset.js';
-import type { BestHint, HintList, HintSummary, MemoryHints, Merged, MergeOptions, Undecided } from './hints.js';
+import { CpuSet, MAX_NUMA_NODES } from '../model/cpuset.js';
+import type {
+  BestHint,
+  CpuHints,
+  DeviceHints,
+  HintList,
+  HintSummary,
+  MemoryHints,
+  Merged,
+  MergeOptions,
+  Undecided,
+} from './hints.js';
 import type { Topology } from './topology.js';
+import { type Core, coreFor, highHalf, lowHalf } from './wasm.js';
+
+const NO_HINT: BestHint = { outcome: 'none' };
+const ID_TOO_HIGH: Undecided = {
+  outcome: 'undecided',
+  cause: 'crash',
+  message: 'the kubelet would crash, because a mask cannot hold a NUMA node id above 63',
+};
+
+const fitsInMask = ({ nodes }: Topology): boolean => 32 * nodes.words.length <= MAX_NUMA_NODES;
+
+function addCpus(core: Core, { count, free, reusable, alignBySocket }: CpuHints): void {
+  core.writeCpus(core.cpuInput, free);
+  if (!reusable.isEmpty) core.writeCpus(core.reusableInput, reusable);
+  core.calls.addCpuHints(count, reusable.size, alignBySocket);
+}
+
+function addDevices({ calls }: Core, { count, universe, groups }: DeviceHints): void {
+  calls.beginDeviceHints(lowHalf(universe), highHalf(universe));
+  for (const { nodes, total, free, reusable } of groups) {
+    calls.addDeviceGroup(lowHalf(nodes), highHalf(nodes), total, free, reusable);
+  }
+  calls.endDeviceHints(count);
+}
+
+function addMemory(core: Core, { nodeIds }: Topology, hints: MemoryHints, keepEmpty: boolean): void {
+  const { calls, cellsInput, allocatableInput, freeInput } = core;
+  for (const node of nodeIds) {
+    const cells = hints.cells[node] ?? CpuSet.EMPTY;
+    cellsInput[2 * node] = lowHalf(cells);
+    cellsInput[2 * node + 1] = highHalf(cells);
+  }
+  calls.beginMemoryHints();
+  for (const { bytes, allocatable, free } of hints.demands) {
+    for (const node of nodeIds) {
+      allocatableInput[node] = allocatable[node] ?? 0;
+      freeInput[node] = free[node] ?? 0;
+    }
+    calls.addMemoryDemand(bytes);
+  }
+  for (const { nodes, bytes } of hints.reusable) {
+    for (let type = 0; type < hints.demands.length; type++) freeInput[type] = bytes[type] ?? 0;
+    calls.addReusableMemory(lowHalf(nodes), highHalf(nodes));
+  }
+  calls.endMemoryHints(keepEmpty);
+}
+
+/** `alone` keeps a memory list that has no hint, which the merge would take for no preference. */
+function addList(core: Core, topology: Topology, list: HintList, alone: boolean): void {
+  if (list.kind === 'cpus') addCpus(core, list);
+  else if (list.kind === 'memory') addMemory(core, topology, list, alone);
+  else if (list.kind === 'devices') addDevices(core, list);
+  else if (list.kind === 'fixed') core.calls.addFixedHint(lowHalf(list.nodes), highHalf(list.nodes));
+  else core.calls.addImpossible();
+}
 
 /** The topology manager's best hint and verdict for one container or pod. The order of `lists` does not matter. */
-export declare function mergeHints(
-  topology: Topology,
-  lists: readonly HintList[],
-  options: MergeOptions,
-): Merged | Undecided;
+export function mergeHints(topology: Topology, lists: readonly HintList[], options: MergeOptions): Merged | Undecided {
+  if (!fitsInMask(topology)) return ID_TOO_HIGH;
+  const oneNode = options.policy === 'single-numa-node';
+  if (lists.length === 0) {
+    const nodes = oneNode ? undefined : topology.nodes;
+    return { outcome: 'merged', admit: true, nodes, preferred: true, stalls: false };
+  }
+  const core = coreFor(topology);
+  const { calls, codes } = core;
+  calls.beginLists();
+  for (const list of lists) addList(core, topology, list, false);
+  const result = calls.mergeLists(oneNode, options.policy === 'best-effort', options.preferClosest);
+  const status = result & codes.STATUS_BITS;
+  const stalls = (result & codes.STALLS) !== 0;
+  if (status === codes.NOTHING) return { outcome: 'merged', admit: false, nodes: undefined, preferred: false, stalls };
+  if (status !== codes.DONE) return core.undecided(result);
+  const mask = core.readNodes();
+  const nodes = oneNode && mask.equals(topology.nodes) ? undefined : mask;
+  return { outcome: 'merged', admit: true, nodes, preferred: (result & codes.PREFERRED) !== 0, stalls };
+}
+
+function coreWith(topology: Topology, list: HintList): Core {
+  const core = coreFor(topology);
+  core.calls.beginLists();
+  addList(core, topology, list, true);
+  return core;
+}
 
 /**
  * The memory manager's own choice: preferred first, then narrowest, then lowest. Without `containing` this is its
  * default hint; with it, the extension of that mask.
  */
-export declare function bestMemoryHint(topology: Topology, hints: MemoryHints, containing?: CpuSet): BestHint;
+export function bestMemoryHint(topology: Topology, hints: MemoryHints, containing: CpuSet = CpuSet.EMPTY): BestHint {
+  if (!fitsInMask(topology)) return ID_TOO_HIGH;
+  const core = coreWith(topology, hints);
+  const { codes } = core;
+  const result = core.calls.bestOwnHint(lowHalf(containing), highHalf(containing));
+  const status = result & codes.STATUS_BITS;
+  if (status === codes.NOTHING) return NO_HINT;
+  if (status !== codes.DONE) return core.undecided(result);
+  return { outcome: 'found', nodes: core.readNodes(), preferred: (result & codes.PREFERRED) !== 0 };
+}
 
-export declare function summariseHints(topology: Topology, list: HintList): HintSummary | Undecided;
+export function summariseHints(topology: Topology, list: HintList): HintSummary | Undecided {
+  if (!fitsInMask(topology)) return ID_TOO_HIGH;
+  const core = coreWith(topology, list);
+  const { codes } = core;
+  const result = core.calls.summarise();
+  const status = result & codes.STATUS_BITS;
+  if (status !== codes.DONE && status !== codes.NOTHING) return core.undecided(result);
+  const narrowest = status === codes.DONE ? core.readNodes() : undefined;
+  return { outcome: 'summarised', preferredSize: core.readValue(), narrowest };
+}

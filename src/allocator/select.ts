@@ -1,6 +1,7 @@
-import type { CpuSet } from '../model/cpuset.js';
+import { CpuSet, MAX_CPUS } from '../model/cpuset.js';
 import type { Undecided } from './hints.js';
 import type { Topology } from './topology.js';
+import { coreFor } from './wasm.js';
 
 /** The static policy's options that bear on which CPUs are picked. */
 export interface SelectOptions {
@@ -41,5 +42,45 @@ export interface SelectionFailed extends SelectionNotes {
 
 export type Selection = Selected | SelectionFailed | Undecided;
 
+const NO_CPUS: Selected = {
+  outcome: 'selected',
+  cpus: CpuSet.EMPTY,
+  outsidePool: false,
+  overwritten: false,
+  stalls: false,
+};
+
 /** The static policy's choice of `count` CPUs from `pool`. A count of 0 gives the empty set. */
-export declare function selectCpus(topology: Topology, pool: CpuSet, count: number, options: SelectOptions): Selection;
+export function selectCpus(topology: Topology, pool: CpuSet, count: number, options: SelectOptions): Selection {
+  if (count < 1) return NO_CPUS;
+  const core = coreFor(topology);
+  const { codes } = core;
+  core.writeCpus(core.cpuInput, pool);
+  const result = core.calls.selectCpus(
+    Math.min(count, MAX_CPUS + 1),
+    options.fullCores,
+    options.acrossNuma,
+    options.acrossCores,
+    options.byUncoreCache,
+    options.alignBySocket,
+    options.distributionLowersShare,
+  );
+  const overwritten = (result & codes.OVERWRITTEN) !== 0;
+  const stalls = (result & codes.STALLS) !== 0;
+  switch (result & codes.STATUS_BITS) {
+    case codes.DONE: {
+      const outsidePool = (result & codes.OUTSIDE_POOL) !== 0;
+      return { outcome: 'selected', cpus: core.readCpus(), outsidePool, overwritten, stalls };
+    }
+    case codes.SHORTAGE: {
+      const message = `not enough cpus available to satisfy request: requested=${count}, available=${pool.size}`;
+      return { outcome: 'failed', message, overwritten, stalls };
+    }
+    case codes.MISCOUNTED: {
+      const message = `accounting error, not enough CPUs allocated, remaining: ${core.readValue()}`;
+      return { outcome: 'failed', message, overwritten, stalls };
+    }
+    default:
+      return core.undecided(result);
+  }
+}

@@ -1,0 +1,70 @@
+// `prefer-closest-numa-nodes` compares average distances, but only between masks of one size, so sums will do.
+import { Slots, slotsAt } from '../arrays';
+import { machine } from '../machine';
+import { lowest, MAX_NODES } from '../masks';
+
+/** The distances of a merge of explicit lists: rows of 64, by node id. */
+export const DISTANCE_INPUT: usize = memory.data(MAX_NODES * MAX_NODES * 4, 4);
+
+/** By cluster, the least sum for each number of nodes taken from it, and how many it can give. */
+const COSTS: usize = memory.data(MAX_NODES * (MAX_NODES + 1) * 8, 8);
+const SIZES: usize = memory.data(MAX_NODES * 4, 4);
+
+/** Over all ordered pairs, each node with itself included. */
+export function distanceSum(distances: Slots<i32>, mask: u64): i64 {
+  let sum: i64 = 0;
+  for (let rows = mask; rows !== 0; rows &= rows - 1) {
+    const row = distances.from(lowest(rows) * MAX_NODES);
+    for (let rest = mask; rest !== 0; rest &= rest - 1) sum += row[lowest(rest)];
+  }
+  return sum;
+}
+
+function costsOf(cluster: i32): Slots<i64> {
+  return slotsAt<i64>(COSTS).from(cluster * (MAX_NODES + 1));
+}
+
+function costOfAdding(node: i32, chosen: u64): i64 {
+  const distances = machine().distances;
+  let cost = i64(distances[node * MAX_NODES + node]);
+  for (let rest = chosen; rest !== 0; rest &= rest - 1) {
+    cost += i64(distances[node * MAX_NODES + lowest(rest)]) + distances[lowest(rest) * MAX_NODES + node];
+  }
+  return cost;
+}
+
+function joinClusters(into: i32, from: i32, distance: i64, most: i32): void {
+  const sizes = slotsAt<i32>(SIZES);
+  const own = sizes[into];
+  const other = sizes[from];
+  const costs = costsOf(into);
+  sizes[into] = min(own + other, most);
+  for (let count = sizes[into]; count > 0; count--) {
+    let least = i64.MAX_VALUE;
+    for (let taken = max(0, count - own); taken <= min(count, other); taken++) {
+      least = min(least, costs[count - taken] + costsOf(from)[taken] + distance * i64(taken * (count - taken)));
+    }
+    costs[count] = least;
+  }
+}
+
+/**
+ * No mask of `chosen` and `count` nodes of `open` has a smaller sum. Distances among the open nodes are taken to be those
+ * at which their clusters join, so the bound is exact wherever distances form a hierarchy, as on most machines.
+ */
+export function leastDistanceSum(chosen: u64, open: u64, count: i32): i64 {
+  const settled = distanceSum(machine().distances, chosen);
+  if (count === 0) return settled;
+  const sizes = slotsAt<i32>(SIZES);
+  for (let rest = machine().nodes; rest !== 0; rest &= rest - 1) sizes[lowest(rest)] = 0;
+  for (let rest = open; rest !== 0; rest &= rest - 1) {
+    sizes[lowest(rest)] = 1;
+    costsOf(lowest(rest))[1] = costOfAdding(lowest(rest), chosen);
+  }
+  const joins = machine().joins;
+  for (let index = 0; index < joins.length; index++) {
+    const join = joins.at(index);
+    if (sizes[join.from] > 0) joinClusters(join.into, join.from, join.distance, count);
+  }
+  return settled + costsOf(lowest(machine().nodes))[count];
+}

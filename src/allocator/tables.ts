@@ -1,0 +1,169 @@
+/** Lays a machine out as the records of assembly/machine.ts, field for field. */
+import { CpuSet, MAX_NUMA_NODES } from '../model/cpuset.js';
+import type { NumaNode } from '../model/machine.js';
+import type { Topology, TopologyCore } from './topology.js';
+
+type Level = 'node' | 'socket' | 'cache';
+type Cores = readonly TopologyCore[];
+
+/** The `Machine` record comes first. */
+const MACHINE_WORDS = 20;
+
+/** Ascending by id, in and among the groups. */
+function groupBy(cores: Cores, level: Level): [id: number, cores: Cores][] {
+  const groups = new Map<number, TopologyCore[]>();
+  for (const core of cores) {
+    const group = groups.get(core[level]);
+    if (group) group.push(core);
+    else groups.set(core[level], [core]);
+  }
+  return [...groups].sort(([a], [b]) => a - b);
+}
+
+const halves = (nodes: CpuSet): number[] => [nodes.words[0] ?? 0, nodes.words[1] ?? 0];
+
+interface Unit {
+  readonly address: number;
+  readonly cpus: number;
+  readonly coreCount: number;
+}
+
+type Units = ReadonlyMap<number, Unit>;
+
+/** Each method appends a record and returns its address. */
+class Layout {
+  readonly words: number[] = new Array<number>(MACHINE_WORDS).fill(0);
+  private readonly coreGroups = new Map<TopologyCore, number>();
+  /** Only `align-by-socket` reads these, and it allows no more sockets than NUMA nodes. */
+  private readonly socketNumbers: ReadonlyMap<number, number>;
+
+  constructor(
+    private readonly base: number,
+    private readonly cores: Cores,
+  ) {
+    this.socketNumbers = new Map(
+      groupBy(cores, 'socket').map(([id], index) => [id, Math.min(index, MAX_NUMA_NODES - 1)]),
+    );
+    for (const core of cores) this.coreGroups.set(core, this.cpuGroup([core]));
+  }
+
+  record(fields: readonly number[]): number {
+    const address = this.base + 4 * this.words.length;
+    for (const field of fields) this.words.push(field);
+    return address;
+  }
+
+  list(items: readonly number[]): number {
+    return this.record([items.length, ...items]);
+  }
+
+  cpuGroup(cores: Cores): number {
+    const cpus = CpuSet.of(cores.flatMap((core) => core.cpus));
+    const spans: number[] = [];
+    for (const [word, bits] of cpus.words.entries()) if (bits !== 0) spans.push(word, bits);
+    return this.record([cpus.size, spans.length / 2, ...spans]);
+  }
+
+  /** The units of `level` that share a core with the parent. */
+  links(parent: Cores, level: Level, units: Units): number {
+    return this.list(
+      groupBy(parent, level).flatMap(([id, shared]) => {
+        const unit = units.get(id);
+        if (!unit) return [];
+        return this.record([unit.address, shared.length === unit.coreCount ? unit.cpus : this.cpuGroup(shared)]);
+      }),
+    );
+  }
+
+  units(level: Level, childrenOf: (cores: Cores) => number, cachesOf: (cores: Cores) => number): Units {
+    return new Map(
+      groupBy(this.cores, level).map(([id, cores]) => {
+        const cpus = this.cpuGroup(cores);
+        const coreList = this.list(cores.map((core) => this.coreGroups.get(core) ?? 0));
+        const sockets = CpuSet.of(cores.map((core) => this.socketNumbers.get(core.socket) ?? 0));
+        const address = this.record([...halves(sockets), cpus, coreList, childrenOf(cores), cachesOf(cores)]);
+        return [id, { address, cpus, coreCount: cores.length }];
+      }),
+    );
+  }
+}
+
+/** As upstream reads it: by the id of `to`, which is the wrong column once ids have gaps. */
+const distance = (from: NumaNode, to: number): number => from.distances?.[to] ?? 0;
+
+/** Single-linkage clustering: nearest pairs first, as `[into, from, distance there and back]`. */
+function joinsOf(nodes: readonly NumaNode[]): number[][] {
+  const pairs = nodes.flatMap((a, index) =>
+    nodes.slice(index + 1).map((b) => ({ a: a.id, b: b.id, both: distance(a, b.id) + distance(b, a.id) })),
+  );
+  const parents = new Map<number, number>();
+  const clusterOf = (node: number): number => (parents.has(node) ? clusterOf(parents.get(node) ?? node) : node);
+  const joins: number[][] = [];
+  for (const { a, b, both } of pairs.sort((x, y) => x.both - y.both)) {
+    const [into, from] = [Math.min(clusterOf(a), clusterOf(b)), Math.max(clusterOf(a), clusterOf(b))];
+    if (into === from) continue;
+    parents.set(from, into);
+    joins.push([into, from, both]);
+  }
+  return joins;
+}
+
+/** The NUMA nodes whose id lies past the end of some row of distances. */
+export function unmeasuredNodes(ids: readonly number[], rows: readonly (readonly number[] | undefined)[]): CpuSet {
+  const shortest = Math.min(...rows.map((row) => row?.length ?? 0));
+  return CpuSet.of(ids.filter((id) => id >= shortest));
+}
+
+function unitsOf(layout: Layout, cores: Cores, numaFirst: boolean): { nodes: Units; topLevel: number } {
+  const empty = layout.list([]);
+  const none = (): number => empty;
+  const caches = layout.units('cache', none, none);
+  const cachesOf = (parent: Cores): number => layout.links(parent, 'cache', caches);
+  if (numaFirst) {
+    const sockets = layout.units('socket', none, none);
+    const nodes = layout.units('node', (parent) => layout.links(parent, 'socket', sockets), cachesOf);
+    return { nodes, topLevel: layout.links(cores, 'node', nodes) };
+  }
+  const nodes = layout.units('node', none, cachesOf);
+  const sockets = layout.units('socket', (parent) => layout.links(parent, 'node', nodes), none);
+  return { nodes, topLevel: layout.links(cores, 'socket', sockets) };
+}
+
+function distanceRows(nodes: readonly NumaNode[], ids: readonly number[]): number[] {
+  const rows = new Array<number>(ids.length * MAX_NUMA_NODES).fill(0);
+  for (const from of nodes) for (const to of nodes) rows[from.id * MAX_NUMA_NODES + to.id] = distance(from, to.id);
+  return rows;
+}
+
+/** `base` is the address that the tables will be copied to. */
+export function machineTables(topology: Topology, base: number): Int32Array {
+  const { machine, cores, nodeIds } = topology;
+  const layout = new Layout(base, cores);
+  const numaFirst = machine.socketCount >= topology.cpuNodes.size;
+  const { nodes, topLevel } = unitsOf(layout, cores, numaFirst);
+  const maskable = machine.nodes.filter((node) => node.id < MAX_NUMA_NODES);
+  const ids = Array.from({ length: (maskable.at(-1)?.id ?? 0) + 1 }, (_, id) => id);
+  const average = (units: number): number => (units === 0 ? 0 : Math.floor(machine.cpuCount / units));
+  const rows = machine.nodes.map((node) => node.distances);
+  const record = [
+    ...halves(topology.nodes),
+    ...halves(topology.cpuNodes),
+    ...halves(unmeasuredNodes(nodeIds, rows)),
+    topology.cpus.words.length,
+    layout.cpuGroup(cores),
+    topology.cpuNodes.size,
+    machine.socketCount,
+    Math.max(1, topology.threadsPerCore),
+    cores.reduce((most, core) => Math.max(most, core.cpus.length), 1),
+    average(machine.socketCount),
+    average(topology.caches.size),
+    Number(numaFirst),
+    topLevel,
+    layout.record(ids.map((id) => nodes.get(id)?.address ?? 0)),
+    layout.record(distanceRows(maskable, ids)),
+    layout.list(joinsOf(maskable).map((join) => layout.record(join))),
+  ];
+  const tables = Int32Array.from(layout.words);
+  tables.set(record);
+  return tables;
+}
