@@ -51,7 +51,7 @@ export class Draft {
 
   /** Makes the hard thresholds that are in force explicit, as the kubelet does once it has read its main file. */
   settleThresholds(): void {
-    this.values.set('evictionHard', hardThresholds(this.fields));
+    this.values.set('evictionHard', new Map(hardThresholds(this.fields)));
     this.values.delete('mergeDefaultEvictionSettings');
   }
 
@@ -64,7 +64,7 @@ export class Draft {
   }
 
   private merged(field: Field, patch: ReadonlyMap<string, unknown>, source: Source): Map<string, unknown> {
-    const map = new Map(this.values.get(field) as ReadonlyMap<string, unknown> | undefined);
+    const map = (this.values.get(field) as Map<string, unknown> | undefined) ?? new Map<string, unknown>();
     for (const [key, item] of patch) {
       if (item === null) {
         map.delete(key);

@@ -38,7 +38,7 @@ type Layer =
   | { readonly kind: 'flags'; readonly changes: readonly Change[]; readonly config?: Source | undefined };
 
 const HAS_FLAG = /^[^#\n]*?(?<![^\s"'=\0])(?:--|[\u2013\u2014])[a-z]/m;
-const HAS_FIELD = /^\s*\{|^ *"?(?:apiVersion|kind|kubeletconfig)"?:/m;
+const HAS_FIELD = /^[ \t]*\{|^ *"?(?:apiVersion|kind|kubeletconfig)"?:/m;
 const IS_UNIT = /^(?:ExecStart|Environment|KUBELET_\w+)=/m;
 
 function flagLayer(file: TextFile): Layer {

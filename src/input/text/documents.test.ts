@@ -73,6 +73,7 @@ describe('faults', () => {
     ['a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2', /merge conflict/, 2],
     ['\x1f\x8b\0\0', /not text/, 1],
     ['{"a":\n [1, 2', /cut short/, 2],
+    ['// note\n{\n"a": 1}', /no comments/, 1],
     ['a: &a [*a]', /its own anchor/, 1],
   ])('%j', (text, words, line) => {
     const { message, remedy, location } = fault(text);
@@ -95,6 +96,13 @@ describe('faults', () => {
     expect(fault(nested(MAX_NESTING + 1)).message).toMatch(/nested more than/);
     expect(fault('['.repeat(1e6)).message).toMatch(/nested more than/);
     expect(fault('- '.repeat(1e5)).message).toMatch(/nested more than/);
+  });
+
+  it('finds a place behind a very long text', () => {
+    expect(fault(`{a: "${'\\"'.repeat(1e5)}", b: ${'x'.repeat(1e6)},\nc: .inf}`).location).toMatchObject({
+      line: 2,
+      field: 'c',
+    });
   });
 
   it('limits aliases', () => {

@@ -3,7 +3,7 @@ import { InputError, type Problem, refuse, type Warning, warning } from '../../m
 import type { TextFile } from '../../model/files.js';
 import { below, type FieldPath, type FieldSource, type Source } from '../../model/source.js';
 import { tryBlockYaml } from './block.js';
-import { type Budget, budgetFor, expand, needsExpanding } from './expand.js';
+import { type Budget, budgetFor, expand } from './expand.js';
 import { type JsonSpan, jsonSpans, tryJson } from './json.js';
 import { LineIndex } from './line-index.js';
 import type { Span } from './outline.js';
@@ -36,6 +36,9 @@ export function documentOf(value: unknown, name: string): Document {
 
 /** `%YAML 1.1` stands above the first `---`, and so is split off on its own. */
 const ONLY_DIRECTIVES = /^(?:%.*\n)+\s*$/;
+
+/** Reported for one document. */
+const MAX_REPEATED_KEYS = 20;
 
 /** Parses the documents of one file, each on its own, so that a fault in one spares the rest. */
 export class DocumentReader {
@@ -81,11 +84,11 @@ export class DocumentReader {
     const text = this.file.text.slice(span.start, span.end);
     if (ONLY_DIRECTIVES.test(text)) return undefined;
     const onRepeatedKey = (at: Source): void => {
-      const repeated = document.repeatedKeys().map((path) => below(source, ...path));
+      const repeated = [...document.repeatedKeys()].slice(0, MAX_REPEATED_KEYS).map((path) => below(source, ...path));
       for (const key of repeated.length > 0 ? repeated : [at]) warnings.push(repeatedKey(key));
     };
     const parsed = tryBlockYaml(text) ?? this.parse(text, span.start, onRepeatedKey);
-    const value = needsExpanding(text) ? expand(parsed, source, this.budget) : parsed;
+    const value = expand(text, parsed, source, this.budget);
     return value === null || value === undefined ? undefined : { value, source };
   }
 

@@ -1,6 +1,6 @@
 /** The fast way through JSON. Whatever `JSON.parse` would get wrong or explain badly is left to the YAML parser. */
 import { MAX_NESTING } from './limits.js';
-import type { Span } from './outline.js';
+import { closingQuote, type Span } from './outline.js';
 
 export interface JsonSpan extends Span {
   readonly keys: number;
@@ -8,18 +8,9 @@ export interface JsonSpan extends Span {
   readonly longNumber: boolean;
 }
 
-const [QUOTE, BACKSLASH, COLON, SPACE, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x20, 0x30, 0x39];
+const [QUOTE, COLON, SPACE, ZERO, NINE] = [0x22, 0x3a, 0x20, 0x30, 0x39];
 const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x5b, 0x5d, 0x7b, 0x7d];
 const MAX_EXACT_DIGITS = 15;
-
-function closingQuote(text: string, opening: number): number {
-  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let before = at - 1;
-    while (text.charCodeAt(before) === BACKSLASH) before--;
-    if ((at - before) % 2 === 1) return at;
-  }
-  return text.length;
-}
 
 function scanValue(text: string, start: number, end: number): JsonSpan | undefined {
   let [depth, keys, digits, longNumber] = [0, 0, 0, false];

@@ -15,16 +15,15 @@ export interface Entry extends Span {
   readonly at: number;
 }
 
-const QUOTED = `"[^"\\\\]*(?:\\\\.[^"\\\\]*)*"|'[^']*(?:''[^']*)*'`;
 /** Blanks, comments and the marker that opens a document. */
 const GAP = /[ \t\r\n]+|#.*|(?<=^|\n)---(?=\s)/y;
 const PROPERTY = /[&!]\S*[ \t]*/y;
-const BLOCK_KEY = new RegExp(
-  `(?:[&!]\\S* +)*(${QUOTED}|[^ \\t\\r\\n#'"[\\]{}|>&!](?:(?! #).)*?)[ \\t]*:(?=\\s|$)`,
-  'y',
-);
+/** YAML allows no longer key before a colon. */
+const BLOCK_KEY =
+  /(?:[&!]\S* +){0,2}("(?:[^"\\\n]|\\.){0,1024}"|'(?:[^'\n]|''){0,1024}'|[^ \t\r\n#'"[\]{}|>&!](?:(?! #).){0,1024}?)[ \t]*:(?=\s|$)/y;
 const DASH = /-(?=\s|$)/y;
-const FLOW_SCALAR = new RegExp(`${QUOTED}|(?:[^\\s,:[\\]{}]|:(?![\\s,[\\]{}])| +(?=[^\\s#,:[\\]{}]))+`, 'ys');
+const END_OF_FLOW_SCALAR = /[\n,[\]{}]|:[\s,[\]{}]| #/g;
+const BACKSLASH = 0x5c;
 
 function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
   pattern.lastIndex = offset;
@@ -43,7 +42,26 @@ export function skipGap(text: string, offset: number): number {
   return at;
 }
 
-const unquoted = (key: string): string => (/^["']/.test(key) ? key.slice(1, -1) : key);
+/** The offset of the `"` that closes the one at `opening`. */
+export function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (text.charCodeAt(before) === BACKSLASH) before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return text.length;
+}
+
+/** The end of the scalar or the sign at `at`, inside brackets. A doubled `'` passes as two scalars. */
+function endOfToken(text: string, at: number): number {
+  const character = text[at] ?? '';
+  if (character === '"') return closingQuote(text, at) + 1;
+  if (character === "'") return text.indexOf("'", at + 1) + 1 || text.length;
+  if (',:[]{}'.includes(character)) return at + 1;
+  return matchAt(END_OF_FLOW_SCALAR, text, at + 1)?.index ?? text.length;
+}
+
+const unquoted = (key: string): string => (/^["']/.test(key) ? key.slice(1, -1) : key.trimEnd());
 
 function flowEntries(text: string, { start, end }: Span): Entry[] {
   const entries: Entry[] = [];
@@ -51,8 +69,7 @@ function flowEntries(text: string, { start, end }: Span): Entry[] {
   let open: { key: string | number; at: number; start: number } | undefined;
   for (let depth = 1, at = skipGap(text, start + 1); depth > 0 && at < end; ) {
     const character = text[at] ?? '';
-    // After a quoted key, a colon needs no space behind it.
-    const next = character === ':' ? at + 1 : Math.max(at + 1, skip(FLOW_SCALAR, text, at));
+    const next = endOfToken(text, at);
     if (depth === 1 && ',]}'.includes(character)) {
       if (open) entries.push({ ...open, end: at });
       open = undefined;

@@ -34,14 +34,14 @@ export class DocumentText implements SourceDocument {
   }
 
   /** The paths of the keys that one map has more than once. */
-  repeatedKeys(span: Span = this.span, path: FieldPath = []): FieldPath[] {
-    const seen = new Set<string | number>();
-    return entriesOf(this.text, span).flatMap((entry) => {
-      const repeated = seen.has(entry.key) && entry.key !== '<<';
-      seen.add(entry.key);
-      const here = [...path, entry.key];
-      return repeated ? [here] : this.repeatedKeys(entry, here);
-    });
+  *repeatedKeys(span: Span = this.span, path: FieldPath = []): Generator<FieldPath> {
+    const counts = new Map<string | number, number>();
+    for (const entry of entriesOf(this.text, span)) {
+      const count = (counts.get(entry.key) ?? 0) + 1;
+      counts.set(entry.key, count);
+      if (count === 2 && entry.key !== '<<') yield [...path, entry.key];
+      if (count === 1) yield* this.repeatedKeys(entry, [...path, entry.key]);
+    }
   }
 
   private entriesIn(span: Span): Entries {

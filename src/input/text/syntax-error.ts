@@ -11,6 +11,8 @@ export interface SyntaxFault {
 const HELM_ACTION =
   /\{\{-? *(?:\$?\.(?:Values|Release|Chart)\b|(?:include|toYaml|tpl) )|^ *\{\{-? *(?:if|range|with|define|\/\*)\W/m;
 const CONFLICT_MARKER = /^<{7} /m;
+const SLASH_COMMENT = /^[ \t]*\/[/*]/m;
+const JSON_START = /^[ \t]*[{[]/m;
 const NEARBY = 300;
 
 /** The line of an offset and the one before, which is often where the slip is. */
@@ -43,6 +45,10 @@ export function explainSyntaxError(text: string, { reason, mark }: YAMLException
   if (template >= 0) return { message: UNRENDERED, remedy: RENDER_THE_TEMPLATE, offset: template };
   const conflict = text.search(CONFLICT_MARKER);
   if (conflict >= 0) return { message: 'the file has a merge conflict', remedy: 'Resolve it.', offset: conflict };
+  const comment = text.search(SLASH_COMMENT);
+  if (comment >= 0 && comment <= offset && JSON_START.test(text)) {
+    return { message: 'JSON has no comments', remedy: 'Remove the comment.', offset: comment };
+  }
   const isJson = /^\s*[{[]/.test(text);
   const nearby = linesAround(text, offset);
   if (!isJson && /^ *\t/m.test(nearby)) {
