@@ -14,7 +14,7 @@ export interface Resize {
   readonly desired: StoredPod;
 }
 
-function sameResources(a: Resources | undefined, b: Resources | undefined): boolean {
+export function sameResources(a: Resources | undefined, b: Resources | undefined): boolean {
   return (
     equalResources(a?.requests ?? NO_RESOURCES, b?.requests ?? NO_RESOURCES) &&
     equalResources(a?.limits ?? NO_RESOURCES, b?.limits ?? NO_RESOURCES)

@@ -11,6 +11,8 @@ export interface Rule {
   readonly id: string;
   /** How the value follows from the operands, each named in braces. A list of operands prints as a sum. */
   readonly formula: string;
+  /** The formula is a cause in words, not arithmetic. */
+  readonly isCause?: boolean;
 }
 
 export interface Reason {
@@ -58,5 +60,5 @@ export function because<Value extends Scalar>(
   formula: string,
   operands: Operands = {},
 ): Traced<Value> {
-  return { value, unit: 'plain', reason: { rule: { id, formula }, operands } };
+  return { value, unit: 'plain', reason: { rule: { id, formula, isCause: true }, operands } };
 }

@@ -1,5 +1,5 @@
 import { isPodLevelResource, maxResources, NO_RESOURCES, type ResourceList, sumResources } from '../model/resources.js';
-import { type Container, type PodSpec, perSpec } from './pod.js';
+import { type Container, type PodSpec, perSpec, runningContainers } from './pod.js';
 
 /**
  * The most that a pod's containers hold at one time: either everything that keeps running, or one init container
@@ -23,6 +23,21 @@ export function aggregate(spec: PodSpec, listOf: (container: Container) => Resou
 export const aggregateRequests = perSpec((spec) => aggregate(spec, (container) => container.resources.requests));
 
 export const aggregateLimits = perSpec((spec) => aggregate(spec, (container) => container.resources.limits));
+
+/** The containers whose amounts add up to the aggregate of one resource. */
+export function aggregateTerms(spec: PodSpec, side: 'requests' | 'limits', resource: string): Container[] {
+  const total = (side === 'requests' ? aggregateRequests : aggregateLimits)(spec).get(resource)?.nano;
+  const own = (container: Container): bigint => container.resources[side].get(resource)?.nano ?? 0n;
+  const sum = (containers: readonly Container[]): bigint => containers.reduce((all, one) => all + own(one), 0n);
+  const running = runningContainers(spec).filter((container) => own(container) > 0n);
+  if (total === undefined || sum(running) === total) return running;
+  const sidecars: Container[] = [];
+  for (const container of spec.initContainers) {
+    if (container.role === 'init' && sum(sidecars) + own(container) === total) return [...sidecars, container];
+    if (container.role === 'sidecar' && own(container) > 0n) sidecars.push(container);
+  }
+  return running;
+}
 
 /** `total`, with each resource that the pod level states replaced by that amount. */
 export function withPodLevel(total: ResourceList, podLevel: ResourceList | undefined): ResourceList {

@@ -1,0 +1,118 @@
+/** The kubelet's admission handlers, in its order. The first that refuses decides. */
+import { type Warning, warning } from '../model/diagnostic.js';
+import { podKey, type StoredPod, sourceOfField } from '../pod/pod.js';
+import { isCritical } from '../pod/priority.js';
+import { hasPodLevelResources } from '../pod/totals.js';
+import type { ActivePods } from './active-pods.js';
+import { demandOf, findShortages, type Shortage, unlistedResources } from './fit.js';
+import type { Occasion } from './managers/contract.js';
+import type { ManagersVerdict, ResourceManagers } from './managers/resource-managers.js';
+import {
+  osRefusal,
+  type PressureCondition,
+  placementRefusal,
+  pressureRefusal,
+  type Refusal,
+  unknownSelectorKeys,
+} from './predicates.js';
+import { choosePreemptionVictims } from './preemption.js';
+import type { KubeletSetup } from './startup.js';
+import { forbiddenSysctl } from './sysctls.js';
+
+type ManagersRejection = Extract<ManagersVerdict, { outcome: 'rejected' }>;
+
+export interface Rejection extends Refusal {
+  readonly outcome: 'rejected';
+  /** Every resource that is short, when the pod does not fit. */
+  readonly shortages?: readonly Shortage[];
+  /** What the resource managers saw, when they refused it. */
+  readonly evidence?: ManagersRejection['evidence'];
+}
+
+export type Admission = { readonly warnings: readonly Warning[] } & (
+  | { readonly outcome: 'admitted'; readonly preempted: readonly StoredPod[] }
+  | Rejection
+  | { readonly outcome: 'undecided'; readonly message: string }
+);
+
+export interface AdmissionState {
+  readonly setup: KubeletSetup;
+  readonly managers: ResourceManagers;
+  readonly active: ActivePods;
+  readonly pressure: readonly PressureCondition[];
+}
+
+function earlyRefusal({ setup, pressure }: AdmissionState, pod: StoredPod): Refusal | undefined {
+  const sysctl = forbiddenSysctl(pod.spec, setup.config.allowedUnsafeSysctls);
+  return (
+    pressureRefusal(pod, pressure) ??
+    (sysctl === undefined ? undefined : { reason: 'SysctlForbidden', message: sysctl })
+  );
+}
+
+/** The pods to preempt, which is usually none, or why the pod has no place. */
+function findRoom({ setup, active }: AdmissionState, pod: StoredPod): StoredPod[] | Omit<Rejection, 'outcome'> {
+  const others = (): StoredPod[] =>
+    active.list().flatMap(({ allocated }) => (allocated.uid === pod.uid ? [] : allocated));
+  const shortages = findShortages(demandOf(pod.spec), (resource) => active.usedOf(resource, pod.uid), setup.resources);
+  const [first] = shortages;
+  if (first && !isCritical(pod)) {
+    const { resource, requested, used, capacity } = first;
+    const amounts = `requested: ${requested}, used: ${used}, capacity: ${capacity}`;
+    return {
+      reason: `OutOf${resource}`,
+      message: `Node didn't have enough resource: ${resource}, ${amounts}`,
+      shortages,
+    };
+  }
+  const refusal = placementRefusal(pod, setup.node, setup.standardLabels, others);
+  if (refusal || !first) return refusal ?? [];
+  const victims = choosePreemptionVictims(pod, others(), shortages);
+  return typeof victims === 'string' ? { reason: 'UnexpectedAdmissionError', message: victims, shortages } : victims;
+}
+
+function lateRefusal({ setup }: AdmissionState, pod: StoredPod): Refusal | undefined {
+  if (setup.config.gates.PodLevelResources || !hasPodLevelResources(pod.spec)) return undefined;
+  return { reason: 'PodLevelResourcesNotSupported', message: 'PodLevelResources feature gate is disabled' };
+}
+
+/** What admission took on trust. */
+function assumptions({ setup }: AdmissionState, pod: StoredPod): Warning[] {
+  const who = pod.owner ? `${pod.owner.kind} ${pod.namespace}/${pod.owner.name}` : podKey(pod);
+  const warnings = unlistedResources(demandOf(pod.spec), setup.resources).map((resource) =>
+    warning('resource-not-on-node', `${who} asks for ${resource}, which the node does not have`, {
+      at: pod.spec.source,
+      remedy: `The kubelet ignores it, but the scheduler would not send the pod here. Add it with --device ${resource}=4.`,
+    }),
+  );
+  const keys = setup.node ? [] : unknownSelectorKeys(pod.spec, setup.standardLabels);
+  if (keys.length > 0) {
+    warnings.push(
+      warning('selector-assumed', `the node is assumed to match what ${who} selects: ${keys.join(', ')}`, {
+        at: sourceOfField(pod.spec, [pod.spec.nodeSelector.size > 0 ? 'nodeSelector' : 'affinity']),
+        remedy: 'To check its labels and taints, add the Node object to the manifests.',
+      }),
+    );
+  }
+  return warnings;
+}
+
+/** The resource managers allocate as they judge, and keep what they gave a pod that a later handler refuses. */
+export function runAdmission(state: AdmissionState, pod: StoredPod, occasion: Occasion): Admission {
+  const early = earlyRefusal(state, pod);
+  if (early) return { outcome: 'rejected', ...early, warnings: [] };
+  const verdict = state.managers.admit(pod, occasion);
+  if (verdict.outcome !== 'admitted') return verdict;
+  const room = osRefusal(pod) ?? findRoom(state, pod);
+  if (!Array.isArray(room)) return { outcome: 'rejected', ...room, warnings: [] };
+  const late = lateRefusal(state, pod);
+  if (late) return { outcome: 'rejected', ...late, warnings: [] };
+  return {
+    outcome: 'admitted',
+    preempted: room,
+    // Worded only when read, which planning a whole cluster never does.
+    get warnings(): Warning[] {
+      return [...verdict.warnings, ...(occasion === 'create' ? assumptions(state, pod) : [])];
+    },
+  };
+}

@@ -1,0 +1,174 @@
+import { type Warning, warning } from '../model/diagnostic.js';
+import type { NodeSpec } from '../model/node-spec.js';
+import { podKey, type StoredPod } from '../pod/pod.js';
+import { ActivePods } from './active-pods.js';
+import { type Admission, runAdmission } from './admission.js';
+import type { MetricSample, Occasion } from './managers/contract.js';
+import type { ResourceManagers } from './managers/resource-managers.js';
+import type { PressureCondition } from './predicates.js';
+import { rejectionLabel, rejectionSamples } from './rejection-metrics.js';
+import { changesNothing, infeasibility, raisesRequests, retryOrder } from './resize.js';
+import { type KubeletSetup, type StartOptions, startUp } from './startup.js';
+
+/** The reason and message of the `PodResizePending` condition. */
+export interface PendingResize {
+  readonly reason: 'Deferred' | 'Infeasible';
+  readonly message: string;
+}
+
+export type ResizeDecision = { readonly pod: StoredPod; readonly warnings: readonly Warning[] } & (
+  | { readonly outcome: 'resized'; readonly preempted: readonly StoredPod[] }
+  | { readonly outcome: 'deferred' | 'infeasible' | 'undecided'; readonly message: string }
+);
+
+/** A kubelet's decisions, with no cgroup tree. Each call leaves it settled, and a fork shares nothing that changes. */
+export class Kubelet {
+  /** The node's conditions, which eviction raises. */
+  pressure: readonly PressureCondition[] = [];
+
+  private constructor(
+    readonly setup: KubeletSetup,
+    readonly managers: ResourceManagers,
+    readonly active: ActivePods = new ActivePods(),
+    /** By UID, longest waiting first. */
+    private readonly pending: Map<string, PendingResize> = new Map(),
+    private readonly rejections: Map<string, number> = new Map(),
+  ) {}
+
+  /** Throws a KubeletStartError with the kubelet's message if it would not start. */
+  static start(spec: NodeSpec, options: StartOptions = {}): Kubelet {
+    const { setup, managers } = startUp(spec, options);
+    return new Kubelet(setup, managers);
+  }
+
+  fork(): Kubelet {
+    const { setup, managers, active, pending, rejections } = this;
+    const fork = new Kubelet(setup, managers.fork(), active.fork(), new Map(pending), new Map(rejections));
+    fork.pressure = this.pressure;
+    return fork;
+  }
+
+  /** The active pods as allocated, oldest first. */
+  pods(): StoredPod[] {
+    return this.active.list().map(({ allocated }) => allocated);
+  }
+
+  pendingResize(uid: string): PendingResize | undefined {
+    return this.pending.get(uid);
+  }
+
+  metrics(): MetricSample[] {
+    return [...rejectionSamples(this.rejections), ...this.managers.metrics()];
+  }
+
+  /** Admits a new pod and starts its containers. The pods that it preempts are gone on return. */
+  admit(pod: StoredPod): Admission {
+    const admission = this.judge(pod, 'create');
+    if (admission.outcome === 'undecided') return admission;
+    const noted: Warning[] = [];
+    const fault = admission.outcome === 'admitted' ? this.managers.startContainers(pod, noted) : undefined;
+    this.managers.reconcile();
+    if (fault !== undefined) {
+      const message = `${podKey(pod)} is admitted, but a container cannot start: ${fault}`;
+      noted.push(warning('container-cannot-start', message, { at: pod.spec.source }));
+    }
+    return noted.length === 0 ? admission : { ...admission, warnings: [...admission.warnings, ...noted] };
+  }
+
+  /** Admits again, oldest first, the pods that were running when this kubelet started. It kills those it refuses. */
+  readmit(running: readonly StoredPod[]): Admission[] {
+    const admissions = running.map((pod) => this.judge(pod, 'restart'));
+    this.managers.keepOnly(new Set(this.pods().map(({ uid }) => uid)));
+    this.managers.reconcile();
+    return admissions;
+  }
+
+  /** The pod was deleted, evicted or has finished. Deferred resizes wait for `retryResizes`. */
+  remove(uid: string): readonly Warning[] {
+    const warnings = this.end(uid);
+    this.managers.reconcile();
+    return warnings;
+  }
+
+  /** Takes an active pod's new spec. It is decided by the next `retryResizes`, after those that waited longer. */
+  requestResize(desired: StoredPod): void {
+    const pod = this.active.get(desired.uid);
+    if (!pod) return;
+    this.active.set({ ...pod, desired });
+    if (this.pending.get(desired.uid)?.reason === 'Infeasible') this.pending.delete(desired.uid);
+    this.pending.set(desired.uid, { reason: 'Deferred', message: '' });
+  }
+
+  /** Takes back a resize that could not be decided. */
+  withdrawResize(desired: StoredPod): void {
+    const pod = this.active.get(desired.uid);
+    if (pod) this.active.set({ ...pod, desired });
+    if (pod?.allocated === desired) this.pending.delete(desired.uid);
+  }
+
+  /** Tries each waiting resize once. One that does not fit does not block those behind it. */
+  retryResizes(): ResizeDecision[] {
+    const waiting = [...this.pending].flatMap(
+      ([uid, { reason }]) => (reason === 'Deferred' && this.active.get(uid)) || [],
+    );
+    const decisions = waiting.sort(retryOrder).flatMap(({ desired }) => this.decideResize(desired.uid) ?? []);
+    if (decisions.length > 0) this.managers.reconcile();
+    return decisions;
+  }
+
+  /** The runtime has applied a pod's allocation. Returns whether that freed any of its requests. */
+  resizeApplied(uid: string): boolean {
+    const pod = this.active.get(uid);
+    if (!pod) return false;
+    this.active.set({ ...pod, actuated: pod.allocated });
+    return raisesRequests(pod.allocated.spec, pod.actuated.spec);
+  }
+
+  private decideResize(uid: string): ResizeDecision | undefined {
+    const resize = this.active.get(uid);
+    if (!resize) return undefined;
+    const pod = resize.desired;
+    const idle = changesNothing(resize);
+    const message = idle ? undefined : infeasibility(resize, this.setup.config, this.setup.resources);
+    if (message !== undefined) {
+      this.pending.set(uid, { reason: 'Infeasible', message });
+      return { pod, outcome: 'infeasible', message, warnings: [] };
+    }
+    const admission: Admission = idle
+      ? { outcome: 'admitted', preempted: [], warnings: [] }
+      : runAdmission(this, pod, 'resize');
+    const { warnings } = admission;
+    if (admission.outcome !== 'admitted') {
+      this.pending.set(uid, { reason: 'Deferred', message: admission.message });
+      return {
+        pod,
+        outcome: admission.outcome === 'rejected' ? 'deferred' : 'undecided',
+        message: admission.message,
+        warnings,
+      };
+    }
+    for (const victim of admission.preempted) this.end(victim.uid);
+    this.pending.delete(uid);
+    this.active.set({ ...resize, allocated: pod });
+    return { pod, outcome: 'resized', preempted: admission.preempted, warnings };
+  }
+
+  private judge(pod: StoredPod, occasion: Occasion): Admission {
+    const admission = runAdmission(this, pod, occasion);
+    if (admission.outcome === 'admitted') {
+      for (const victim of admission.preempted) this.end(victim.uid);
+      this.active.set({ desired: pod, allocated: pod, actuated: pod });
+    } else if (admission.outcome === 'rejected') {
+      const label = rejectionLabel(admission.reason);
+      this.rejections.set(label, (this.rejections.get(label) ?? 0) + 1);
+      this.managers.podEnded(pod.uid);
+    }
+    return admission;
+  }
+
+  private end(uid: string): readonly Warning[] {
+    this.active.delete(uid);
+    this.pending.delete(uid);
+    return this.managers.podEnded(uid);
+  }
+}

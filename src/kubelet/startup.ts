@@ -1,0 +1,168 @@
+/** A kubelet's start: its checks in upstream's order, and what follows from its configuration alone. */
+import type { Checkpoints } from '../model/checkpoints.js';
+import { KubeletStartError, refuseToStart } from '../model/diagnostic.js';
+import { type KubeletConfig, resolveKubeletConfig, sourceOfSetting } from '../model/kubelet-config.js';
+import { type Machine, onlineCpus } from '../model/machine.js';
+import type { NodeSpec } from '../model/node-spec.js';
+import { Quantity } from '../model/quantity.js';
+import { type ResourceList, sumResources } from '../model/resources.js';
+import { didYouMean } from '../model/suggest.js';
+import { printAmount } from '../model/units.js';
+import type { NodeObject } from '../pod/node-object.js';
+import type { Labels } from '../pod/scheduling.js';
+import { computeNodeResources, type NodeResources, RESERVABLE } from './allocatable.js';
+import { checkGates } from './gate-checks.js';
+import { managerProblems } from './managers/managers.js';
+import { ResourceManagers } from './managers/resource-managers.js';
+import { standardLabels } from './predicates.js';
+import { parseThresholds, type Threshold } from './thresholds.js';
+import { validateConfig } from './validation.js';
+
+export interface StartOptions {
+  /** The checkpoints that the kubelet finds on disk. */
+  readonly saved?: Checkpoints | undefined;
+  /** Gives the node its name, labels and taints. */
+  readonly node?: NodeObject | undefined;
+}
+
+/** What stays the same for as long as a kubelet runs. */
+export interface KubeletSetup extends Pick<NodeSpec, 'machine' | 'runtime'> {
+  readonly spec: NodeSpec;
+  readonly config: KubeletConfig;
+  readonly resources: NodeResources;
+  readonly thresholds: readonly Threshold[];
+  readonly node: NodeObject | undefined;
+  readonly standardLabels: Labels;
+}
+
+function checkReservations(config: KubeletConfig, machine: Machine): void {
+  const reserved = config.reservedSystemCPUs;
+  if (reserved && !reserved.cpus.isSubsetOf(onlineCpus(machine))) {
+    refuseToStart(`reserved-cpus: ${reserved.text} is not a subset of online-cpus: ${onlineCpus(machine)}`, {
+      at: sourceOfSetting(config, 'reservedSystemCPUs'),
+      remedy: `Name only CPUs that ${machine.name} has, or describe the node's own machine with --machine.`,
+    });
+  }
+  for (const owner of ['kube', 'system'] as const) {
+    for (const [resource, quantity] of config[`${owner}Reserved`]) {
+      const prefix = `--${owner}-reserved value failed to parse: `;
+      const at = sourceOfSetting(config, `${owner}Reserved`, resource);
+      if (!RESERVABLE.some((known) => known === resource)) {
+        refuseToStart(`${prefix}cannot reserve "${resource}" resource`, {
+          at,
+          remedy: didYouMean(resource, RESERVABLE),
+        });
+      }
+      if (quantity.isNegative) {
+        const message = `${prefix}resource quantity for "${resource}" cannot be negative: ${quantity}`;
+        refuseToStart(message, { at, remedy: 'Give 0 or more.' });
+      }
+    }
+  }
+}
+
+function percentageFault(text: string): string | undefined {
+  if (!text.endsWith('%')) return `percentage expected, got '${text}'`;
+  if (!/^[+-]?\d+%+$/.test(text)) return `invalid number in percentage '${text}'`;
+  const percent = Number.parseInt(text, 10);
+  return percent < 0 || percent > 100 ? 'percentage must be between 0 and 100' : undefined;
+}
+
+function checkQosReserved(config: KubeletConfig): void {
+  for (const [resource, text] of config.qosReserved) {
+    const fault = percentageFault(text);
+    if (resource === 'memory' && fault === undefined) continue;
+    const cause =
+      resource === 'memory'
+        ? `failed to parse percentage "${text}" for "memory" resource: ${fault}`
+        : `cannot reserve "${resource}" resource`;
+    refuseToStart(`--qos-reserved value failed to parse: ${cause}`, {
+      at: sourceOfSetting(config, 'qosReserved', resource),
+      remedy: 'qosReserved takes memory as a whole percentage, such as memory: 50%.',
+    });
+  }
+}
+
+function checkSwap(config: KubeletConfig, machine: Machine): void {
+  if (machine.swap === 0 || !config.failSwapOn) return;
+  refuseToStart('running with swap on is not supported, please disable swap or set --fail-swap-on flag to false', {
+    at: sourceOfSetting(config, 'failSwapOn'),
+    remedy: 'Set failSwapOn to false.',
+  });
+}
+
+/** Upstream prints the two amounts as raw structures; we print them as quantities. */
+function checkWithinCapacity(config: KubeletConfig, { budgets }: NodeResources): void {
+  for (const resource of ['cpu', 'memory', 'ephemeral-storage'] as const) {
+    const { capacity, kubeReserved, systemReserved, evictionThreshold } = budgets[resource];
+    const parts = [kubeReserved, systemReserved, evictionThreshold];
+    const total = parts.reduce((sum, part) => sum + part.value, 0n);
+    if (total <= capacity.value || (resource === 'ephemeral-storage' && !config.localStorageCapacityIsolation))
+      continue;
+    const amounts = `a reservation of ${printAmount(resource, total)} but capacity of ${printAmount(resource, capacity.value)}`;
+    refuseToStart(
+      `invalid Node Allocatable configuration. Resource "${resource}" has ${amounts}. Expected capacity >= reservation.`,
+      {
+        at: parts.reduce((largest, part) => (part.value > largest.value ? part : largest)).source,
+        remedy: "Reserve less, or describe the node's own machine with --machine.",
+      },
+    );
+  }
+}
+
+function checkReservedCgroups(config: KubeletConfig): void {
+  for (const [owner, title] of [
+    ['system', 'System'],
+    ['kube', 'Kube'],
+  ] as const) {
+    const entry = config.enforceNodeAllocatable.find((name) => name.startsWith(`${owner}-reserved`));
+    if (entry === undefined || config[`${owner}Reserved`].size > 0) continue;
+    const path = config[`${owner}ReservedCgroup`];
+    const limits = `${title} Reserved ${entry.endsWith('compressible') ? 'Compressible ' : ''}Cgroup Limits`;
+    refuseToStart(`Failed to enforce ${limits} on "${path}": the reservation is empty`, {
+      at: sourceOfSetting(config, 'enforceNodeAllocatable'),
+      remedy: `Set ${owner}Reserved, or remove "${entry}".`,
+    });
+  }
+}
+
+/** What `reservedMemory` must total under memory policy `Static`. */
+export function requiredReservedMemory(
+  config: KubeletConfig,
+  resources: NodeResources,
+  thresholds: readonly Threshold[],
+): ResourceList {
+  const stated = thresholds.findLast(({ signal, hard }) => hard && signal === 'memory.available')?.amount;
+  const eviction =
+    stated instanceof Quantity ? stated : Quantity.of(resources.budgets.memory.evictionThreshold.value, 'binary');
+  const total = [config.systemReserved, config.kubeReserved, new Map([['memory', eviction]])].reduce(sumResources);
+  return new Map([...total].filter(([resource, quantity]) => resource === 'memory' && !quantity.isZero));
+}
+
+/** Throws a KubeletStartError with the kubelet's message if it would not start. */
+export function startUp(
+  spec: NodeSpec,
+  { saved, node }: StartOptions,
+): { setup: KubeletSetup; managers: ResourceManagers } {
+  const { machine, runtime, devices } = spec;
+  const config = resolveKubeletConfig(spec.kubelet, spec.release);
+  checkGates(config);
+  const faults = [...validateConfig(config), ...managerProblems(config)];
+  if (faults.length > 0) throw new KubeletStartError(faults);
+  checkReservations(config, machine);
+  const thresholds = parseThresholds(config);
+  checkQosReserved(config);
+  checkSwap(config, machine);
+
+  const resources = computeNodeResources(spec, config, thresholds, node);
+  const { kubeReserved, systemReserved } = resources.budgets.cpu;
+  const reserved = {
+    cpuMilli: Number(kubeReserved.value + systemReserved.value),
+    memory: requiredReservedMemory(config, resources, thresholds),
+  };
+  const managers = ResourceManagers.start({ machine, config, devices, reserved }, saved);
+  checkWithinCapacity(config, resources);
+  checkReservedCgroups(config);
+  const labels = standardLabels(machine.architecture);
+  return { setup: { spec, machine, runtime, config, resources, thresholds, node, standardLabels: labels }, managers };
+}

@@ -1,0 +1,4 @@
+/** Results name each cgroup by its owner: `kubepods/burstable`, `pod:default/web`, `container:default/web/app`. */
+
+/** `NAMESPACE/NAME` of the pod that a cgroup belongs to, if it belongs to one. */
+export const podOfOwner = (owner: string): string | undefined => /:([^:/]+\/[^/]+)/.exec(owner)?.[1];
