@@ -1,0 +1,129 @@
+/** A pod's requests and limits as operands, traced to their lines in the manifest. */
+import { Quantity } from '../model/quantity.js';
+import { given, type Rule, type Traced, unitOf } from '../model/reason.js';
+import type { Rules } from '../model/releases.js';
+import { amountOf, type ResourceList } from '../model/resources.js';
+import type { FieldPath } from '../model/source.js';
+import {
+  allContainers,
+  type Container,
+  containerPath,
+  type PodSpec,
+  type StoredPod,
+  sourceOfField,
+} from '../pod/pod.js';
+import { aggregateTerms, podLimits, podRequests } from '../pod/totals.js';
+
+type Side = 'requests' | 'limits';
+
+const NOUNS: Record<Side, string> = { requests: 'request', limits: 'limit' };
+const POD_TOTAL: Rule = { id: 'pod.total', formula: '{terms}' };
+
+function stated(
+  spec: PodSpec,
+  list: ResourceList | undefined,
+  path: FieldPath,
+  resource: string,
+  label: string,
+): Traced<Quantity> {
+  const quantity = list?.get(resource);
+  return given(
+    quantity ?? Quantity.ZERO,
+    unitOf(resource),
+    label,
+    quantity && sourceOfField(spec, [...path, resource]),
+  );
+}
+
+/** A container's own amount or, without a container, the pod level's. */
+function statedBy(spec: PodSpec, container: Container | undefined, side: Side, resource: string): Traced<Quantity> {
+  const name = `${resource} ${NOUNS[side]}`;
+  if (!container) return stated(spec, spec.resources?.[side], ['resources', side], resource, `pod-level ${name}`);
+  const path = [...containerPath(spec, container), 'resources', side];
+  return stated(spec, container.resources[side], path, resource, `${name} of ${container.name}`);
+}
+
+/** As an integer; 0 when absent. */
+export function ownAmount(
+  spec: PodSpec,
+  container: Container | undefined,
+  side: Side,
+  resource: string,
+): Traced<bigint> {
+  return {
+    ...statedBy(spec, container, side, resource),
+    value: amountOf((container ?? spec).resources?.[side], resource),
+  };
+}
+
+/** The container's limit or, if that is absent or 0, the pod-level one. */
+export function effectiveLimit(spec: PodSpec, container: Container, resource: string): Traced<bigint> {
+  const inherits =
+    amountOf(container.resources.limits, resource) === 0n && amountOf(spec.resources?.limits, resource) > 0n;
+  return ownAmount(spec, inherits ? undefined : container, 'limits', resource);
+}
+
+/** The pod's total, with the terms that make it up. */
+export function podAmount(spec: PodSpec, side: Side, resource: string): Traced<bigint> {
+  const value = amountOf(side === 'requests' ? podRequests(spec) : podLimits(spec), resource);
+  const holders = spec.resources?.[side].has(resource) ? [undefined] : aggregateTerms(spec, side, resource);
+  const terms = holders.map((holder) => statedBy(spec, holder, side, resource));
+  if (value > 0n && spec.overhead?.has(resource)) {
+    terms.push(stated(spec, spec.overhead, ['overhead'], resource, `${resource} overhead`));
+  }
+  const label = `the pod's ${resource} ${NOUNS[side]}`;
+  return { value, unit: unitOf(resource), label, reason: { rule: POD_TOTAL, operands: { terms } } };
+}
+
+/** The container that keeps the pod's cgroup from having a limit, if any. */
+export function containerWithoutLimit(spec: PodSpec, resource: string, rules: Rules): Container | undefined {
+  if (amountOf(spec.resources?.limits, resource) > 0n) return undefined;
+  let covered = false;
+  for (const container of allContainers(spec)) {
+    const limited = amountOf(container.resources.limits, resource) > 0n;
+    if (!limited && !(covered && container.role !== 'app')) return container;
+    covered ||= container.role === 'sidecar' && rules.sidecarLimitCoversLaterInit;
+  }
+  return undefined;
+}
+
+/** The limit of the pod's cgroup, if it has one. */
+export function declaredLimit(pod: StoredPod, resource: string, rules: Rules): Traced<bigint> | undefined {
+  if (pod.qosClass === 'BestEffort' || containerWithoutLimit(pod.spec, resource, rules)) return undefined;
+  return podAmount(pod.spec, 'limits', resource);
+}
+
+/** What the kubelet tells the runtime about one container. */
+export interface ContainerAmounts {
+  /** Absent if the container has no such key, which differs from 0. */
+  readonly cpuRequest: Traced<bigint> | undefined;
+  readonly cpuLimit: Traced<bigint>;
+  readonly memoryRequest: Traced<bigint>;
+  readonly memoryLimit: Traced<bigint>;
+  /** The limit that MemoryQoS and swap go by. */
+  readonly ownMemoryLimit: Traced<bigint>;
+}
+
+export function amountsAtStart(spec: PodSpec, container: Container): ContainerAmounts {
+  return {
+    cpuRequest: container.resources.requests.has('cpu') ? ownAmount(spec, container, 'requests', 'cpu') : undefined,
+    cpuLimit: effectiveLimit(spec, container, 'cpu'),
+    memoryRequest: ownAmount(spec, container, 'requests', 'memory'),
+    memoryLimit: effectiveLimit(spec, container, 'memory'),
+    ownMemoryLimit: ownAmount(spec, container, 'limits', 'memory'),
+  };
+}
+
+/** An in-place update sends a missing CPU request as 0, and an inherited memory limit as the container's own. */
+export function amountsOnUpdate(
+  spec: PodSpec,
+  container: Container,
+): ContainerAmounts & { cpuRequest: Traced<bigint> } {
+  const amounts = amountsAtStart(spec, container);
+  const label = `cpu request of ${container.name}: it has none, which an in-place resize sends as 0`;
+  return {
+    ...amounts,
+    cpuRequest: amounts.cpuRequest ?? given(0n, 'millicores', label),
+    ownMemoryLimit: amounts.memoryLimit,
+  };
+}

@@ -1,0 +1,101 @@
+/** What the container runtime writes for one container. */
+import type { Placement } from '../kubelet/managers/contract.js';
+import type { Traced } from '../model/reason.js';
+import type { Container, StoredPod } from '../pod/pod.js';
+import { amountsAtStart, type ContainerAmounts } from './amounts.js';
+import { containerCpuMax, scopeCpuMax } from './cpu-max.js';
+import { containerWeight } from './cpu-weight.js';
+import { containerCpus, containerMems } from './cpuset.js';
+import { containerHugetlb } from './hugetlb.js';
+import { containerMemoryMax, oomGroup } from './memory-max.js';
+import { containerMemoryQos } from './memory-qos.js';
+import { containerSwapMax, scopeSwapMax } from './memory-swap.js';
+import { containerOomScore } from './oom-score.js';
+import type { RuntimeCgroups } from './paths.js';
+import { scopePidsMax } from './pids.js';
+import { type FileValue, type NodeFacts, type Write, writesOf } from './writes.js';
+
+export interface PlacedContainer {
+  readonly pod: StoredPod;
+  readonly container: Container;
+  readonly placement: Placement;
+  readonly cgroups: RuntimeCgroups;
+}
+
+type Level = 'scope' | 'leaf';
+
+function atBothLevels({ scope, leaf }: RuntimeCgroups, valuesAt: (level: Level) => FileValue[]): Write[] {
+  return [...(scope ? writesOf(scope, valuesAt('scope')) : []), ...writesOf(leaf, valuesAt('leaf'))];
+}
+
+/** Makes the cgroups of a container or sandbox, writes them, and starts the process. */
+export function runtimeStarted(
+  node: NodeFacts,
+  cgroups: RuntimeCgroups,
+  valuesAt: (level: Level) => FileValue[],
+  oomScoreAdj: Traced<number>,
+): Write[] {
+  const { monitor, scope, leaf } = cgroups;
+  return [
+    ...[monitor, scope, leaf].flatMap((cgroup): Write[] =>
+      cgroup ? [{ op: 'create', cgroup, holdsCgroups: cgroup === scope }] : [],
+    ),
+    ...atBothLevels(cgroups, valuesAt),
+    ...writesOf(scope ?? leaf, scopePidsMax(node)),
+    { op: 'start', cgroup: leaf, oomScoreAdj },
+  ];
+}
+
+/** The files that follow from requests and limits, which a resize writes again. */
+function resourceFiles(
+  node: NodeFacts,
+  { pod, placement }: PlacedContainer,
+  amounts: ContainerAmounts,
+  level: Level,
+): FileValue[] {
+  const { config, runtime } = node;
+  const { cpuLimit, memoryLimit } = amounts;
+  const inScope = level === 'scope';
+  return [
+    ['cpu.weight', containerWeight(runtime, amounts)],
+    [
+      'cpu.max',
+      inScope
+        ? scopeCpuMax(node, cpuLimit, placement)
+        : containerCpuMax(config, cpuLimit, placement, runtime.roundsQuota),
+    ],
+    ['memory.max', containerMemoryMax(memoryLimit)],
+    ...containerMemoryQos(node, pod.qosClass, amounts),
+    ['memory.swap.max', (inScope ? scopeSwapMax : containerSwapMax)(node, pod, amounts)],
+  ];
+}
+
+/** `pool` is the node's shared pool, from `sharedPoolCpus`. */
+export function containerStarted(node: NodeFacts, placed: PlacedContainer, pool: Traced<string | undefined>): Write[] {
+  const { config } = node;
+  const { pod, container, placement, cgroups } = placed;
+  const amounts = amountsAtStart(pod.spec, container);
+  const valuesAt = (level: Level): FileValue[] => [
+    ['cpuset.cpus', containerCpus(config, placement, pool)],
+    ['cpuset.mems', containerMems(config, placement)],
+    ...resourceFiles(node, placed, amounts, level),
+    ...(level === 'leaf'
+      ? [['memory.oom.group', oomGroup(config)] as const, ...containerHugetlb(node, pod.spec, container)]
+      : []),
+  ];
+  return runtimeStarted(node, cgroups, valuesAt, containerOomScore(node, pod, container));
+}
+
+/** The runtime is sent every amount, also those that did not change. */
+export function containerUpdated(node: NodeFacts, placed: PlacedContainer, amounts: ContainerAmounts): Write[] {
+  return atBothLevels(placed.cgroups, (level) => resourceFiles(node, placed, amounts, level));
+}
+
+/** The CPU manager's periodic pass. */
+export function containerMoved(cgroups: RuntimeCgroups, cpus: Traced<string | undefined>): Write[] {
+  return atBothLevels(cgroups, () => [['cpuset.cpus', cpus]]);
+}
+
+export function containerStopped({ scope, leaf, monitor }: RuntimeCgroups): Write[] {
+  return [scope ?? leaf, monitor].flatMap((cgroup): Write[] => (cgroup ? [{ op: 'remove', cgroup }] : []));
+}
