@@ -1,0 +1,77 @@
+import type { StoredResources } from '../api/stored-resources.js';
+import type { Step } from '../input/scenario.js';
+import type { Problem, Warning } from '../model/diagnostic.js';
+import type { QosClass } from '../pod/pod.js';
+import type { ResizeStatus } from './pod-status.js';
+import type { TreeChange } from './tree.js';
+
+export type Outcome =
+  'admitted' | 'rejected' | 'invalid' | 'undecided' | 'resized' | 'deferred' | 'infeasible' | 'done' | 'failed';
+
+/** What a step did to a pod that it did not name, or to one whose resize had been waiting. */
+export interface Effect {
+  readonly pod: string;
+  readonly event: 'preempted' | 'killed' | 'resized';
+  readonly reason?: string;
+  readonly message?: string;
+  readonly restarted?: readonly string[];
+}
+
+/** What came of a step, apart from its marks on the tree. */
+export interface Verdict {
+  readonly outcome: Outcome;
+  /** The kubelet's reason, when rejected. */
+  readonly reason?: string;
+  /** Upstream's words, when the answer is no. */
+  readonly message?: string;
+  /** The API server's status code, when invalid. */
+  readonly code?: number;
+  readonly fields?: readonly string[];
+  readonly errors?: readonly string[];
+  /** The same faults, each with its place in the input and a remedy. */
+  readonly problems?: readonly Problem[];
+  /** A patch with the same intent that the API server accepts. */
+  readonly correctedPatch?: object;
+  readonly qosClass?: QosClass;
+  readonly resources?: StoredResources;
+  readonly restarted?: readonly string[];
+  readonly status?: ResizeStatus;
+}
+
+export interface StepResult extends Verdict {
+  readonly step: Exclude<Step['kind'], 'createWorkload'>;
+  /** `NAMESPACE/NAME`, with `/CONTAINER` where the step names one; for a restart, the kubelet's version. */
+  readonly subject: string;
+  /** The answer is yes: it did what was asked, and killed no pod by a restart. */
+  readonly ok: boolean;
+  readonly effects: readonly Effect[];
+  /** In the order that they happened. A write that changed nothing is left out. */
+  readonly writes: readonly TreeChange[];
+  readonly writeOrder?: Readonly<Record<string, 'pod-first' | 'containers-first'>>;
+  readonly warnings: readonly Warning[];
+}
+
+export function wentThrough({ outcome, status }: Verdict, effects: readonly Effect[]): boolean {
+  const stuck = outcome === 'resized' && status?.conditions.length !== 0;
+  return (
+    ['admitted', 'resized', 'done'].includes(outcome) && !stuck && effects.every(({ event }) => event !== 'killed')
+  );
+}
+
+/** For each file that changed both in a pod and in one of its containers that kept running, which went first. */
+export function writeOrderOf(writes: readonly TreeChange[], pod: string): StepResult['writeOrder'] {
+  const made = new Set(writes.flatMap(({ op, owner }) => (op === 'create' ? owner : [])));
+  const order: Record<string, 'pod-first' | 'containers-first'> = {};
+  for (const [index, write] of writes.entries()) {
+    if (write.op !== 'write' || write.owner !== `pod:${pod}` || write.file === 'cpu.weight') continue;
+    const container = writes.findIndex(
+      (other) =>
+        other.op === 'write' &&
+        other.file === write.file &&
+        other.owner.startsWith(`container:${pod}/`) &&
+        !made.has(other.owner),
+    );
+    if (container >= 0) order[write.file] = index < container ? 'pod-first' : 'containers-first';
+  }
+  return order;
+}
