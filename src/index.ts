@@ -1,3 +1,61 @@
+/** The library. Each question takes options and returns plain data; a `format…` function turns that into text. */
+import { hostFiles } from './host/files.js';
+import type { InputError } from './model/diagnostic.js';
+import type { Files } from './model/files.js';
+import { flatten } from './questions/compare.js';
+import { type ExplainOptions, type Explanation, explain as explainIn } from './questions/explain/explain.js';
+import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
+import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
+import { explanationText } from './views/explain/explanation.js';
+import { formatFacts } from './views/flat.js';
+import { renderingJson, renderingText } from './views/render/render.js';
+import { json, type TextOptions } from './views/text.js';
+import { timelineJson, timelineText } from './views/timeline.js';
+
 export { type HintMerge, type MergedHint, mergeTopologyHints, type TopologyHint } from './allocator/explicit.js';
 export type { Undecided } from './allocator/hints.js';
+export { writeFileAtomically } from './host/write.js';
+export { writeTree } from './host/write-tree.js';
 export { type CgroupFs, type CgroupFsOptions, createCgroupFs } from './kernel/cgroupfs.js';
+export { type Diagnostic, InputError, type Problem, type Warning } from './model/diagnostic.js';
+export type { Files, Input } from './model/files.js';
+export { WARNINGS } from './model/warnings.js';
+export type { StepResult } from './node/step-result.js';
+export { formatDiagnostics } from './views/diagnostics.js';
+export { printable } from './views/text.js';
+export type { ExplainOptions, Explanation, Rendering, RenderOptions, RunOptions, Timeline };
+
+export interface FormatOptions<Format extends string> extends TextOptions {
+  /** `text` by default. */
+  readonly format?: Format | 'text';
+}
+
+/** What a node does with a set of pods. Like every question, it throws an InputError for bad input. */
+export function render(options: RenderOptions, files: Files = hostFiles): Rendering {
+  return renderIn(options, files);
+}
+
+export function formatRendering(rendering: Rendering, options: FormatOptions<'flat' | 'json'> = {}): string {
+  if (options.format === 'flat') return formatFacts(flatten(rendering));
+  return options.format === 'json' ? renderingJson(rendering) : renderingText(rendering, options);
+}
+
+/** Why each value is what it is. */
+export function explain(options: ExplainOptions, files: Files = hostFiles): Explanation {
+  return explainIn(options, files);
+}
+
+export function formatExplanation(explanation: Explanation, options: FormatOptions<'json'> = {}): string {
+  return options.format === 'json' ? json(explanation) : explanationText(explanation, options);
+}
+
+/** Plays scenarios lazily. One that cannot be read or started is yielded as its error. */
+export function run(options: RunOptions, files: Files = hostFiles): Iterable<Timeline | InputError> {
+  return runIn(options, files);
+}
+
+/** Plays the timeline's steps as the pieces are read. */
+export function formatTimeline(timeline: Timeline, options: FormatOptions<'json' | 'jsonl'> = {}): Iterable<string> {
+  const { format = 'text' } = options;
+  return format === 'text' ? timelineText(timeline, options) : timelineJson(timeline, format === 'json' ? '\n' : '');
+}

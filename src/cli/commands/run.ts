@@ -1,0 +1,14 @@
+import type { Command } from 'commander';
+import { withExamples, withOutputOptions } from '../options.js';
+
+export function declareRun(program: Command): void {
+  const command = program
+    .command('run')
+    .summary('What happens as pods come, resize and go, and the kubelet restarts?')
+    .description('Plays a timeline of one node, and tells what each step changes.')
+    .argument('<scenarios...>', 'scenario files, folders, or - for standard input');
+  withOutputOptions(command, ['json', 'jsonl']);
+  withExamples(command, ['cgplan run resize.yaml', 'cgplan run scenarios.jsonl -o jsonl']).action(
+    async (paths, flags) => (await import('../actions/run.js')).runAction(paths, flags),
+  );
+}

@@ -1,0 +1,110 @@
+/** What every action does alike: printing, warnings, errors and the exit status. */
+import { isatty } from 'node:tty';
+import { formatDiagnostics, InputError, printable, WARNINGS, type Warning } from '../index.js';
+import { EXIT } from './exit.js';
+import { complain, outputClosed, STDERR, STDOUT, write } from './streams.js';
+
+export interface OutputFlags<Format extends string> {
+  readonly output: Format | 'text';
+  readonly ignore?: readonly string[];
+  readonly strict?: boolean;
+}
+
+const FLUSH_LENGTH = 1 << 16;
+const PROGRESS_INTERVAL_MS = 1000;
+
+const colourOn = (descriptor: number): boolean =>
+  !process.env.NO_COLOR && process.env.TERM !== 'dumb' && isatty(descriptor);
+
+export class Terminal<Format extends string> {
+  /** For the library's `format…` functions. */
+  readonly style: { readonly format: Format | 'text'; readonly colour: boolean };
+  private readonly warnings: Warning[] = [];
+  private lastProgress = Date.now();
+  private progressShown = false;
+
+  constructor(private readonly flags: OutputFlags<Format>) {
+    this.style = { format: flags.output, colour: flags.output === 'text' && colourOn(STDOUT) };
+  }
+
+  /** Writes a result to standard output. Pieces are written as they come, until nobody is reading. */
+  print(text: string | Iterable<string>): void {
+    this.clearProgress();
+    let pending = '';
+    for (const piece of typeof text === 'string' ? [text] : text) {
+      pending += piece;
+      if (pending.length < FLUSH_LENGTH) continue;
+      write(printable(pending, this.style));
+      pending = '';
+      if (outputClosed()) return;
+    }
+    write(printable(pending, this.style));
+  }
+
+  /** Keeps a result's warnings for the end, and returns the result without the ignored ones. */
+  heed<Result extends { readonly warnings: readonly Warning[] }>(result: Result): Result {
+    const warnings = result.warnings.filter(({ id }) => !this.flags.ignore?.includes(id));
+    for (const warning of warnings) this.warnings.push(warning);
+    return { ...result, warnings };
+  }
+
+  /** A line for the user that is not part of the result. */
+  note(text: string): void {
+    this.clearProgress();
+    complain(printable(`${text}\n`));
+  }
+
+  /** Call it as often as is convenient: it says nothing in the first second, and then at most once a second. */
+  progress(text: string): void {
+    if (Date.now() - this.lastProgress < PROGRESS_INTERVAL_MS * (isatty(STDERR) ? 1 : 5)) return;
+    this.lastProgress = Date.now();
+    this.progressShown = isatty(STDERR);
+    complain(this.progressShown ? `\r\x1b[K${printable(text)}` : printable(`${text}\n`));
+  }
+
+  report(diagnostics: Parameters<typeof formatDiagnostics>[0]): void {
+    this.clearProgress();
+    complain(formatDiagnostics(diagnostics, { colour: colourOn(STDERR) }));
+  }
+
+  /** Reports the warnings so far, each once. Returns whether `--strict` makes that a failure. */
+  reportWarnings(): boolean {
+    const distinct = new Map(
+      this.warnings.splice(0).map((item) => [JSON.stringify([item.message, item.location]), item]),
+    );
+    this.report([...distinct.values()]);
+    return distinct.size > 0 && this.flags.strict === true;
+  }
+
+  private clearProgress(): void {
+    if (this.progressShown) complain('\r\x1b[K');
+    this.progressShown = false;
+  }
+}
+
+export function refuseUsage(message: string, remedy: string): never {
+  throw new InputError([{ severity: 'error', message, remedy }]);
+}
+
+/** Runs an action, which returns whether the answer is yes, or an exit status of its own. */
+export async function perform<Format extends string>(
+  flags: OutputFlags<Format>,
+  action: (terminal: Terminal<Format>) => boolean | number | Promise<boolean | number>,
+): Promise<void> {
+  const terminal = new Terminal(flags);
+  try {
+    const unknown = flags.ignore?.find((id) => !Object.hasOwn(WARNINGS, id));
+    if (unknown !== undefined) refuseUsage(`no warning has the id "${unknown}"`, 'A warning shows its id in brackets.');
+    const answer = await action(terminal);
+    const status = typeof answer === 'number' ? answer : answer ? EXIT.yes : EXIT.no;
+    process.exitCode = terminal.reportWarnings() ? Math.max(status, EXIT.no) : status;
+  } catch (error) {
+    terminal.reportWarnings();
+    if (error instanceof InputError) terminal.report(error.problems);
+    else
+      terminal.note(
+        `cgplan has a bug; please report it with this trace.\n${error instanceof Error ? error.stack : error}`,
+      );
+    process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.bug;
+  }
+}

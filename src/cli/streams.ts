@@ -1,0 +1,28 @@
+/** Standard output and error, written synchronously: output never queues in memory, and a closed pipe is no error. */
+import { writeSync } from 'node:fs';
+
+export const STDOUT = 1;
+export const STDERR = 2;
+
+const closed = new Set<number>();
+
+function writeAll(descriptor: number, text: string): void {
+  const bytes = Buffer.from(text);
+  for (let offset = 0; offset < bytes.length && !closed.has(descriptor); ) {
+    try {
+      offset += writeSync(descriptor, bytes, offset);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === 'EAGAIN') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      else if (code === 'EPIPE' || code === 'ECONNRESET') closed.add(descriptor);
+      else throw error;
+    }
+  }
+}
+
+export const write = (text: string): void => writeAll(STDOUT, text);
+
+export const complain = (text: string): void => writeAll(STDERR, text);
+
+/** Whoever was reading has gone, so there is no point in working on. */
+export const outputClosed = (): boolean => closed.has(STDOUT);

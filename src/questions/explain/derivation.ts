@@ -1,0 +1,57 @@
+/** A reason, with its numbers filled in and its lines looked up. */
+import { Quantity } from '../../model/quantity.js';
+import type { Traced } from '../../model/reason.js';
+import { type Location, locate, type Source } from '../../model/source.js';
+import { printBytes, printDuration, printMillicores } from '../../model/units.js';
+
+export interface Derivation {
+  readonly label?: string;
+  /** As a person would write it: `742.4Mi`. Empty for a file that nobody writes. */
+  readonly value: string;
+  /** The plain number, where `value` is rounded. */
+  readonly exact?: string;
+  /** The id of the rule that made it. */
+  readonly rule?: string;
+  /** The arithmetic with its numbers or, as `because`, the cause in words. */
+  readonly formula?: string;
+  readonly because?: string;
+  /** The default that supplied it, if nobody stated it. */
+  readonly suppliedBy?: string;
+  readonly location?: Location;
+  /** The operands that have a story of their own. */
+  readonly from: readonly Derivation[];
+}
+
+export function printTraced({ value, unit }: Traced): string {
+  if (value === undefined) return '';
+  if (value instanceof Quantity || typeof value === 'string' || unit === 'plain') return `${value}`;
+  if (unit === 'microseconds') return printDuration(Number(value));
+  return unit === 'bytes' ? printBytes(value) : printMillicores(value);
+}
+
+const listOf = (operand: Traced | readonly Traced[] | undefined): readonly Traced[] => [operand ?? []].flat();
+
+const suppliers = (source: Source | undefined): string[] =>
+  source?.kind === 'default' ? [source.by, ...suppliers(source.from)] : [];
+
+export function derive(traced: Traced): Derivation {
+  const { label, reason, source, unit } = traced;
+  const value = printTraced(traced);
+  const exact =
+    unit === 'bytes' && /\./.test(value) && typeof traced.value === 'bigint' ? `${traced.value}` : undefined;
+  const origin = { suppliedBy: suppliers(source).join(', ') || undefined, location: source && locate(source) };
+  if (!reason) return { label, value, exact, ...origin, from: [] };
+  const { rule, operands } = reason;
+  const filled = rule.formula.replace(
+    /\{(\w+)\}/g,
+    (_, name: string) => listOf(operands[name]).map(printTraced).join(' + ') || '0',
+  );
+  const from = Object.values(operands)
+    .flatMap(listOf)
+    .filter((operand) => operand.label !== undefined || operand.reason !== undefined)
+    .map(derive);
+  // A rule that only hands one amount on adds nothing to that amount's own story.
+  const [only] = from;
+  if (only && from.length === 1 && /^\{\w+\}$/.test(rule.formula) && label !== undefined) return only;
+  return { label, value, exact, rule: rule.id, [rule.isCause ? 'because' : 'formula']: filled, ...origin, from };
+}

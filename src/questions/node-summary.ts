@@ -1,0 +1,69 @@
+/** The node that an answer is about, with what was assumed of it and which features are on. */
+import type { KubeletSetup } from '../kubelet/startup.js';
+import { requiredReservedMemory } from '../kubelet/startup.js';
+import type { KubeletConfig } from '../model/kubelet-config.js';
+import { printRuntime } from '../model/runtimes.js';
+
+export interface Feature {
+  readonly name: string;
+  readonly on: boolean;
+  /** While it is on, how it is set; while it is off, the flag that turns it on. */
+  readonly detail: string;
+}
+
+export interface NodeSummary {
+  readonly machine: string;
+  readonly cpus: number;
+  readonly numaNodes: number;
+  readonly memory: number;
+  readonly kubernetes: string;
+  /** The rules of this version rest on partial evidence. */
+  readonly provisional: boolean;
+  readonly runtime: string;
+  readonly cgroupDriver: string;
+  readonly features: readonly Feature[];
+  readonly assumptions: readonly string[];
+  /** What `reservedMemory` must total under memory policy `Static`. */
+  readonly reservedMemoryNeeded: string;
+}
+
+function featuresOf(config: KubeletConfig): Feature[] {
+  const feature = (name: string, on: boolean, detail: string, flag: string): Feature => ({
+    name,
+    on,
+    detail: on ? detail : flag,
+  });
+  const { cpuManagerPolicyOptions: options, topologyManagerPolicy: policy, gates, release } = config;
+  const chosen = [...options].filter(([, value]) => /^(1|t|true)$/i.test(value)).map(([name]) => name);
+  const reservation = release.rules.hasMemoryReservationPolicy ? config.memoryReservationPolicy : '';
+  const features = [
+    feature('CPU pinning', config.cpuManagerPolicy === 'static', chosen.join(', '), '--kubelet static'),
+    feature('memory pinning', config.memoryManagerPolicy === 'Static', '', '--kubelet static'),
+    feature('NUMA alignment', policy !== 'none', `${policy}, ${config.topologyManagerScope} scope`, '--kubelet static'),
+    feature(
+      'MemoryQoS',
+      gates.MemoryQoS,
+      reservation === 'None' ? 'no reservation' : reservation,
+      '--kubelet memory-qos',
+    ),
+  ];
+  if (release.gates.PodLevelResourceManagers === 'absent') return features;
+  return [...features, feature('pod-level managers', gates.PodLevelResourceManagers, '', '--kubelet pod-scope')];
+}
+
+export function summariseNode({ machine, config, runtime, resources, thresholds }: KubeletSetup): NodeSummary {
+  const driver = config.settings.fields.cgroupDriver === undefined ? ['the systemd cgroup driver'] : [];
+  return {
+    machine: machine.name,
+    cpus: machine.cpuCount,
+    numaNodes: machine.nodes.length,
+    memory: machine.memory,
+    kubernetes: config.release.minor,
+    provisional: config.release.rules.provisional,
+    runtime: printRuntime(runtime),
+    cgroupDriver: config.cgroupDriver,
+    features: featuresOf(config),
+    assumptions: [...machine.assumptions, ...driver],
+    reservedMemoryNeeded: `${requiredReservedMemory(config, resources, thresholds).get('memory') ?? 0}`,
+  };
+}

@@ -1,0 +1,101 @@
+/** What happens to a node, step by step? */
+import { expandWorkload } from '../api/workloads.js';
+import { readScenarios, type Scenario, type Step } from '../input/scenario.js';
+import { loadAll } from '../input/text/load.js';
+import { InputError, readAll, refuse, type Warning } from '../model/diagnostic.js';
+import type { Files, Input } from '../model/files.js';
+import { below } from '../model/source.js';
+import { didYouMean } from '../model/suggest.js';
+import { EmulatedNode } from '../node/emulated-node.js';
+import { type EndState, type NodeState, readEndState, readState } from '../node/state.js';
+import type { StepResult } from '../node/step-result.js';
+import { allContainers, type Pod, podKey } from '../pod/pod.js';
+import { isUndecodable } from '../pod/workload.js';
+import { type NodeSummary, summariseNode } from './node-summary.js';
+import { distinct } from './setup.js';
+
+export interface RunOptions {
+  /** Files, folders, `-` for standard input, or text. A file can hold several scenarios. */
+  readonly scenarios: readonly Input[];
+}
+
+/** A scenario whose node has started. Each step is played when it is asked for. */
+export interface Timeline {
+  readonly name: string;
+  readonly node: NodeSummary;
+  /** Those of reading and starting; each step has its own. */
+  readonly warnings: readonly Warning[];
+  /** Can be read once. */
+  readonly steps: Iterable<StepResult>;
+  /** The whole node after the steps read so far. */
+  state(): NodeState;
+  atEnd(): EndState;
+}
+
+/** Finds the steps that name a pod or container which no earlier step makes, before anything is played or printed. */
+function checkNames(steps: readonly Step[], running: readonly Pod[]): void {
+  const known = new Map<string, Pod | undefined>(running.map((pod) => [podKey(pod), pod]));
+  readAll(steps, (step) => {
+    if (step.kind === 'restartKubelet') return;
+    if (step.kind === 'createWorkload') {
+      for (const pod of expandWorkload(step.workload)) known.set(podKey(pod), pod);
+    } else if (step.kind === 'create') {
+      if (!isUndecodable(step.pod)) known.set(podKey(step.pod), step.pod);
+      else if (step.pod.name) known.set(`default/${step.pod.name}`, undefined);
+    } else {
+      const at = (field: string): { at: Step['source'] } => ({ at: below(step.source, step.kind, field) });
+      if (!known.has(step.pod))
+        refuse(`there is no pod ${step.pod} at this step`, {
+          ...at('pod'),
+          remedy: didYouMean(step.pod, known.keys()),
+        });
+      const pod = known.get(step.pod);
+      const names = pod ? allContainers(pod.spec).map(({ name }) => name) : undefined;
+      if ('container' in step && names && !names.includes(step.container)) {
+        refuse(`${step.pod} has no container "${step.container}"`, {
+          ...at('container'),
+          remedy: didYouMean(step.container, names),
+        });
+      }
+      if (step.kind === 'delete') known.delete(step.pod);
+    }
+  });
+}
+
+/** Starts a scenario's node, with none of its steps played. */
+export function startScenario(scenario: Scenario): EmulatedNode {
+  const node = new EmulatedNode({ spec: scenario.node, objects: scenario.objects, nodeObject: scenario.nodeObject });
+  checkNames(scenario.steps, node.kubelet.pods());
+  return node;
+}
+
+export function timelineOf(scenario: Scenario, node: EmulatedNode): Timeline {
+  function* steps(): Generator<StepResult> {
+    for (const step of scenario.steps) yield* node.play(step);
+  }
+  return {
+    name: scenario.name,
+    node: summariseNode(node.kubelet.setup),
+    warnings: distinct([...scenario.node.warnings, ...scenario.warnings, ...node.warnings]),
+    steps: steps(),
+    state: () => readState(node.kubelet, node.tree),
+    atEnd: () => readEndState(node.kubelet),
+  };
+}
+
+function tryToStart(scenario: Scenario): Timeline | InputError {
+  try {
+    return timelineOf(scenario, startScenario(scenario));
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+}
+
+/** A scenario that cannot be read, or whose node cannot start, is yielded as its error, and the later ones still play. */
+export function* run({ scenarios }: RunOptions, files: Files): Generator<Timeline | InputError> {
+  for (const file of loadAll(scenarios, files)) {
+    for (const scenario of readScenarios(file, files))
+      yield scenario instanceof InputError ? scenario : tryToStart(scenario);
+  }
+}

@@ -1,0 +1,72 @@
+/** What every question about one node starts from: its description, and the pods that arrive on it. */
+import { readManifests } from '../input/manifests/read.js';
+import { type NodeOptions, readNodeSpec } from '../input/node-spec.js';
+import { loadAll } from '../input/text/load.js';
+import { InputError, type Problem, type Warning } from '../model/diagnostic.js';
+import type { Files, Input } from '../model/files.js';
+import { EmulatedNode, type NodeStart } from '../node/emulated-node.js';
+import type { StepResult } from '../node/step-result.js';
+import type { NodeObject } from '../pod/node-object.js';
+import type { Pod } from '../pod/pod.js';
+import { type PodSelection, type Skipped, selectPods } from './select-pods.js';
+
+export interface SetupOptions extends NodeOptions, PodSelection {
+  /** Files, folders, `-` for standard input, or text. */
+  readonly manifests?: readonly Input[];
+}
+
+export interface Setup extends NodeStart {
+  /** In the order that they arrive. */
+  readonly pods: readonly Pod[];
+  readonly skipped: readonly Skipped[];
+  readonly warnings: readonly Warning[];
+}
+
+export interface Played {
+  readonly node: EmulatedNode;
+  /** One for each of the setup's pods. */
+  readonly results: readonly StepResult[];
+  readonly warnings: readonly Warning[];
+}
+
+/** The API server's codes for a pod that is wrong in itself, as against one that a policy refuses. */
+const MALFORMED = [400, 409, 422];
+
+/** Replicas raise the same diagnostics, which are said once. */
+export function distinct<Item extends Problem | Warning>(diagnostics: Iterable<Item>): Item[] {
+  const byText = new Map<string, Item>();
+  for (const item of diagnostics) byText.set(JSON.stringify([item.message, item.location]), item);
+  return [...byText.values()];
+}
+
+function chooseNodeObject(nodes: readonly NodeObject[], name: string | undefined): NodeObject | undefined {
+  return name === undefined && nodes.length === 1 ? nodes[0] : nodes.find((node) => node.name === name);
+}
+
+export function readSetup(options: SetupOptions, files: Files): Setup {
+  const spec = readNodeSpec(options, files);
+  const manifests = readManifests(loadAll(options.manifests ?? [], files));
+  const warnings = [...spec.warnings, ...manifests.warnings];
+  const { pods, skipped } = selectPods(manifests.workloads, options, warnings);
+  const nodeObject = chooseNodeObject(manifests.nodes, options.node);
+  return { spec, objects: manifests.objects, nodeObject, pods, skipped: [...manifests.skipped, ...skipped], warnings };
+}
+
+/** Outside a scenario, a malformed pod or patch is bad input rather than an outcome. */
+export function refuseMalformed(results: readonly StepResult[]): void {
+  const problems = results.flatMap(({ code, problems = [] }) => (MALFORMED.includes(code ?? 0) ? problems : []));
+  if (problems.length > 0) throw new InputError(distinct(problems));
+}
+
+/** Starts the node and creates the pods. */
+export function playSetup(setup: Setup): Played {
+  const node = new EmulatedNode(setup);
+  // The writes of a create are the pod's whole tree, which can be read from the node.
+  const results = setup.pods.map((pod) => ({ ...node.create(pod), writes: [] }));
+  refuseMalformed(results);
+  return {
+    node,
+    results,
+    warnings: distinct([...setup.warnings, ...node.warnings, ...results.flatMap(({ warnings }) => warnings)]),
+  };
+}

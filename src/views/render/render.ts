@@ -1,0 +1,35 @@
+import type { Rendering } from '../../questions/render.js';
+import { nodeHeader, nodeNotes } from '../node-header.js';
+import { stepLines } from '../step.js';
+import { json, paletteFor, paragraphs, type TextOptions } from '../text.js';
+import { cpuMapLines } from './cpu-map.js';
+import { treeLines } from './tree.js';
+import { adviceLines, shareLines, skippedLines, verdictLines } from './verdicts.js';
+
+export function renderingText(rendering: Rendering, options: TextOptions): string {
+  const paint = paletteFor(options);
+  const { node, pods, shares, occupancy, machine, resize } = rendering;
+  const starts = [
+    `${paint.green('This kubelet starts.')} There are no pods to place.`,
+    `With memoryManagerPolicy Static, its reservedMemory must total ${node.reservedMemoryNeeded}.`,
+  ];
+  return paragraphs([
+    [...nodeHeader(node, paint), ...nodeNotes(node, paint), ...skippedLines(rendering, paint)],
+    pods.length === 0 ? starts : verdictLines(rendering, paint),
+    adviceLines(rendering),
+    resize ? stepLines(resize, paint) : [],
+    shares ? shareLines(shares, paint) : [paint.dim('Each pod is on a fresh node of its own.')],
+    occupancy ? cpuMapLines(machine, occupancy, paint) : [],
+    treeLines(rendering, paint),
+  ]);
+}
+
+export function renderingJson({
+  ok: _ok,
+  fs: _fs,
+  machine: _machine,
+  kernelDefaults: _defaults,
+  ...shown
+}: Rendering): string {
+  return json(shown);
+}

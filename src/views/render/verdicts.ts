@@ -1,0 +1,93 @@
+/** The answer first: each pod's verdict, and how full the node is. */
+import { Quantity } from '../../model/quantity.js';
+import { plural, printAmount } from '../../model/units.js';
+import type { PodVerdict, ResourceShare } from '../../questions/pod-verdicts.js';
+import type { Rendering } from '../../questions/render.js';
+import { paintOutcome, refusalLines } from '../outcome.js';
+import { indent, oneLine, type Palette, percent, table } from '../text.js';
+
+/** An overflowing chart has many pods refused for one cause, and the first few say it all. */
+const MAX_REFUSALS_SHOWN = 3;
+
+function amounts({ requests, limits }: PodVerdict, resource: string): string {
+  if (!requests || !limits) return '';
+  const print = (text: string | undefined): string => {
+    const quantity = text === undefined ? undefined : Quantity.parse(text);
+    return quantity ? printAmount(resource, resource === 'cpu' ? quantity.milli : quantity.value) : '-';
+  };
+  return `${print(requests[resource])} / ${print(limits[resource])}`;
+}
+
+export function verdictLines({ pods }: Rendering, paint: Palette): string[] {
+  if (pods.length === 0) return [];
+  const [header = '', ...rows] = table([
+    ['POD', 'VERDICT', 'QOS', 'CPU REQ / LIMIT', 'MEMORY REQ / LIMIT'],
+    ...pods.map((pod) => [
+      oneLine(pod.name),
+      paintOutcome(pod.outcome, paint),
+      pod.qosClass ?? '',
+      amounts(pod, 'cpu'),
+      amounts(pod, 'memory'),
+    ]),
+  ]);
+  const told = new Map<string, number>();
+  const detailsOf = (pod: PodVerdict): string[] => {
+    const cause = pod.reason ?? pod.notPinned ?? pod.outcome;
+    told.set(cause, (told.get(cause) ?? 0) + 1);
+    if ((told.get(cause) ?? 0) > MAX_REFUSALS_SHOWN && pod.outcome !== 'invalid') return pod.reason ? [pod.reason] : [];
+    return [
+      ...refusalLines(pod, paint),
+      ...(pod.notPinned ? [paint.dim(`Not pinned: ${oneLine(pod.notPinned)}`)] : []),
+    ];
+  };
+  return [paint.dim(header), ...pods.flatMap((pod, index) => [rows[index] ?? '', ...indent(detailsOf(pod))])];
+}
+
+export function shareLines(shares: readonly ResourceShare[], paint: Palette): string[] {
+  const shown = shares.filter(
+    ({ resource, requests }) => requests > 0 || ['cpu', 'memory', 'pods'].includes(resource) || resource.includes('/'),
+  );
+  const rows = shown.map(({ resource, allocatable, requests, limits }) => {
+    const share = (amount: number): string => `${printAmount(resource, amount)} (${percent(amount, allocatable)})`;
+    return [
+      oneLine(resource),
+      printAmount(resource, allocatable),
+      share(requests),
+      resource === 'pods' ? '' : share(limits),
+    ];
+  });
+  const [header = '', ...lines] = table([['RESOURCE', 'ALLOCATABLE', 'REQUESTS', 'LIMITS'], ...rows]);
+  return [paint.dim(header), ...lines];
+}
+
+/** What to try next, when the answer is no. */
+export function adviceLines({ pods, shares }: Rendering): string[] {
+  const refused = pods.filter(({ outcome }) => outcome === 'rejected');
+  if (refused[0] === undefined) return [];
+  const overflows =
+    shares !== undefined && pods.length > 1 && refused.some(({ reason }) => reason?.startsWith('OutOf'));
+  return [
+    `${refused.length} of ${plural(pods.length, 'pod')} rejected. For the cause and a fix, use \`cgplan explain\` with --pod ${oneLine(refused[0].name)}.`,
+    ...(overflows
+      ? [
+          'A chart is not one node: --each gives every workload a fresh node; --replicas, --pod and --namespace take a part.',
+        ]
+      : []),
+  ];
+}
+
+export function skippedLines({ skipped }: Rendering, paint: Palette): string[] {
+  const byCause = new Map<string, Map<string, string[]>>();
+  for (const { kind, name, why } of skipped) {
+    const kinds = byCause.get(why) ?? new Map<string, string[]>();
+    const names = kinds.get(kind) ?? [];
+    names.push(name);
+    byCause.set(why, kinds.set(kind, names));
+  }
+  return [...byCause].map(([why, kinds]) => {
+    const items = [...kinds].map(([kind, names]) =>
+      names.length === 1 ? `${kind} ${names[0]}` : `${names.length} × ${kind}`,
+    );
+    return paint.dim(oneLine(`Skipped: ${items.join(', ')} (${why})`));
+  });
+}

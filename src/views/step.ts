@@ -1,0 +1,111 @@
+/** One step of a timeline as a story: what happened, then only what changed. */
+import { podOfOwner } from '../model/owner.js';
+import { plural } from '../model/units.js';
+import type { ResizeStatus } from '../node/pod-status.js';
+import type { Effect, StepResult } from '../node/step-result.js';
+import type { TreeChange } from '../node/tree.js';
+import { foldHugetlb, meaningOf, shownText } from './file-values.js';
+import { paintOutcome, refusalLines } from './outcome.js';
+import { indent, oneLine, type Palette, table } from './text.js';
+
+type FileWrite = Extract<TreeChange, { op: 'write' }>;
+
+const VERBS: Record<StepResult['step'], string> = {
+  create: 'create',
+  resize: 'resize',
+  delete: 'delete',
+  restartContainer: 'restart',
+  restartKubelet: 'restart the kubelet as',
+  setUsage: 'set the memory usage of',
+};
+
+/** Nearly every container has these, so they would drown what is particular to one. */
+const COMMONPLACE = ['memory.oom.group 1', 'memory.swap.max 0', 'hugetlb.* 0'];
+
+const named = (owner: string): string => oneLine(owner.replaceAll(':', ' '));
+
+function withMeaning(file: string, text: string): string {
+  const meaning = file === 'cpuset.cpus' ? '' : meaningOf(file, text).replace(/:.*/, '');
+  return meaning ? `${text} (${meaning})` : shownText(text);
+}
+
+function creationRow(owner: string, writes: readonly FileWrite[], paint: Palette): string[] {
+  const values = foldHugetlb(writes.map(({ file, to }) => [file, to]))
+    .filter((value) => !COMMONPLACE.includes(value.join(' ')))
+    .map(([file, text]) => `${file} ${withMeaning(file, text)}`);
+  return [paint.green('+'), named(owner), values.join(', ')];
+}
+
+/** In order. A new cgroup takes one row, and so do containers whose CPUs follow the shared pool together. */
+function changeRows(changes: readonly TreeChange[], paint: Palette): string[][] {
+  const writesOfNew = new Map<string, FileWrite[]>();
+  const moves = new Map<string, number>();
+  const moveOf = ({ file, from, to }: FileWrite): string => (file === 'cpuset.cpus' ? `${from}>${to}` : '');
+  const shown = changes.filter((change) => {
+    if (change.op === 'create') writesOfNew.set(change.owner, []);
+    if (change.op !== 'write') return !/sandbox:|conmon:/.test(change.owner);
+    const own = writesOfNew.get(change.owner);
+    own?.push(change);
+    const move = own ? '' : moveOf(change);
+    if (move) moves.set(move, (moves.get(move) ?? 0) + 1);
+    return !own && (moves.get(move) ?? 1) === 1;
+  });
+  const gone = new Set(shown.flatMap(({ op, owner }) => (op === 'remove' ? owner : [])));
+  return shown.flatMap((change): string[][] => {
+    const { owner } = change;
+    if (change.op === 'write') {
+      const { file, from, to } = change;
+      const count = moves.get(moveOf(change)) ?? 1;
+      const who = count > 1 ? plural(count, 'container') : named(owner);
+      return [[paint.yellow('~'), who, `${file} ${withMeaning(file, from)} → ${withMeaning(file, to)}`]];
+    }
+    if (change.op === 'create') return [creationRow(owner, writesOfNew.get(owner) ?? [], paint)];
+    return !owner.startsWith('pod:') && gone.has(`pod:${podOfOwner(owner)}`)
+      ? []
+      : [[paint.red('-'), named(owner), '']];
+  });
+}
+
+const restartNote = (restarted: readonly string[] = []): string =>
+  restarted.length > 0 ? `, restarting ${restarted.join(', ')}` : '';
+
+function effectLines({ pod, event, restarted, ...words }: Effect, paint: Palette): string[] {
+  if (event === 'resized') return [oneLine(`The waiting resize of ${pod} goes through${restartNote(restarted)}.`)];
+  return [`${oneLine(pod)} is ${paint.red(event)}.`, ...indent(refusalLines(words, paint))];
+}
+
+function statusLines({ conditions, containerStatuses }: ResizeStatus): string[] {
+  if (conditions.length === 0) return [];
+  const list = (amounts: Record<string, string>): string =>
+    Object.entries(amounts)
+      .map((pair) => pair.join(' '))
+      .join(', ') || 'none';
+  return [
+    ...conditions.map(
+      ({ type, reason, message }) =>
+        `Condition ${type}, reason ${reason}${reason === 'Error' ? `: ${oneLine(message)}` : ''}`,
+    ),
+    ...containerStatuses.map(({ name, allocatedResources, resources }) =>
+      oneLine(`Container ${name}: allocated ${list(allocatedResources)}; applied limits ${list(resources.limits)}`),
+    ),
+  ];
+}
+
+export function stepLines(result: StepResult, paint: Palette, number?: number): string[] {
+  const { step, subject, outcome, qosClass, restarted, correctedPatch, status, effects, writes } = result;
+  const title = paint.bold(oneLine(`${number === undefined ? '' : `${number}. `}${VERBS[step]} ${subject}`));
+  const note = step === 'create' && qosClass ? `, ${qosClass}` : restartNote(restarted);
+  return [
+    `${title}: ${paintOutcome(outcome, paint)}${oneLine(note)}`,
+    ...indent(
+      [
+        ...refusalLines(result, paint),
+        ...(correctedPatch ? [`This patch is accepted: ${oneLine(JSON.stringify(correctedPatch))}`] : []),
+        ...(status ? statusLines(status) : []),
+        ...effects.flatMap((effect) => effectLines(effect, paint)),
+        ...table(changeRows(writes, paint)),
+      ],
+      '   ',
+    ),
+  ];
+}

@@ -1,0 +1,65 @@
+/** The parts that every text view is made of. */
+import picocolors from 'picocolors';
+
+export interface TextOptions {
+  /** Use terminal colours. Off unless asked for. */
+  readonly colour?: boolean;
+}
+
+type Paint = (text: string) => string;
+
+export type Palette = Readonly<
+  Record<'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'blue' | 'magenta', Paint>
+>;
+
+export const paletteFor = ({ colour = false }: TextOptions): Palette => picocolors.createColors(colour);
+
+/** Control characters, and those that reorder or break the text around them. */
+const CONTROL = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the palette's own codes
+const PAINT = /(\x1b\[(?:[12]|22|3[1-69])m)/g;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** A user's text, made safe for one line of a terminal. */
+export const oneLine = (text: string): string => text.replace(CONTROL, escaped);
+
+/** A whole output with every control character escaped, apart from line ends, tabs and the palette's codes. JSON stays valid. */
+export function printable(text: string, { colour = false }: TextOptions = {}): string {
+  const clean = (part: string): string =>
+    part.replace(CONTROL, (found) => (found === '\n' || found === '\t' ? found : escaped(found)));
+  return colour
+    ? text
+        .split(PAINT)
+        .map((part, index) => (index % 2 === 1 ? part : clean(part)))
+        .join('')
+    : clean(text);
+}
+
+const widthOf = (cell: string): number => cell.replace(PAINT, '').length;
+
+/** Rows as aligned columns. A row's last cell is never padded and does not widen its column. */
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.slice(0, -1).entries())
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+  }
+  const padded = (cell: string, column: number): string =>
+    cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - widthOf(cell)));
+  return rows.map((row) => row.map(padded).join('  ').trimEnd());
+}
+
+export const indent = (lines: readonly string[], by = '  '): string[] => lines.map((line) => line && by + line);
+
+/** Blocks of lines as one text, with a blank line between those that are not empty. */
+export function paragraphs(blocks: readonly (readonly string[])[]): string {
+  return `${blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
+}
+
+export function percent(part: number, whole: number): string {
+  const share = whole > 0 ? (100 * part) / whole : 0;
+  return share > 0 && share < 1 ? '<1%' : `${Math.round(share)}%`;
+}
+
+export const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
