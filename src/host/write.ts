@@ -17,6 +17,10 @@ import { explainingErrors } from './errors.js';
 const CGROUP_FILESYSTEMS = [0x63677270, 0x27e0eb];
 const CGROUP_MOUNT = /^\/sys\/fs\/cgroup(\/|$)/;
 
+/** `type` is that of `statfs`. Under cgroup v1 the usual mount point is itself a tmpfs. */
+export const isCgroupFilesystem = (path: string, type: number): boolean =>
+  CGROUP_MOUNT.test(path) || CGROUP_FILESYSTEMS.includes(type);
+
 /** The absolute path with its links followed, as far as it exists. */
 function realTarget(path: string): { target: string; existing: string } {
   if (existsSync(path)) return { target: realpathSync(path), existing: path };
@@ -40,7 +44,7 @@ function uninterrupted(work: () => void): void {
 export function replacing(path: string, build: (target: string, scratch: string) => void): void {
   explainingErrors('write', path, () => {
     const { target, existing } = realTarget(resolve(path));
-    if (CGROUP_MOUNT.test(target) || CGROUP_FILESYSTEMS.includes(statfsSync(existing).type)) {
+    if (isCgroupFilesystem(target, statfsSync(existing).type)) {
       refuse(`"${path}" is in a real cgroup filesystem, which cgplan never writes to`, {
         remedy: 'Name an ordinary folder.',
       });

@@ -1,0 +1,100 @@
+/** Every value must follow from its reason's operands alone, by formulas that are written here a second time. */
+import { readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { hostFiles } from '../host/files.js';
+import { readScenarios } from '../input/scenario.js';
+import { Quantity } from '../model/quantity.js';
+import { startScenario } from '../questions/run.js';
+import { playSetup, readSetup } from '../questions/setup.js';
+import { nodeRecordings } from '../questions/testing/ask.js';
+
+const { floor, ceil, min, max, trunc } = Math;
+const clamp = (value, low, high) => min(high, max(low, value));
+
+const FORMULAS = {
+  'node.base': (x) => max(0, x.capacity - x.kubeReserved - x.systemReserved),
+  'node.allocatable-memory': (x) => max(0, x.base - x.eviction - x.hugepages),
+  'node.allocatable-storage': (x) => max(0, x.base - x.eviction),
+  'pod.total': (x) => ceil(x.terms),
+  'cpu.shares': (x) => clamp(floor(x.cpu * 1.024 + 1e-9), 2, 262144),
+  'cpu.weight-linear': (x) => 1 + floor(((x.shares - 2) * 9999) / 262142),
+  'cpu.weight-quadratic': ({ shares }) => {
+    const log = Math.log2(shares);
+    return clamp(ceil(10 ** (((log - 1) * (log + 126)) / 612) - 1e-9), 1, 10000);
+  },
+  'cpu.quota': (x) => max(1000, floor((x.limit * x.period) / 1000)),
+  'cpu.quota-systemd': (x) => (ceil((100 * x.quota) / x.period) * x.period) / 100,
+  'cpu.max': (x) => `${x.quota} ${x.period}`,
+  'memory.amount': (x) => x.amount,
+  'memory.qos-reserved': (x) => x.ceiling - floor((x.requests * x.percent) / 100),
+  'memory.high': (x) => floor((x.request + x.factor * (x.limit - x.request)) / x.page) * x.page,
+  'memory.protection': (x) => x.request,
+  'memory.both-classes': (x) => x.guaranteed + x.burstable,
+  'swap.share': (x) => trunc((x.request / x.capacity) * x.swap),
+  'swap.crun-defect': (x) => x.limit,
+  'pids.amount': (x) => x.amount,
+  'oom.burstable': (x) => clamp(1000 - floor((1000 * x.request) / x.capacity), 3, 999),
+  'oom.pod-level-share': (x) => x.request + trunc((x.podLevel - x.stated) / x.containers),
+  'tmpfs.size': (x) => x.smallest,
+};
+
+/** What each cause leaves in its file. One that is not listed must write nothing. */
+const CAUSES = [
+  [/^cpu\.weight-(best-effort|sandbox)$|^memory\.oom-group$/, () => /^1$/],
+  [/^cpu\.max-(off|exclusive|pod-exclusive)$|^container\.no-limit$/, () => /^max \d+$|^undefined$/],
+  [/^cpu\.max-crun-defect$/, () => /^1000 \d+$/],
+  [/^cpuset\.(online|shared|exclusive|pod-pool|mems)$/, (x) => new RegExp(`^${x.set}$`)],
+  [/^swap\.none-|^hugetlb\.(none|zeroed)$|^memory\.oom-single$/, () => /^0$/],
+  [/^memory\.(unprotected|other-protection|no-request|qos-off)$/, () => /^(0|max|undefined)$/],
+  [/^hugetlb\.unbounded$/, () => /^4611686018427387904$/],
+  [/^oom\.sandbox$/, () => /^-998$/],
+  [/^oom\.(node-critical|guaranteed)$/, () => /^-997$/],
+  [/^oom\.best-effort$/, () => /^1000$/],
+];
+
+const used = new Set();
+
+/** Works from the leaves up, never from a value that the product computed on the way. */
+function recompute(traced) {
+  if (Array.isArray(traced)) return traced.reduce((sum, term) => sum + recompute(term), 0);
+  const { value, unit, reason } = traced;
+  if (value instanceof Quantity) return Number(value.milli) / (unit === 'millicores' ? 1 : 1000);
+  if (!reason) return typeof value === 'bigint' ? Number(value) : value;
+  const { id, formula, isCause } = reason.rule;
+  const inputs = Object.fromEntries(
+    Object.entries(reason.operands).map(([name, operand]) => [name, recompute(operand)]),
+  );
+  for (const [, name] of formula.matchAll(/\{(\w+)\}/g)) expect(inputs, id).toHaveProperty(name);
+  used.add(id);
+  if (!isCause) return FORMULAS[id](inputs);
+  expect(`${value}`, id).toMatch(CAUSES.find(([pattern]) => pattern.test(id))?.[1](inputs) ?? /^undefined$/);
+  return value;
+}
+
+function checkNode({ tree, kubelet, runner }) {
+  for (const [owner, { files, oomScoreAdj }] of Object.entries(tree.snapshot())) {
+    const { reasons, process } = tree.get(owner);
+    for (const [file, unwritten] of Object.entries(tree.defaults)) {
+      const value = reasons.has(file) ? recompute(reasons.get(file)) : undefined;
+      const floored = /^memory\.(?!oom)/.test(file) && typeof value === 'number' ? value - (value % 4096) : value;
+      expect(`${owner} ${file} ${floored ?? unwritten}`).toBe(`${owner} ${file} ${files[file]}`);
+    }
+    expect(process && recompute(process.oomScoreAdj)).toBe(oomScoreAdj);
+  }
+  const sizes = [...runner.pods.values()].flatMap(({ tmpfs }) => [...tmpfs.values()]);
+  for (const traced of [...kubelet.setup.resources.allocatable.values(), ...sizes])
+    expect(recompute(traced)).toBe(Number(traced.value));
+}
+
+test.each(nodeRecordings().map(({ name, scenario }) => [name, scenario]))('recording %s', (name, value) => {
+  const [scenario] = readScenarios({ name, text: JSON.stringify(value) }, hostFiles);
+  const node = startScenario(scenario);
+  for (const step of scenario.steps) for (const _ of node.play(step)) checkNode(node);
+});
+
+test('the examples', () => {
+  const manifests = readdirSync('examples')
+    .filter((file) => file === 'shop.yaml')
+    .map((file) => `examples/${file}`);
+  checkNode(playSetup(readSetup({ manifests, kubelet: ['static', 'memory-qos'] }, hostFiles)).node);
+});

@@ -1,0 +1,137 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { app, played, pod, podWith, resize } from '../questions/testing/ask.js';
+
+const requesting = (name, cpu, spec) => ({ create: pod(name, { requests: { cpu } }, spec) });
+const quotaWrites = ({ writes }) =>
+  writes.filter(({ file }) => file === 'cpu.max').map(({ owner, to }) => `${owner.split('/').at(-1)} ${to}`);
+const limited = (name, cpu) => app({ requests: { cpu: '100m' }, limits: { cpu } }, { name });
+const withLimits = (limits) => ({
+  resize: {
+    pod: 'p',
+    patch: { spec: { containers: limits.map((cpu, i) => ({ name: `c${i}`, resources: { limits: { cpu } } })) } },
+  },
+});
+
+test('the pod grows first, then the container that shrinks, then the one that grows', () => {
+  const steps = played([
+    { create: podWith('p', { containers: [limited('c0', 1), limited('c1', 2)] }) },
+    withLimits([4, 1]),
+  ]);
+  expect(quotaWrites(steps[1])).toEqual(['p 500000 100000', 'c1 100000 100000', 'c0 400000 100000']);
+});
+
+test('at no point of a resize do the containers have more quota than their pod', () => {
+  const limits = fc.array(fc.integer({ min: 1, max: 4 }), { minLength: 3, maxLength: 3 });
+  const staysWithin = (before, after) => {
+    const steps = played([
+      { create: podWith('p', { containers: before.map((cpu, i) => limited(`c${i}`, cpu)) }) },
+      withLimits(after),
+    ]);
+    const quotas = Object.fromEntries(quotaWrites(steps[0]).map((write) => write.split(' ')));
+    for (const [name, quota] of quotaWrites(steps[1]).map((write) => write.split(' '))) {
+      quotas[name] = quota;
+      expect(+quotas.c0 + +quotas.c1 + +quotas.c2).toBeLessThanOrEqual(+quotas.p);
+    }
+    expect([quotas.c0, quotas.c1, quotas.c2]).toEqual(after.map((cpu) => `${cpu}00000`));
+  };
+  fc.assert(fc.property(limits, limits, staysWithin), { seed: 3, numRuns: 30 });
+});
+
+describe('waiting resizes', () => {
+  const high = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'high' }, value: 10 };
+  const grow = (name, cpu) => resize(name, { requests: { cpu } });
+
+  test('are Deferred with the old allocation in the status', () => {
+    const step = played([requesting('hog', 14), requesting('a', 1), grow('a', 3)])[2];
+    expect(step.status.conditions).toEqual([expect.objectContaining({ type: 'PodResizePending', reason: 'Deferred' })]);
+    expect(step.status.containerStatuses[0].allocatedResources).toEqual({ cpu: '1' });
+    expect(step.status.resources.requests.cpu).toBe('975m');
+  });
+
+  test.each([
+    [{}, 'default/a'],
+    [{ priorityClassName: 'high' }, 'default/b'],
+  ])('go by priority, then by how long they waited: %j', (spec, winner) => {
+    const steps = [
+      requesting('hog', 14),
+      requesting('a', 1),
+      requesting('b', 1, spec),
+      grow('a', 9),
+      grow('b', 9),
+      { delete: { pod: 'hog' } },
+    ];
+    expect(played(steps, {}, [high])[5].effects).toEqual([{ pod: winner, event: 'resized', restarted: [] }]);
+  });
+
+  test('one that does not fit does not block those behind it', () => {
+    const steps = [
+      requesting('hog', 4),
+      requesting('a', 1),
+      requesting('b', 11),
+      grow('a', 15),
+      grow('b', 13),
+      { delete: { pod: 'hog' } },
+    ];
+    expect(played(steps)[5].effects.map((effect) => effect.pod)).toEqual(['default/b']);
+  });
+
+  test('go through when another pod shrinks', () => {
+    expect(played([requesting('hog', 14), requesting('a', 1), grow('a', 5), grow('hog', 2)])[3].effects[0].pod).toBe(
+      'default/a',
+    );
+  });
+});
+
+describe('the memory guard', () => {
+  const create = { create: pod('p', { requests: { memory: '64Mi' }, limits: { memory: '1Gi' } }) };
+  const using = (memory) => ({ setUsage: { pod: 'p', container: 'app', memory } });
+  const shrink = resize('p', { limits: { memory: '256Mi' } });
+  const limitAfter = (step) => step.cgroups['container:default/p/app'].files['memory.max'];
+
+  test('holds a limit that is not above usage, until usage falls', () => {
+    const [, , held, freed] = played([create, using('256Mi'), shrink, using('255Mi')]);
+    const item = (subject) => `attempting to set ${subject} memory limit (268435456) below current usage (268435456)`;
+    const message = `cannot decrease memory limits: [${item('pod')}, ${item('container "app"')}]`;
+    expect(held.status.conditions).toEqual([{ type: 'PodResizeInProgress', status: 'True', reason: 'Error', message }]);
+    expect([held.ok, limitAfter(held), held.status.containerStatuses[0].resources.limits.memory]).toEqual([
+      false,
+      '1073741824',
+      '1Gi',
+    ]);
+    expect([freed.status.conditions, limitAfter(freed)]).toEqual([[], '268435456']);
+  });
+
+  test('says so when usage is not known', () => {
+    expect(played([create, shrink])[1].warnings.map(({ id }) => id)).toEqual(['memory-usage-assumed']);
+  });
+});
+
+test('a container that may swap cannot change its memory request in place', () => {
+  const node = { swap: '4Gi', kubelet: { failSwapOn: false, memorySwap: { swapBehavior: 'LimitedSwap' } } };
+  const steps = played(
+    [{ create: pod('p', { requests: { memory: '1Gi' } }) }, resize('p', { requests: { memory: '2Gi' } })],
+    node,
+  );
+  expect(steps[1]).toMatchObject({
+    outcome: 'infeasible',
+    message: 'In-place resize of containers with swap is not supported.',
+  });
+});
+
+test('raising only the limit of a limits-only pod is refused, with a patch that works', () => {
+  const create = { create: pod('p', {}, { resources: { limits: { cpu: 2, memory: '4Gi' } } }) };
+  const patched = (patch) => played([create, { resize: { pod: 'p', patch } }])[1];
+  const refused = patched({ spec: { resources: { limits: { cpu: '4' } } } });
+  expect([refused.outcome, patched(refused.correctedPatch).outcome]).toEqual(['invalid', 'resized']);
+});
+
+test('a rejected pod stays known: its resize is infeasible, and it can be deleted', () => {
+  const steps = played([
+    requesting('hog', 16),
+    requesting('p', 1),
+    resize('p', { requests: { cpu: 2 } }),
+    { delete: { pod: 'p' } },
+  ]);
+  expect(steps.map(({ outcome }) => outcome)).toEqual(['admitted', 'rejected', 'infeasible', 'done']);
+});
