@@ -98,7 +98,11 @@ test('the tree can be read as files', () => {
 
 test.each([
   [{ delete: { pod: 'wbe' } }, 'steps[1].delete.pod', 'Did you mean "default/web"?'],
-  [{ restartContainer: { pod: 'web', container: 'ap' } }, 'steps[1].restartContainer.container', 'Did you mean "app"?'],
+  [
+    { restartContainer: { pod: 'web', container: 'apq' } },
+    'steps[1].restartContainer.container',
+    'Did you mean "app"?',
+  ],
 ])('a step that names what is not there is refused before any is played', (step, field, remedy) => {
   expect(problemsOf(() => timelineOf({ steps: [{ create: pod('web') }, step] }))).toMatchObject([
     { location: { field }, remedy },

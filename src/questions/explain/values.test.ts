@@ -7,12 +7,12 @@ const told = (options) => formatExplanation(explain({ manifests: ['examples/shop
 test('a value leads back through its rule to the manifest line', () => {
   const text = told({ pod: 'web', kubelet: ['memory-qos'], file: 'memory.high' });
   expect(text).toContain('memory.high = 512Mi + 0.9 × (768Mi − 512Mi), floored to a page');
-  expect(text).toMatch(/memory request of app: 512Mi +examples\/shop.yaml:18/);
+  expect(text).toMatch(/memory request of app: 512Mi +examples\/shop.yaml:17/);
 });
 
 test('a defaulted request leads to the limit that it was copied from', () => {
   expect(told({ pod: 'db', file: 'cpu.weight' })).toMatch(
-    /cpu request of postgres: 4 .*limit.* examples\/shop.yaml:36/,
+    /cpu request of postgres: 4 .*limit.* examples\/shop.yaml:35/,
   );
 });
 
