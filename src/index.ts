@@ -4,9 +4,13 @@ import type { InputError } from './model/diagnostic.js';
 import type { Files } from './model/files.js';
 import { flatten } from './questions/compare.js';
 import { type ExplainOptions, type Explanation, explain as explainIn } from './questions/explain/explain.js';
+import { fitCluster as fitIn } from './questions/fit/fit.js';
+import type { FitOptions } from './questions/fit/inputs.js';
+import type { FitResult } from './questions/fit/result.js';
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
 import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
 import { explanationText } from './views/explain/explanation.js';
+import { fitText } from './views/fit/fit.js';
 import { formatFacts } from './views/flat.js';
 import { renderingJson, renderingText } from './views/render/render.js';
 import { json, type TextOptions } from './views/text.js';
@@ -58,4 +62,15 @@ export function run(options: RunOptions, files: Files = hostFiles): Iterable<Tim
 export function formatTimeline(timeline: Timeline, options: FormatOptions<'json' | 'jsonl'> = {}): Iterable<string> {
   const { format = 'text' } = options;
   return format === 'text' ? timelineText(timeline, options) : timelineJson(timeline, format === 'json' ? '\n' : '');
+}
+
+export type { FitOptions, FitResult };
+
+/** Where a cluster's scheduler puts each pod, what the kubelets say to that, and what room is left. */
+export function fitCluster(options: FitOptions, files: Files = hostFiles): FitResult {
+  return fitIn(options, files);
+}
+
+export function formatFit(result: FitResult, options: FormatOptions<'json'> = {}): string {
+  return options.format === 'json' ? json(result) : fitText(result, options);
 }

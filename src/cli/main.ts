@@ -1,6 +1,7 @@
 /** The command line. It only declares and translates; each command loads its action when it runs. */
 import { Command } from 'commander';
 import { declareExplain } from './commands/explain.js';
+import { declareFit } from './commands/fit.js';
 import { declareRender } from './commands/render.js';
 import { declareRun } from './commands/run.js';
 import { EXIT } from './exit.js';
@@ -23,5 +24,6 @@ const program = new Command('cgplan')
 declareRender(program);
 declareExplain(program);
 declareRun(program);
+declareFit(program);
 
 void program.parseAsync();

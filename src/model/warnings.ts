@@ -1,8 +1,10 @@
 /** Every warning's stable id, with when it is raised. Sorted by id; docs/warnings.md lists the same. */
 export const WARNINGS = {
   'admission-policy-ignored': 'The input has an admission webhook or policy, which may change or refuse pods.',
+  'allocatable-assumed': 'A Node has a capacity but no allocatable amounts, so the first stand for the second.',
   'autoscaler-ignored': 'The input has an autoscaler, which may change replicas or resources.',
   'bare-container-rejected': 'The memory manager of 1.36 rejects a pod because one container has no memory of its own.',
+  'bound-pod-not-admitted': 'A pod is on a node whose kubelet, as described, would not admit it.',
   'bubble-allocated-twice': 'A pod that is admitted again gets a second bubble, and the first is never released.',
   'bubble-leaked': 'A pod was rejected after its CPU bubble was taken, and the bubble is never released.',
   'cgroup-write-refused': 'The kernel refuses a value that the kubelet or the runtime writes.',
@@ -42,6 +44,7 @@ export const WARNINGS = {
   'memory-spans-nodes': 'Memory that fits one NUMA node is spread over several, which ties them into a group.',
   'memory-usage-assumed': 'A memory limit is lowered in place, and the usage that it must stay above is not known.',
   'no-qos-cgroups': 'cgroupsPerQOS is off, so there is no tree to show.',
+  'node-unlike-machine': 'A Node object does not agree with the machine and kubelet settings given for it.',
   'not-a-manifest': 'A file among the manifests is input for another tool or flag.',
   'numa-id-too-high': 'A NUMA node has an id above 63, which the topology and memory managers cannot hold.',
   'placeholder-name': 'A name is a placeholder, and was made into a valid one.',
@@ -49,9 +52,12 @@ export const WARNINGS = {
     'Under scope pod, huge pages that only init containers or sidecars request are left out of the hints.',
   'pod-level-resources-dropped': 'The API server drops pod-level resources, because a gate that they need is off.',
   'pods-of-several-nodes': 'Pods that are bound to different nodes are all put on one.',
+  'pool-selects-nothing': 'A NodePool describes no Node of the input.',
   'random-choice': 'The kubelet chooses at random here, so a real node may differ.',
   'readmission-needs-free-cores':
     'With full-pcpus-only, a running pod is refused for want of free cores that it does not need.',
+  'rejected-before-placed': 'One node rejects a pod that another with the same score admits.',
+  'rejection-loop': 'A kubelet rejects a pod that the scheduler sends it, and a controller keeps recreating the pod.',
   'reserved-cgroup-not-a-slice': 'Under systemd, a reserved cgroup is named that the kubelet may not find.',
   'reserved-cpu-handed-out': 'A container is given a CPU that is reserved for the system.',
   'reserved-memory-wraps':
@@ -60,9 +66,12 @@ export const WARNINGS = {
   'resize-zeroes-hugepages': 'An in-place resize sets the huge page limits of the pod to 0.',
   'resource-not-on-node': 'A pod asks for an extended resource that the node does not have.',
   'restart-kills-pod': 'A kubelet restart rejects and kills a running pod whose bubble has shared containers.',
+  'scheduler-not-modelled': 'A pod names another scheduler, and is placed as the default one would place it.',
   'selector-assumed': 'A pod selects on labels, and no Node was given to check them against.',
   'shared-pool-empty':
     'Pinned containers hold every CPU that strict-cpu-reservation leaves, so the shared pool is empty.',
+  'volumes-not-modelled': 'A pod has volumes that can decide its node, which placement does not consider.',
+  'workload-has-pods': 'A workload and some of its pods are both in the input, so only the missing pods are added.',
 } as const satisfies Record<string, string>;
 
 export type WarningId = keyof typeof WARNINGS;

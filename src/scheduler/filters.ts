@@ -13,7 +13,7 @@ export interface Shortage {
 }
 
 export type Failure =
-  | { readonly filter: NonNullable<Barrier> }
+  | { [Filter in NonNullable<Barrier>]: { readonly filter: Filter } }[NonNullable<Barrier>]
   | { readonly filter: 'ports'; readonly port: HostPort; readonly holder: Resident }
   | { readonly filter: 'resources'; readonly shortages: readonly Shortage[] }
   | { readonly filter: 'spread-label' | 'pod-affinity'; readonly topologyKey: string }

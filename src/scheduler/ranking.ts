@@ -70,10 +70,12 @@ export class Ranking {
     return best.node;
   }
 
-  /** Until it next changes, the node loses every tie. */
-  passOver(node: number): void {
+  /** Until it next changes, the node loses every tie. False if it already did. */
+  passOver(node: number): boolean {
     this.catchUp();
+    const rank = this.ranks[node];
     this.refile(node, false);
+    return this.ranks[node] !== rank;
   }
 
   private get ranksPerPoint(): number {

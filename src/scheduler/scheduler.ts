@@ -26,7 +26,7 @@ export interface SchedulerOptions {
   readonly release: Release;
   readonly objects: ClusterObjects;
   /** Every namespace that has a pod, or will have one. */
-  readonly namespaces: Iterable<string>;
+  readonly namespaces: ReadonlySet<string>;
   /** Whether an extended resource is left to an extender. */
   readonly ignores?: (resource: string) => boolean;
 }
@@ -78,9 +78,9 @@ export class Scheduler {
     return isFeasible(this.planFor(pod), only) ? only : undefined;
   }
 
-  /** From now until the node changes, pods like this one go to any other node with the same score. */
-  passOver(pod: Pod, node: number): void {
-    this.rankingFor(pod).passOver(node);
+  /** Until the node changes, pods like this one go to any other node with the same score. False if they did. */
+  passOver(pod: Pod, node: number): boolean {
+    return this.rankingFor(pod).passOver(node);
   }
 
   feasible(arrival: Arrival): number[] {

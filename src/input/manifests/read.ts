@@ -6,12 +6,16 @@ import { type Manifests, readObjects } from './objects.js';
 
 export type { Manifests } from './objects.js';
 
-/** Throws one InputError with the faults of all the files. */
-export function readManifests(files: readonly TextFile[]): Manifests {
+/** Throws one InputError with the faults of all the files. `takes` may claim a document for the caller. */
+export function readManifests(files: readonly TextFile[], takes?: (document: Document) => boolean): Manifests {
   const warnings: Warning[] = [];
   const problems: Problem[] = [];
   function* documents(): Generator<Document> {
-    for (const file of files) yield* eachDocument(file, warnings, problems);
+    for (const file of files) {
+      for (const document of eachDocument(file, warnings, problems)) {
+        if (!takes || attempt(problems, () => takes(document)) === false) yield document;
+      }
+    }
   }
   const manifests = attempt(problems, () => readObjects(documents(), warnings));
   if (!manifests || problems.length > 0) throw new InputError(problems);

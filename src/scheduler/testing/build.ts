@@ -54,6 +54,6 @@ export function schedulerOf(nodes: ClusterNode[], objects: Partial<ClusterObject
   return new Scheduler(nodes, {
     release: RELEASES[minor],
     objects: { ...NO_OBJECTS, ...objects },
-    namespaces: ['default', 'other'],
+    namespaces: new Set(['default', 'other']),
   });
 }

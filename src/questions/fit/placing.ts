@@ -1,0 +1,219 @@
+/** Puts the input's pods on the fleet, and says what became of each. */
+
+import type { Admission } from '../../kubelet/admission.js';
+import { type Warning, warning } from '../../model/diagnostic.js';
+import { perSpec, podKey, type StoredPod } from '../../pod/pod.js';
+import { demandOf } from '../../scheduler/demand.js';
+import { bump, obtain } from '../../scheduler/memo.js';
+import type { SchedulerOptions } from '../../scheduler/scheduler.js';
+import { type Binding, Fleet, type Newcomer } from './fleet.js';
+import { type Group, storedSample, titleOf, type Unbound } from './groups.js';
+import { type Attempt, drain } from './queue.js';
+import type { FitPod, FitProgress, Setback, WorkloadFit } from './result.js';
+import type { Site } from './sites.js';
+import { Explainer, numaRoomOf } from './why.js';
+
+export interface Queued extends Newcomer {
+  readonly group: Group;
+}
+
+export interface PlacingOptions extends SchedulerOptions {
+  readonly listsFeasible: boolean;
+  readonly onProgress: (progress: FitProgress) => void;
+}
+
+const PROGRESS_EVERY = 1000;
+
+const GATED = { reason: 'SchedulingGated', message: 'Scheduling is blocked due to non-empty scheduling gates' };
+
+export function invalidSetback({ pod, verdict }: Unbound): Setback | undefined {
+  if (verdict.accepted) return undefined;
+  const example = { name: podKey(pod), outcome: 'invalid', node: null, message: verdict.message } as const;
+  return { outcome: 'invalid', pods: 1, example, problems: verdict.problems };
+}
+
+export function pendingPod(fleet: Fleet, newcomer: Newcomer): FitPod {
+  const { pod } = newcomer;
+  const why = pod.spec.schedulingGates?.length ? GATED : { message: fleet.scheduler.message(newcomer) };
+  return { name: podKey(pod), outcome: 'pending', node: null, ...why };
+}
+
+export function boundPod(fleet: Fleet, pod: StoredPod, { node, refusal, rejectedBy, preemption }: Binding): FitPod {
+  return {
+    name: podKey(pod),
+    outcome: 'placed',
+    node: fleet.nameOf(node),
+    ...(rejectedBy && { rejectedBy: rejectedBy.map((other) => fleet.nameOf(other)) }),
+    ...(preemption && {
+      outcome: 'preempts',
+      node: null,
+      message: preemption.message,
+      nominatedNode: fleet.nameOf(node),
+      victims: preemption.victims.map((victim) => podKey(victim.pod)).sort(),
+      overBudget: preemption.overBudget,
+    }),
+    ...(refusal && { outcome: refusal.outcome, message: refusal.message }),
+    ...(refusal?.outcome === 'rejected' && { reason: refusal.reason }),
+  };
+}
+
+export class Placing {
+  readonly fleet: Fleet;
+  /** The pods that end without a node though a scheduler tried: Pending, rejected or preempted. */
+  readonly unplaced: Queued[] = [];
+  /** By node, the pods that its kubelet refused. */
+  readonly refused = new Map<number, StoredPod[]>();
+  private readonly fates = new Map<StoredPod, FitPod>();
+  /** For the first pod of a workload that a kubelet refuses for each reason. */
+  private readonly rooms = new Map<string, Setback['numa']>();
+  private readonly explainer: Explainer;
+
+  constructor(
+    sites: readonly Site[],
+    private readonly groups: readonly Group[],
+    private readonly options: PlacingOptions,
+    private readonly warnings: Warning[],
+  ) {
+    const evicted = (victim: StoredPod, by: StoredPod): void => {
+      const fate = this.fates.get(victim);
+      if (fate)
+        this.fates.set(victim, { ...fate, outcome: 'preempted', node: null, message: `Preempted by ${podKey(by)}` });
+    };
+    // Warnings are costly to word, and replicas raise the same ones on all the nodes of a pool.
+    const heardOn = perSpec(() => new Set<string | undefined>());
+    const judged = ({ spec }: StoredPod, node: number, admission: Admission): void => {
+      const pools = heardOn(spec);
+      if (pools.size === pools.add(sites[node]?.pool).size) return;
+      // A resource that the node lacks gets this far only if it is left to an extender.
+      warnings.push(...admission.warnings.filter(({ id }) => id !== 'resource-not-on-node'));
+    };
+    this.fleet = new Fleet(sites, options, { judged, evicted });
+    this.explainer = new Explainer(this.fleet);
+    this.holdBound();
+    this.placeUnbound();
+  }
+
+  fateOf(unbound: Unbound): FitPod {
+    const fate = unbound.verdict.accepted ? this.fates.get(unbound.verdict.pod) : invalidSetback(unbound)?.example;
+    if (!fate) throw new Error(`${podKey(unbound.pod)} was never tried`);
+    return fate;
+  }
+
+  summarise(group: Group): WorkloadFit {
+    const { kind, name, bound, unbound } = group;
+    const nodes = new Map<string, number>();
+    const setbacks = new Map<string, Setback>();
+    let placed = 0;
+    for (const entry of unbound) {
+      const fate = this.fateOf(entry);
+      if (fate.outcome === 'placed') {
+        bump(nodes, fate.node ?? '', 1);
+        placed++;
+        continue;
+      }
+      const key = `${fate.outcome} ${fate.reason}`;
+      const known = setbacks.get(key);
+      setbacks.set(
+        key,
+        known ? { ...known, pods: known.pods + 1 } : this.explain(group, entry, { ...fate, outcome: fate.outcome }),
+      );
+    }
+    return {
+      kind,
+      name,
+      requests: Object.fromEntries(
+        [...demandOf(storedSample(group) ?? group.sample).requests].filter(([resource]) => resource !== 'pods'),
+      ),
+      bound: bound.length,
+      unbound: unbound.length,
+      placed,
+      nodes: [...nodes].map(([node, pods]) => ({ name: node, pods })),
+      setbacks: [...setbacks.values()],
+    };
+  }
+
+  private explain(group: Group, entry: Unbound, example: FitPod & Pick<Setback, 'outcome'>): Setback {
+    const setback = invalidSetback(entry) ?? { outcome: example.outcome, pods: 1, example };
+    if (!entry.verdict.accepted) return setback;
+    const newcomer = { pod: entry.verdict.pod, only: entry.only ?? entry.direct };
+    if (example.outcome === 'pending' && !example.reason) return { ...setback, ...this.explainer.pending(newcomer) };
+    if (example.outcome !== 'rejected') return setback;
+    return {
+      ...setback,
+      numa: this.rooms.get(`${titleOf(group)} ${example.reason}`),
+      prospect: this.explainer.prospect(newcomer),
+    };
+  }
+
+  /** A kubelet admits the pods that it finds oldest first. */
+  private holdBound(): void {
+    const ageOf = ({ creationTimestamp, status }: StoredPod): number =>
+      Date.parse(creationTimestamp ?? status?.startTime ?? '') || Number.MAX_SAFE_INTEGER;
+    const bound = this.groups.flatMap((group) => group.bound).map((entry) => ({ ...entry, age: ageOf(entry.pod) }));
+    for (const [done, { pod, node }] of bound.sort((a, b) => a.age - b.age).entries()) {
+      if (done % PROGRESS_EVERY === 0)
+        this.options.onProgress({ task: 'Counting bound pods', done, total: bound.length });
+      const refusal = this.fleet.hold(pod, node);
+      if (!refusal) continue;
+      const message = `${podKey(pod)} is bound to ${this.fleet.nameOf(node)}, whose kubelet would not admit it after the older pods: ${refusal.message}`;
+      const remedy =
+        "It keeps its room in the scheduler's sums, but holds no pinned CPUs or memory. Check the node's machine and settings.";
+      this.warnings.push(warning('bound-pod-not-admitted', message, { at: pod.spec.source, remedy }));
+    }
+  }
+
+  private placeUnbound(): void {
+    const { fleet, fates, options } = this;
+    const queue: Queued[] = [];
+    const noneFeasible = options.listsFeasible && { feasible: [] };
+    for (const group of this.groups) {
+      for (const { verdict, only, direct } of group.unbound) {
+        if (!verdict.accepted) continue;
+        const item = { pod: verdict.pod, only: only ?? direct, group };
+        if (direct !== undefined) this.record(item, { node: direct, refusal: fleet.deliver(item.pod, direct) });
+        else if (item.pod.spec.schedulingGates?.length)
+          fates.set(item.pod, { ...pendingPod(fleet, item), ...noneFeasible });
+        else queue.push(item);
+      }
+    }
+    let tried = 0;
+    const pending = drain(queue, (item) => {
+      if (tried % PROGRESS_EVERY === 0 && tried < queue.length)
+        options.onProgress({ task: 'Placing pods', done: tried, total: queue.length });
+      tried++;
+      return this.attempt(item);
+    });
+    // Nothing changes any more, so replicas share one message.
+    const messages = new Map<string, FitPod>();
+    for (const item of pending) {
+      const like = obtain(
+        messages,
+        `${item.only} ${item.pod.spec.preemptionPolicy} ${fleet.scheduler.planFor(item.pod).key}`,
+        () => pendingPod(fleet, item),
+      );
+      fates.set(item.pod, { ...like, name: podKey(item.pod), ...noneFeasible });
+    }
+    for (const item of queue)
+      if (!['placed', 'preempts'].includes(fates.get(item.pod)?.outcome ?? '')) this.unplaced.push(item);
+  }
+
+  private attempt(item: Queued): Attempt {
+    const { fleet } = this;
+    const feasible = this.options.listsFeasible
+      ? fleet.scheduler.feasible(item).map((node) => fleet.nameOf(node))
+      : undefined;
+    const binding = fleet.place(item) ?? fleet.preempt(item);
+    if (!binding) return 'waits';
+    this.record(item, binding, feasible);
+    return binding.preemption ? 'evicted' : 'settled';
+  }
+
+  private record({ pod, group }: Queued, binding: Binding, feasible?: readonly string[]): void {
+    const fate = boundPod(this.fleet, pod, binding);
+    this.fates.set(pod, feasible ? { ...fate, feasible } : fate);
+    const kubelet = binding.refusal && this.fleet.kubeletOf(binding.node);
+    if (!kubelet) return;
+    obtain(this.refused, binding.node, () => []).push(pod);
+    obtain(this.rooms, `${titleOf(group)} ${fate.reason}`, () => numaRoomOf(kubelet));
+  }
+}

@@ -1,0 +1,81 @@
+/** What is requested, what is free, and how much of that no workload can use. */
+import type { StoredPod } from '../../pod/pod.js';
+import { freeOn, type Ledger } from '../../scheduler/cluster.js';
+import { firstFailure, isFeasible } from '../../scheduler/filters.js';
+import { bump } from '../../scheduler/memo.js';
+import type { Plan } from '../../scheduler/plan.js';
+import type { Fleet } from './fleet.js';
+import type { NodeFit, ResourceUse } from './result.js';
+
+interface Taker {
+  readonly pod: StoredPod;
+  readonly plan: Plan;
+}
+
+const FIRST = ['cpu', 'memory', 'pods'];
+
+function kubeletAdmits(fleet: Fleet, pod: StoredPod, node: number): boolean {
+  return !fleet.isOrderSensitive(node) || fleet.kubeletOf(node)?.fork().admit(pod).outcome === 'admitted';
+}
+
+/** Why no taker can come to the node: what stops the first that its rules let in. Undefined if one can. */
+function strandingCause(fleet: Fleet, takers: readonly Taker[], node: number): string | undefined {
+  let cause: string | undefined;
+  for (const { pod, plan } of takers) {
+    if (isFeasible(plan, node)) {
+      if (kubeletAdmits(fleet, pod, node)) return undefined;
+      cause = 'kubelet';
+    } else if (cause === undefined && plan.eligibility.barriers[node] === 0) {
+      const failure = firstFailure(plan, node);
+      if (failure?.filter === 'resources') cause = failure.shortages[0]?.resource;
+    }
+  }
+  return cause ?? 'rules';
+}
+
+function useOf(fleet: Fleet, ledger: Ledger, all: readonly Taker[]): ResourceUse {
+  const { resource } = ledger;
+  const amountOf = ({ plan }: Taker): number => plan.demand.requests.get(resource) ?? 0;
+  const takers = all.filter((taker) => amountOf(taker) > 0).sort((a, b) => amountOf(a) - amountOf(b));
+  const use = { resource, allocatable: 0, requested: 0, free: 0, stranded: 0 };
+  const causes = new Map<string, number>();
+  for (const node of fleet.sites.keys()) {
+    const free = Math.max(0, freeOn(ledger, node));
+    use.allocatable += ledger.allocatable[node] ?? 0;
+    use.requested += ledger.requested[node] ?? 0;
+    use.free += free;
+    const cause = free > 0 && takers.length > 0 ? strandingCause(fleet, takers, node) : undefined;
+    if (cause === undefined) continue;
+    use.stranded += free;
+    bump(causes, cause, 1);
+  }
+  return {
+    ...use,
+    strandedBy: [...causes].map(([cause, nodes]) => ({ cause, nodes })).sort((a, b) => b.nodes - a.nodes),
+  };
+}
+
+/** `samples` has one further pod of each workload that could grow. */
+export function resourceUse(fleet: Fleet, samples: readonly StoredPod[]): ResourceUse[] {
+  const { scheduler } = fleet;
+  const takers = samples.map((pod) => ({ pod, plan: scheduler.planFor(pod) }));
+  const offered = new Set(fleet.sites.flatMap(({ node }) => [...node.allocatable.keys()]));
+  return [...new Set([...FIRST, ...[...offered].sort()])]
+    .map((resource) => useOf(fleet, scheduler.cluster.ledger(resource), takers))
+    .filter(({ allocatable }) => allocatable > 0);
+}
+
+export function nodeUse(fleet: Fleet): NodeFit[] {
+  return fleet.sites.map(({ node: { name, allocatable }, pool, spec }, node) => {
+    const ledgers = [...allocatable.keys()].map((resource) => fleet.scheduler.cluster.ledger(resource));
+    const column = (which: 'allocatable' | 'requested'): Record<string, number> =>
+      Object.fromEntries(ledgers.map((ledger) => [ledger.resource, ledger[which][node] ?? 0]));
+    return {
+      name,
+      pool,
+      kubeletKnown: spec !== undefined,
+      allocatable: column('allocatable'),
+      requested: column('requested'),
+    };
+  });
+}

@@ -1,0 +1,181 @@
+/** What `fit` answers. Amounts are millicores for cpu and whole units for the rest; pods are `NAMESPACE/NAME`. */
+import type { Problem, Warning } from '../../model/diagnostic.js';
+import type { Minor } from '../../model/releases.js';
+import type { Failure, Shortage } from '../../scheduler/filters.js';
+
+/**
+ * - `placed`: it gets a node, and that node's kubelet admits it or is not known.
+ * - `preempts`: it gets a node once `victims` are evicted.
+ * - `preempted`: it got a node, and then lost it to a later pod.
+ * - `rejected`, `undecided`: the scheduler binds it, and that is the kubelet's answer.
+ * - `invalid`: the API server refuses it.
+ */
+export type FitOutcome = 'placed' | 'preempts' | 'preempted' | 'pending' | 'rejected' | 'undecided' | 'invalid';
+
+export interface FitPod {
+  readonly name: string;
+  readonly outcome: FitOutcome;
+  /** Where the scheduler binds it at the first attempt. */
+  readonly node: string | null;
+  /** The kubelet's reason, or `SchedulingGated`. */
+  readonly reason?: string;
+  /** Upstream's words, unless it is simply placed. */
+  readonly message?: string;
+  readonly feasible?: readonly string[];
+  readonly nominatedNode?: string;
+  readonly victims?: readonly string[];
+  /** How many of the victims break a PodDisruptionBudget. */
+  readonly overBudget?: number;
+  /** Nodes with the same score whose kubelets rejected it first, after which its controller made it again. */
+  readonly rejectedBy?: readonly string[];
+}
+
+export interface Holder {
+  /** `KIND NAMESPACE/NAME`. */
+  readonly workload: string;
+  readonly pods: number;
+  readonly amount: number;
+}
+
+/** One node's first failing filter. */
+export type Obstacle =
+  | Exclude<Failure, { filter: 'resources' | 'ports' | 'taints' | 'node-affinity' }>
+  | {
+      readonly filter: 'resources';
+      readonly shortages: readonly (Shortage & { readonly holders: readonly Holder[] })[];
+    }
+  | { readonly filter: 'ports'; readonly port: string; readonly holder: string }
+  | { readonly filter: 'taints'; readonly taint: string }
+  /** `unmet` has the `nodeSelector` entries that the node lacks; it is empty if the affinity terms are at fault. */
+  | { readonly filter: 'node-affinity'; readonly unmet: readonly string[] };
+
+/** Whether a pod would fit if the nodes held nothing but their DaemonSet and static pods. */
+export type Prospect =
+  | { readonly ever: true; readonly nodes: number }
+  | { readonly ever: false; readonly cause: 'no-node-allowed' }
+  | {
+      readonly ever: false;
+      readonly cause: 'too-large';
+      /** The node that comes closest. */
+      readonly node: string;
+      readonly shortages: readonly Shortage[];
+    }
+  | { readonly ever: false; readonly cause: 'kubelet'; readonly reason: string };
+
+export interface NumaRoom {
+  readonly id: number;
+  /** What is free to pin, for each resource that the kubelet aligns. */
+  readonly free: Readonly<Record<string, number>>;
+}
+
+/** Pods of one workload that did not simply get a node, all for the same reason. */
+export interface Setback {
+  readonly outcome: Exclude<FitOutcome, 'placed'>;
+  readonly pods: number;
+  /** The first of them, which the rest of this is about. */
+  readonly example: FitPod;
+  readonly nearest?: readonly { readonly node: string; readonly obstacle: Obstacle }[];
+  readonly prospect?: Prospect;
+  /** On the node that rejected it, at that moment. */
+  readonly numa?: readonly NumaRoom[];
+  readonly problems?: readonly Problem[];
+}
+
+export interface WorkloadFit {
+  readonly kind: string;
+  readonly name: string;
+  /** Of one pod. */
+  readonly requests: Readonly<Record<string, number>>;
+  /** Pods that had a node in the input. */
+  readonly bound: number;
+  /** Pods that had none. */
+  readonly unbound: number;
+  readonly placed: number;
+  /** Where the placed ones went. */
+  readonly nodes: readonly { readonly name: string; readonly pods: number }[];
+  readonly setbacks: readonly Setback[];
+}
+
+export interface NodeFit {
+  readonly name: string;
+  readonly pool: string;
+  /** Its machine and kubelet settings are known, so its kubelet judged each pod too. */
+  readonly kubeletKnown: boolean;
+  readonly allocatable: Readonly<Record<string, number>>;
+  readonly requested: Readonly<Record<string, number>>;
+}
+
+export interface ResourceUse {
+  readonly resource: string;
+  readonly allocatable: number;
+  readonly requested: number;
+  readonly free: number;
+  /** Free, but on nodes that can take no further pod of any workload that requests it. */
+  readonly stranded: number;
+  /** How many nodes strand it for each cause: a resource that ran out there, `kubelet`, or `rules` such as taints. */
+  readonly strandedBy: readonly { readonly cause: string; readonly nodes: number }[];
+}
+
+export interface Headroom {
+  readonly kind: string;
+  readonly name: string;
+  /** Pods that can be added before one is not placed. Nothing is preempted. */
+  readonly more: number;
+  /** What the scheduler alone would take, if that is more because a kubelet stops them. */
+  readonly bySchedulerAlone?: number;
+  /** What happens to the next; absent if counting stopped at its limit. */
+  readonly next?: Setback;
+}
+
+export interface Growth {
+  readonly pool: string;
+  /** The fewest new nodes found to do as much good as any number would. */
+  readonly nodes: number;
+  /** Pods that then get a node. */
+  readonly helped: number;
+  /** Workloads with pods that still get none. */
+  readonly left: readonly { readonly workload: string; readonly pods: number }[];
+}
+
+export interface OrderStep {
+  readonly action: 'create' | 'delete';
+  readonly pod: string;
+}
+
+export interface OrdersVerdict {
+  /** Nodes of the same pool with the same pods. The first was tried. */
+  readonly nodes: readonly string[];
+  readonly pods: number;
+  readonly verdict: 'always' | 'sometimes' | 'never';
+  readonly tried: number;
+  readonly failed: number;
+  /** The shortest sequence found whose last step is not admitted. */
+  readonly failing?: {
+    readonly steps: readonly OrderStep[];
+    readonly reason: string;
+    /** The same as YAML for `cgplan run`; only when the verdict is `sometimes`. */
+    readonly scenario?: string;
+  };
+}
+
+export interface FitResult {
+  readonly kubernetes: Minor;
+  /** Every pod is placed without evicting another, and no arrival order that was tried fails. */
+  readonly fits: boolean;
+  /** Each pod that had no node, in the order of the input. */
+  readonly pods: readonly FitPod[];
+  readonly workloads: readonly WorkloadFit[];
+  readonly nodes: readonly NodeFit[];
+  readonly resources: readonly ResourceUse[];
+  readonly headroom?: readonly Headroom[];
+  readonly nodesToAdd?: readonly Growth[];
+  readonly orders?: readonly OrdersVerdict[];
+  readonly assumptions: readonly string[];
+  readonly warnings: readonly Warning[];
+}
+
+export interface FitProgress {
+  readonly task: string;
+  readonly done: number;
+  readonly total?: number;
+}

@@ -1,0 +1,175 @@
+/** The arithmetic behind a pod that has no node, or that its node's kubelet refused. */
+import type { Kubelet } from '../../kubelet/kubelet.js';
+import type { Pod } from '../../pod/pod.js';
+import type { Failure, Shortage } from '../../scheduler/filters.js';
+import { obtain } from '../../scheduler/memo.js';
+import { blockingTaint } from '../../scheduler/nodes.js';
+import type { Plan } from '../../scheduler/plan.js';
+import type { NodeFailure } from '../../scheduler/scheduler.js';
+import type { Fleet, Newcomer } from './fleet.js';
+import { titleOf, workloadOf } from './groups.js';
+import type { Holder, NumaRoom, Obstacle, Prospect, Setback } from './result.js';
+
+const MAX_NEAREST = 3;
+const MAX_HOLDERS = 3;
+
+/** Nearest first: a node that fails a later filter has passed the earlier ones. */
+const FILTERS_BY_NEARNESS: readonly Failure['filter'][] = [
+  'existing-anti-affinity',
+  'anti-affinity',
+  'pod-affinity',
+  'spread',
+  'resources',
+  'ports',
+  'spread-label',
+  'node-affinity',
+  'taints',
+  'cordon',
+  'names',
+];
+
+/** What is missing, as shares of the requests. */
+const gapOf = (shortages: readonly Shortage[]): number =>
+  shortages.reduce(
+    (sum, { request, requested, allocatable }) => sum + (requested + request - allocatable) / request,
+    0,
+  );
+
+/** The nearest node for each of the nearest filters; then, while there is room, the next nearest. */
+function nearestOf(failures: readonly NodeFailure[]): NodeFailure[] {
+  const ranked = failures
+    .map((found) => ({
+      found,
+      stage: FILTERS_BY_NEARNESS.indexOf(found.failure.filter),
+      gap: found.failure.filter === 'resources' ? gapOf(found.failure.shortages) : 0,
+    }))
+    .sort((a, b) => a.stage - b.stage || a.gap - b.gap);
+  const firsts = ranked.filter(({ stage }, i) => stage !== ranked[i - 1]?.stage);
+  const chosen = new Set([...new Set([...firsts, ...ranked.slice(0, MAX_NEAREST)])].slice(0, MAX_NEAREST));
+  return ranked.filter((entry) => chosen.has(entry)).map(({ found }) => found);
+}
+
+function holdersOf(fleet: Fleet, node: number, resource: string): Holder[] {
+  const holders = new Map<string, { workload: string; pods: number; amount: number }>();
+  for (const { pod, demand } of fleet.residentsOf(node)) {
+    const amount = demand.requests.get(resource);
+    if (amount === undefined) continue;
+    const workload = titleOf(workloadOf(pod));
+    const holder = obtain(holders, workload, () => ({ workload, pods: 0, amount: 0 }));
+    holder.pods++;
+    holder.amount += amount;
+  }
+  return [...holders.values()].sort((a, b) => b.amount - a.amount).slice(0, MAX_HOLDERS);
+}
+
+function obstacleOf(fleet: Fleet, { spec }: Pod, { node, failure }: NodeFailure): Obstacle {
+  const object = fleet.scheduler.cluster.nodes.at(node);
+  switch (failure.filter) {
+    case 'resources': {
+      const shortages = failure.shortages.map((shortage) => ({
+        ...shortage,
+        holders: holdersOf(fleet, node, shortage.resource),
+      }));
+      return { filter: 'resources', shortages };
+    }
+    case 'ports':
+      return {
+        filter: 'ports',
+        port: `${failure.port.port}/${failure.port.protocol}`,
+        holder: titleOf(workloadOf(failure.holder.pod)),
+      };
+    case 'taints': {
+      const taint = blockingTaint(spec, object);
+      return { filter: 'taints', taint: `${taint?.key}${taint?.value ? `=${taint.value}` : ''}:${taint?.effect}` };
+    }
+    case 'node-affinity': {
+      const unmet = [...spec.nodeSelector].filter(([key, value]) => object.labels.get(key) !== value);
+      return { filter: 'node-affinity', unmet: unmet.map(([key, value]) => `${key}=${value}`) };
+    }
+    default:
+      return failure;
+  }
+}
+
+/** Such a pod comes with its node, and no room can be had by moving it. */
+export const belongsToNode = ({ owner, isStatic }: Pod): boolean => isStatic === true || owner?.kind === 'DaemonSet';
+
+/** Explains the pods of a fleet as it stands. Make another when the pods that belong to nodes have changed. */
+export class Explainer {
+  /** By resource and node: what the pods that belong to the node request. */
+  private readonly floors = new Map<string, number[]>();
+
+  constructor(private readonly fleet: Fleet) {}
+
+  pending(newcomer: Newcomer): Pick<Setback, 'nearest' | 'prospect'> {
+    const { fleet } = this;
+    if (fleet.sites.length === 0) return {};
+    const nearest = nearestOf(fleet.scheduler.failures(newcomer)).map((found) => ({
+      node: fleet.nameOf(found.node),
+      obstacle: obstacleOf(fleet, newcomer.pod, found),
+    }));
+    return { nearest, prospect: this.prospect(newcomer) };
+  }
+
+  prospect({ pod, only }: Newcomer): Prospect {
+    const { fleet } = this;
+    const plan = fleet.scheduler.planFor(pod);
+    const keyed = [...plan.spread.map(({ counts }) => counts), ...plan.affinity];
+    const allowed = (only === undefined ? [...fleet.sites.keys()] : [only])
+      .filter((node) => plan.eligibility.barriers[node] === 0 && keyed.every((counts) => counts.covers(node)))
+      .map((node) => ({ node, shortages: this.shortagesWhenEmpty(plan, node) }));
+    const large = allowed.filter(({ shortages }) => shortages.length === 0);
+    if (large.length === 0) {
+      const [closest] = allowed.sort((a, b) => gapOf(a.shortages) - gapOf(b.shortages));
+      if (!closest) return { ever: false, cause: 'no-node-allowed' };
+      return { ever: false, cause: 'too-large', node: fleet.nameOf(closest.node), shortages: closest.shortages };
+    }
+    // Empty nodes of one pool answer alike. The empty text stands for admission.
+    const reasons = new Map<unknown, string>();
+    const admitting = large.filter(({ node }) => {
+      const reason = obtain(reasons, fleet.sites[node]?.spec, () => {
+        const admission = fleet.emptyKubelet(node)?.admit({ ...pod, nodeName: undefined });
+        return admission?.outcome === 'rejected' ? admission.reason : '';
+      });
+      return reason === '';
+    });
+    const [reason = ''] = reasons.values();
+    return admitting.length > 0 ? { ever: true, nodes: admitting.length } : { ever: false, cause: 'kubelet', reason };
+  }
+
+  private shortagesWhenEmpty({ needs }: Plan, node: number): Shortage[] {
+    return needs
+      .map(({ ledger: { resource, allocatable }, amount }) => ({
+        resource,
+        request: amount,
+        requested: this.floorOf(resource)[node] ?? 0,
+        allocatable: allocatable[node] ?? 0,
+      }))
+      .filter(({ request, requested, allocatable }) => requested + request > allocatable);
+  }
+
+  private floorOf(resource: string): number[] {
+    return obtain(this.floors, resource, () =>
+      this.fleet.sites.map((_, node) =>
+        [...this.fleet.residentsOf(node)].reduce(
+          (sum, { pod, demand }) => sum + (belongsToNode(pod) ? (demand.requests.get(resource) ?? 0) : 0),
+          0,
+        ),
+      ),
+    );
+  }
+}
+
+/** What a kubelet can still pin on each NUMA node; empty if it pins nothing. */
+export function numaRoomOf(kubelet: Kubelet): NumaRoom[] {
+  const { pinsCpus, nodes } = kubelet.managers.occupancy(kubelet.pods());
+  const rooms = nodes.map(({ id, freeCpus, memory, devices }) => ({
+    id,
+    free: Object.fromEntries([
+      ...(pinsCpus ? [['cpu', 1000 * freeCpus.size]] : []),
+      ...memory.filter(({ allocatable }) => allocatable > 0).map(({ type, free }) => [type, free]),
+      ...devices.map(({ resource, free }) => [resource, free]),
+    ]),
+  }));
+  return rooms.filter(({ free }) => Object.keys(free).length > 0);
+}

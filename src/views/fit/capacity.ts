@@ -1,0 +1,99 @@
+/** What room there is: by resource, by node, for more pods, with more nodes and in other orders. */
+import { plural } from '../../model/units.js';
+import type { Growth, Headroom, NodeFit, OrdersVerdict, ResourceUse } from '../../questions/fit/result.js';
+import { indent, oneLine, type Palette, percent, table } from '../text.js';
+import { amountText, setbackLabel, setbackLines, someOf } from './setback.js';
+
+/** Beyond this many, nodes are left to the JSON output. */
+const MAX_NODES_LISTED = 12;
+const MAX_VERDICTS = 10;
+
+export const headings = (paint: Palette, ...names: string[]): string[] => names.map((name) => paint.dim(name));
+
+function causeText({ cause, nodes }: ResourceUse['strandedBy'][number]): string {
+  const where = plural(nodes, 'node');
+  if (cause === 'kubelet') return `the kubelet rejects on ${where}`;
+  return cause === 'rules'
+    ? `placement rules close ${where}`
+    : `too little ${cause === 'pods' ? 'room for pods' : oneLine(cause)} on ${where}`;
+}
+
+export function resourceLines(resources: readonly ResourceUse[], paint: Palette): string[] {
+  const rows = resources
+    .filter(
+      ({ resource, requested }) =>
+        requested > 0 || resource === 'cpu' || resource === 'memory' || resource.includes('/'),
+    )
+    .map(({ resource, allocatable, requested, free, stranded, strandedBy }) => [
+      oneLine(resource),
+      amountText(resource, allocatable),
+      `${amountText(resource, requested)} (${percent(requested, allocatable)})`,
+      amountText(resource, free),
+      stranded > 0 ? `${paint.yellow(amountText(resource, stranded))} (${strandedBy.map(causeText).join('; ')})` : '0',
+    ]);
+  return rows.length > 0
+    ? table([headings(paint, 'RESOURCE', 'ALLOCATABLE', 'REQUESTED', 'FREE', 'STRANDED'), ...rows])
+    : [];
+}
+
+export function nodeLines(nodes: readonly NodeFit[], paint: Palette): string[] {
+  if (nodes.length < 2 || nodes.length > MAX_NODES_LISTED) return [];
+  const rows = nodes.map(({ name, allocatable, requested }) => [
+    oneLine(name),
+    ...['cpu', 'memory', 'pods'].map(
+      (resource) =>
+        `${amountText(resource, requested[resource] ?? 0)} of ${amountText(resource, allocatable[resource] ?? 0)}`,
+    ),
+  ]);
+  return table([headings(paint, 'NODE', 'CPU', 'MEMORY', 'PODS'), ...rows]);
+}
+
+export function headroomLines({ kind, name, more, bySchedulerAlone, next }: Headroom, paint: Palette): string[] {
+  const count = next ? (more === 0 ? 'no more pods' : plural(more, 'more pod')) : `at least ${more} more pods`;
+  const blind = bySchedulerAlone === undefined ? '' : ` (${bySchedulerAlone} by the scheduler's sums alone)`;
+  const title = paint.bold(oneLine(`Room for ${count} of ${kind} ${name}`)) + blind;
+  return next ? [`${title}. The next is ${setbackLabel(next)}:`, ...indent(setbackLines(next, paint))] : [`${title}.`];
+}
+
+export function growthLines(growths: readonly Growth[], paint: Palette): string[] {
+  if (growths.every(({ helped, left }) => helped === 0 && left.length === 0)) {
+    return [
+      growths.length > 0
+        ? 'No nodes need to be added.'
+        : 'There is no pool to add nodes to: describe one with --machine.',
+    ];
+  }
+  const rows = growths.map(({ pool, nodes, helped, left }) => [
+    oneLine(pool),
+    nodes > 0 ? `${nodes}` : 'none helps',
+    `${helped}`,
+    oneLine(someOf(left.map(({ workload, pods }) => `${pods} of ${workload}`))) || 'none',
+  ]);
+  return [
+    paint.bold(`Nodes to add${growths.length > 1 ? ', to any one pool' : ''}`),
+    ...indent(table([headings(paint, 'POOL', 'NODES', 'PODS HELPED', 'STILL WITHOUT A NODE'), ...rows])),
+  ];
+}
+
+function verdictLines({ nodes, pods, verdict, tried, failed, failing }: OrdersVerdict, paint: Palette): string[] {
+  const colour = { always: paint.green, sometimes: paint.yellow, never: paint.red }[verdict];
+  const head = `${oneLine(someOf(nodes))}: ${plural(pods, 'pod')} ${colour(verdict)} ${pods === 1 ? 'fits' : 'fit'} (${failed} of ${plural(tried, 'order')} failed)`;
+  if (!failing) return [head];
+  const steps = failing.steps.map(({ action, pod }, i) =>
+    oneLine(`${i + 1}. ${action} ${pod}${i === failing.steps.length - 1 ? `: ${failing.reason}` : ''}`),
+  );
+  return [`${head}. The shortest failure found:`, ...indent(steps)];
+}
+
+export function ordersLines(verdicts: readonly OrdersVerdict[], paint: Palette): string[] {
+  const worstFirst = verdicts.toSorted((a, b) => b.failed - a.failed);
+  const hidden = worstFirst.slice(MAX_VERDICTS);
+  const failing = hidden.filter(({ failed }) => failed > 0).length;
+  const lines = [
+    ...worstFirst.slice(0, MAX_VERDICTS).flatMap((verdict) => verdictLines(verdict, paint)),
+    ...(hidden.length > 0
+      ? [`and ${hidden.length} more sets of pods, of which ${failing} can fail; -o json has them all`]
+      : []),
+  ];
+  return [paint.bold('Arrival orders'), ...indent(lines.length > 0 ? lines : ['No pod came to those nodes.'])];
+}

@@ -1,0 +1,107 @@
+/** The answer of `fit`, grouped by workload. */
+import { plural } from '../../model/units.js';
+import type { FitPod, FitResult, WorkloadFit } from '../../questions/fit/result.js';
+import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
+import { growthLines, headings, headroomLines, nodeLines, ordersLines, resourceLines } from './capacity.js';
+import { amountOfText, setbackLabel, setbackLines, someOf } from './setback.js';
+
+/** Beyond these, workloads are left to the JSON output. Those in trouble come first. */
+const MAX_ROWS = 40;
+const MAX_EXPLAINED = 10;
+const MAX_NODES_NAMED = 3;
+
+const titleOf = ({ kind, name }: WorkloadFit): string => oneLine(`${kind} ${name}`);
+
+function headline({ pods, nodes, workloads, kubernetes }: FitResult, paint: Palette): string[] {
+  const bound = workloads.reduce((sum, workload) => sum + workload.bound, 0);
+  const cluster = `${plural(nodes.length, 'node')}${bound > 0 ? `, ${plural(bound, 'pod')} already bound` : ''}, Kubernetes ${kubernetes}`;
+  const placed = pods.filter(({ outcome }) => outcome === 'placed').length;
+  const counts = new Map<string, number>();
+  for (const setback of workloads.flatMap(({ setbacks }) => setbacks)) {
+    counts.set(setbackLabel(setback), (counts.get(setbackLabel(setback)) ?? 0) + setback.pods);
+  }
+  const others = [...counts].map(([label, count]) => `; ${count} ${label}`).join('');
+  const verdict =
+    pods.length === 0 ? 'No pod is waiting for a node' : `${placed} of ${plural(pods.length, 'pod')} placed${others}`;
+  return [`${paint.bold((placed === pods.length ? paint.green : paint.red)(oneLine(verdict)))} (${cluster})`];
+}
+
+function resultText({ nodes, setbacks }: WorkloadFit, paint: Palette): string {
+  const named = nodes.map(({ name, pods }) => (pods > 1 ? `${name} ×${pods}` : name)).join(', ');
+  const where = nodes.length > MAX_NODES_NAMED ? `${nodes.length} nodes` : oneLine(named);
+  const troubles = setbacks.map((setback) => paint.red(oneLine(`${setback.pods} ${setbackLabel(setback)}`)));
+  return [...(nodes.length > 0 ? [`on ${where}`] : []), ...troubles].join('; ');
+}
+
+function workloadLines(workloads: readonly WorkloadFit[], paint: Palette): string[] {
+  const asked = workloads.filter(({ unbound }) => unbound > 0);
+  const shown =
+    asked.length > MAX_ROWS
+      ? asked.toSorted((a, b) => b.unbound - b.placed - (a.unbound - a.placed)).slice(0, MAX_ROWS)
+      : asked;
+  const rows = shown.map((workload) => [
+    titleOf(workload),
+    oneLine(
+      Object.entries(workload.requests)
+        .map(([resource, amount]) => amountOfText(resource, amount))
+        .join(', '),
+    ) || 'nothing',
+    `${workload.placed}/${workload.unbound}`,
+    resultText(workload, paint),
+  ]);
+  if (rows.length === 0) return [];
+  const more =
+    asked.length > shown.length ? [`and ${asked.length - shown.length} more workloads; -o json has them all`] : [];
+  return [...table([headings(paint, 'WORKLOAD', 'EACH POD REQUESTS', 'PLACED', 'RESULT'), ...rows]), ...more];
+}
+
+function explanations(workloads: readonly WorkloadFit[], paint: Palette): string[][] {
+  const all = workloads.flatMap((workload) => workload.setbacks.map((setback) => ({ workload, setback })));
+  const shown = all
+    .slice(0, MAX_EXPLAINED)
+    .map(({ workload, setback }) => [
+      paint.bold(
+        `${titleOf(workload)}: ${workload.kind === 'Pod' ? '' : `${plural(setback.pods, 'pod')} `}${oneLine(setbackLabel(setback))}`,
+      ),
+      ...indent(setbackLines(setback, paint)),
+    ]);
+  return all.length > shown.length
+    ? [...shown, [`and ${all.length - shown.length} more explanations; -o json has them all`]]
+    : shown;
+}
+
+function feasibleLines(pods: readonly FitPod[], paint: Palette): string[] {
+  const rows = pods.flatMap(({ name, feasible }) =>
+    feasible ? [[oneLine(name), oneLine(someOf(feasible)) || 'none']] : [],
+  );
+  return rows.length > 0 ? table([headings(paint, 'POD', 'FEASIBLE NODES'), ...rows]) : [];
+}
+
+function hints({ nodes, pods, headroom, nodesToAdd, orders }: FitResult): string[] {
+  if (nodes.length === 0 && !nodesToAdd)
+    return ['There is no node. Add Node objects or a NodePool to the input, or give --nodes and --machine.'];
+  if (headroom || nodesToAdd || orders) return [];
+  if (pods.some(({ outcome }) => outcome === 'pending'))
+    return ['To see how many more nodes that takes, add --add-nodes.'];
+  return pods.every(({ outcome }) => outcome === 'placed')
+    ? ['To see how many more pods fit, add --headroom WORKLOAD.']
+    : [];
+}
+
+export function fitText(result: FitResult, options: TextOptions): string {
+  const paint = paletteFor(options);
+  const { workloads, headroom = [], nodesToAdd, orders, assumptions } = result;
+  const notes = [...assumptions.map((text) => `Assumed: ${oneLine(text)}.`), ...hints(result)];
+  return paragraphs([
+    headline(result, paint),
+    workloadLines(workloads, paint),
+    feasibleLines(result.pods, paint),
+    ...explanations(workloads, paint),
+    nodeLines(result.nodes, paint),
+    resourceLines(result.resources, paint),
+    ...headroom.map((each) => headroomLines(each, paint)),
+    nodesToAdd ? growthLines(nodesToAdd, paint) : [],
+    orders ? ordersLines(orders, paint) : [],
+    notes.map((note) => paint.dim(note)),
+  ]);
+}
