@@ -1,5 +1,7 @@
 /** UIDs and container ids derive from names, so that the same input always gives the same paths. */
 
+const hex16 = (value: number): string => value.toString(16).padStart(4, '0');
+
 /** `words` × 8 hexadecimal digits: 32-bit FNV-1a from a different start for each word, then mixed. */
 function hexDigest(text: string, words: number): string {
   let digest = '';
@@ -8,7 +10,9 @@ function hexDigest(text: string, words: number): string {
     for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
     hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
     hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-    digest += ((hash ^ (hash >>> 16)) >>> 0).toString(16).padStart(8, '0');
+    hash ^= hash >>> 16;
+    // In halves, because printing a number of 32 bits is several times slower.
+    digest += hex16(hash >>> 16) + hex16(hash & 0xffff);
   }
   return digest;
 }

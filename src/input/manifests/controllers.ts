@@ -54,17 +54,25 @@ const job: z.ZodType<Plan> = z
   .object({ parallelism: replicas, completions: optional(count) })
   .transform(({ parallelism, completions }) => ({ replicas: Math.min(parallelism, completions ?? parallelism) }));
 
-const SPEC: FieldPath = ['spec'];
+interface Controller {
+  readonly schema: z.ZodType<Plan>;
+  /** The map that holds the plan beside `template`. */
+  readonly path: FieldPath;
+  readonly countField: string;
+}
 
-/** Each kind's plan, and the path of the map that holds it beside `template`. */
-const CONTROLLERS = new Map<string, readonly [plan: z.ZodType<Plan>, path: FieldPath]>([
-  ['Deployment', [replicated, SPEC]],
-  ['ReplicaSet', [replicated, SPEC]],
-  ['ReplicationController', [replicationController, SPEC]],
-  ['StatefulSet', [statefulSet, SPEC]],
-  ['DaemonSet', [z.object({}).transform(() => ({ replicas: 1 })), SPEC]],
-  ['Job', [job, SPEC]],
-  ['CronJob', [job, ['spec', 'jobTemplate', 'spec']]],
+function controller(plan: z.ZodType<Plan>, countField: string = 'replicas', path: FieldPath = ['spec']): Controller {
+  return { schema: orElse(plan, { replicas: 1 }), path, countField };
+}
+
+const CONTROLLERS = new Map([
+  ['Deployment', controller(replicated)],
+  ['ReplicaSet', controller(replicated)],
+  ['ReplicationController', controller(replicationController)],
+  ['StatefulSet', controller(statefulSet)],
+  ['DaemonSet', controller(z.object({}).transform(() => ({ replicas: 1 })))],
+  ['Job', controller(job, 'parallelism')],
+  ['CronJob', controller(job, 'parallelism', ['spec', 'jobTemplate', 'spec'])],
 ]);
 
 export const CONTROLLER_KINDS: readonly string[] = [...CONTROLLERS.keys()];
@@ -97,19 +105,20 @@ function completed(template: Template, kind: string, name: string, { claims = []
 
 /** Undefined if `kind` is no built-in workload. */
 export function readController(kind: string, object: Document, identity: Identity, notes: Notes): Workload | undefined {
-  const controller = CONTROLLERS.get(kind);
-  if (!controller) return undefined;
-  const [schema, path] = controller;
+  const known = CONTROLLERS.get(kind);
+  if (!known) return undefined;
+  const { schema, path, countField } = known;
   const holder = documentAt(object, ...path);
   const [plan, template] = together(
-    () => decode(schema, { ...holder, value: holder.value ?? {} }),
+    () => decode(schema, holder),
     () => readOwnTemplate(object, path, notes),
     () => failOn(strayKeysAround(object, [...path, 'template'])),
   );
   return {
     kind,
-    ...identity,
-    replicas: limitReplicas(plan.replicas, below(holder.source, schema === job ? 'parallelism' : 'replicas')),
+    namespace: identity.namespace,
+    name: identity.name,
+    replicas: limitReplicas(plan.replicas, below(holder.source, countField)),
     template: podOfTemplate(completed(template, kind, identity.name, plan), identity, object.source),
     selector: plan.selector,
     firstOrdinal: plan.firstOrdinal,

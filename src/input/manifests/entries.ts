@@ -60,6 +60,17 @@ function refuseMisspeltKind({ kind, document }: TypedObject): void {
   refuse(`unknown kind ${quote(kind)}`, { at: below(document.source, 'kind'), remedy: `Did you mean "${meant}"?` });
 }
 
+/** Why an object is skipped for its kind alone, if it is. */
+function unreadContent(object: TypedObject): Content | undefined {
+  const { kind, group } = object;
+  if (isBuiltIn(group) && isRead(kind)) return undefined;
+  const caveat = caveatFor(kind, group);
+  if (caveat) return skippedWith(caveat);
+  if (!isBuiltIn(group)) return undefined;
+  refuseMisspeltKind(object);
+  return MAKES_NO_PODS;
+}
+
 function entryOf(
   { kind, group, document }: TypedObject,
   { namespace, name }: Identity,
@@ -110,12 +121,8 @@ export class EntryReader implements Reading {
       const workload = { kind, namespace: pod.namespace, name: pod.name, replicas: 1, template: pod };
       return entryOf(object, pod, stated, { workloads: [workload] });
     }
-    const caveat = caveatFor(kind, group);
-    if (caveat) return skippedEntry(object, skippedWith(caveat));
-    if (isBuiltIn(group) && !isRead(kind)) {
-      refuseMisspeltKind(object);
-      return skippedEntry(object, MAKES_NO_PODS);
-    }
+    const unread = unreadContent(object);
+    if (unread) return skippedEntry(object, unread);
     const problems: Problem[] = [];
     const stated = attempt(problems, () => decode(header, document).metadata);
     const identity = stated ? identify(stated, document.source, this) : UNNAMED;

@@ -31,9 +31,13 @@ export function readTemplate(holder: Document, spec: Document, author: Author, n
   return { labels: stated?.labels ?? NO_LABELS, annotations, nodeName: nodeNameOf(spec), spec: read };
 }
 
-export function podOfTemplate(template: Template, { namespace, name }: Identity, object: Source): Pod {
+export function podOfTemplate(
+  { labels, annotations, nodeName, spec }: Template,
+  { namespace, name }: Identity,
+  object: Source,
+): Pod {
   if (name === '') refuse('this object has no name', { at: object, remedy: 'Add metadata.name.' });
-  return { ...template, namespace, name, uid: derivedUid(namespace, name), source: object };
+  return { namespace, name, uid: derivedUid(namespace, name), labels, annotations, nodeName, spec, source: object };
 }
 
 export function limitReplicas(replicas: number, at: Source): number {

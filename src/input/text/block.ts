@@ -21,6 +21,23 @@ function endOfMatch(pattern: RegExp, text: string, offset: number): number {
   return pattern.test(text) ? pattern.lastIndex : -1;
 }
 
+/** Manifests repeat a few keys. A string that has been a property's name needs no check or lookup to be one again. */
+const KEY_SLOTS = 1024;
+const recentKeys = new Array<string>(KEY_SLOTS).fill('');
+
+/** The key that starts at `start`, if it is simple and means its own text. */
+function simpleKey(text: string, start: number): string | undefined {
+  const end = endOfMatch(KEY, text, start) - 1;
+  if (end < 0) return undefined;
+  const slot = (text.charCodeAt(start) * 131 + text.charCodeAt(end - 1) * 17 + (end - start) * 7) % KEY_SLOTS;
+  const recent = recentKeys[slot];
+  if (recent?.length === end - start && text.startsWith(recent, start)) return recent;
+  const [key = ''] = Object.keys({ [text.slice(start, end)]: true });
+  if (plainScalar(key) !== key) return undefined;
+  recentKeys[slot] = key;
+  return key;
+}
+
 class BlockParser {
   /** The next thing to read, and its column; -1 at the end of the text. */
   private at = 0;
@@ -108,9 +125,8 @@ class BlockParser {
     const map: Record<string, unknown> = {};
     while (this.column === column) {
       const start = this.at;
-      const end = endOfMatch(KEY, text, start);
-      let key = text.slice(start, Math.max(start, end - 1));
-      let value = end >= 0 && plainScalar(key) === key ? this.value(end, column, depth) : NOT_SIMPLE;
+      let key = simpleKey(text, start) ?? '';
+      let value = key === '' ? NOT_SIMPLE : this.value(start + key.length + 1, column, depth);
       if (value === NOT_SIMPLE) [key, value] = this.delegatedEntry(start, column, depth);
       // This also catches `__proto__`.
       if (map[key] !== undefined) throw new Doubt();

@@ -38,8 +38,10 @@ export function mapOf<T>(schema: z.ZodType<T>): z.ZodType<Map<string, T>> {
   return z
     .unknown()
     .transform((value, context) => {
-      if (value === null) return new Map<string, unknown>();
-      return isMap(value) ? new Map(Object.entries(value)) : wrongType(context, 'record');
+      if (value !== null && !isMap(value)) return wrongType(context, 'record');
+      const map = new Map<string, unknown>();
+      for (const key in value) map.set(key, value[key]);
+      return map;
     })
     .pipe(z.map(z.string(), schema));
 }
