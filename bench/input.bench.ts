@@ -25,7 +25,10 @@ function podSpec(seed: number, tokenVolume = 'config'): object {
     resources: resources(seed),
     volumeMounts: [{ name: tokenVolume, mountPath: '/etc/app' }],
   });
-  return { containers: [container('app'), container('proxy')], volumes: [{ name: tokenVolume, configMap: { name: 'app' } }] };
+  return {
+    containers: [container('app'), container('proxy')],
+    volumes: [{ name: tokenVolume, configMap: { name: 'app' } }],
+  };
 }
 
 /** No two are alike, so nothing can be shared. */
@@ -41,8 +44,18 @@ function deployment(index: number): object {
 
 function livePod(index: number): object {
   const workload = Math.floor(index / REPLICAS);
-  const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `app-${workload}-5d8f`, uid: `owner-${workload}`, controller: true };
-  const status = (name: string): object => ({ name, containerID: `containerd://${`${index}`.padStart(64, 'a')}`, ready: true });
+  const owner = {
+    apiVersion: 'apps/v1',
+    kind: 'ReplicaSet',
+    name: `app-${workload}-5d8f`,
+    uid: `owner-${workload}`,
+    controller: true,
+  };
+  const status = (name: string): object => ({
+    name,
+    containerID: `containerd://${`${index}`.padStart(64, 'a')}`,
+    ready: true,
+  });
   return {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -73,8 +86,13 @@ interface Case {
 
 function stream(print: (object: object) => string): Case {
   const documents: string[] = [];
-  for (let bytes = 0; bytes < STREAM_BYTES; bytes += documents.at(-1)?.length ?? 0) documents.push(print(deployment(documents.length)));
-  return { text: documents.join(''), json: JSON.stringify(documents.map((_, index) => deployment(index))), objects: documents.length };
+  for (let bytes = 0; bytes < STREAM_BYTES; bytes += documents.at(-1)?.length ?? 0)
+    documents.push(print(deployment(documents.length)));
+  return {
+    text: documents.join(''),
+    json: JSON.stringify(documents.map((_, index) => deployment(index))),
+    objects: documents.length,
+  };
 }
 
 function liveList(): Case {
@@ -107,7 +125,9 @@ for (const [name, build] of Object.entries(CASES)) {
     },
     options,
   );
-  const [parse = 0, read = 0] = bench.runSync().map(({ result }) => ('latency' in result ? result.latency.p50 : Number.NaN));
+  const [parse = 0, read = 0] = bench
+    .runSync()
+    .map(({ result }) => ('latency' in result ? result.latency.p50 : Number.NaN));
   const ratio = read / parse;
   const met = ratio <= MOST_TIMES_JSON_PARSE;
   if (!met) process.exitCode = 1;

@@ -49,7 +49,8 @@ function nameRemedy(resource: string): string {
   const shortForm =
     resource.length < 3 ? undefined : CONTAINER_RESOURCES.find((name) => name.includes(resource.toLowerCase()));
   const meant = nearest(resource, [...CONTAINER_RESOURCES, 'hugepages-2Mi', 'hugepages-1Gi']) ?? shortForm;
-  if (meant !== undefined) return `Did you mean "${meant}"?`;
+  // `gpu` is one letter from `cpu`, and is no slip for it.
+  if (meant !== undefined && !/^[gt]pus?$/i.test(resource)) return `Did you mean "${meant}"?`;
   return 'Use cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain such as nvidia.com/gpu.';
 }
 
