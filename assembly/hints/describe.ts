@@ -6,7 +6,6 @@ import { bit, joinHalves, lowest, sizeOf } from '../masks';
 import { fail, TOO_LARGE } from '../outcome';
 import { newList, newPiece } from './lists';
 import { newThreshold, Threshold } from './threshold';
-import { chargeCpuHints, chargeHints } from './upstream';
 
 /** Reads the free CPUs from `CPU_INPUT` and, if there are any, the reusable ones from `REUSABLE_INPUT`. */
 export function addCpuHints(count: f64, reusable: i32, bySocket: bool): void {
@@ -27,7 +26,6 @@ export function addCpuHints(count: f64, reusable: i32, bySocket: bool): void {
   const list = newList(capacity, 1);
   list.bySocket = bySocket;
   list.offer(piece);
-  chargeCpuHints();
 }
 
 @unmanaged
@@ -96,7 +94,6 @@ export function endDeviceHints(count: f64): void {
   piece.require(deviceThreshold(count, offsetof<DeviceGroup>('usable')));
   if (!allForced) piece.require(deviceThreshold(f64(reused), offsetof<DeviceGroup>('reused')));
   newList(capacity, 1).offer(piece);
-  chargeHints(universe);
 }
 
 export function addFixedHint(low: u32, high: u32): void {

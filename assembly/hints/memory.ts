@@ -6,7 +6,6 @@ import { bit, joinHalves, lowest, MAX_NODES, sizeOf } from '../masks';
 import { fail, hasFailed, TOO_LARGE } from '../outcome';
 import { dropNewestList, HintList, MAX_PIECE_THRESHOLDS, newList, newPiece, Piece } from './lists';
 import { newThreshold } from './threshold';
-import { chargeHints } from './upstream';
 
 /** By node id: the node's cells as a mask, or 0 if it has no assignments. */
 export const CELLS_INPUT: usize = memory.data(MAX_NODES * 8, 8);
@@ -99,6 +98,5 @@ export function endMemoryHints(keepEmpty: bool): void {
     const mask = slotsAt<u64>(REUSABLE_MASKS)[entry];
     if ((mask & ~open.universe) === 0 && !open.includes(mask)) offerRigid(list, mask);
   }
-  chargeHints(machine().nodes);
   if (list.pieceCount === 0 && !keepEmpty) dropNewestList();
 }

@@ -6,7 +6,6 @@ import { CRASHES, endWithMask, fail, hasFailed, PREFERRED, raise, spend, VALUE_O
 import { HintList, listAt, listCount, MAX_LISTS, Piece } from './lists';
 import { beginRanking, best, offerMask, sizeCanWin } from './ranking';
 import { bestCommonMask, bestIntersection, narrowestMask } from './search';
-import { chargeProduct } from './upstream';
 
 /** One piece for each list, or for each copy of it. */
 const CHOICE: usize = memory.data(MAX_LISTS * 4, 4);
@@ -134,7 +133,6 @@ export function mergeLists(oneNode: bool, settles: bool, preferClosest: bool): i
   let mask = bestPreferred(oneNode ? 1 : sizeOf(machine().nodes));
   if (mask !== 0) raise(PREFERRED);
   else if (settles) mask = bestNotPreferred();
-  if (!oneNode) chargeProduct();
   return endWithMask(mask);
 }
 

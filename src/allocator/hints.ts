@@ -90,8 +90,6 @@ export interface Merged {
   /** What the managers are handed; `undefined` is no affinity. It is not searched for when the verdict is no. */
   readonly nodes: CpuSet | undefined;
   readonly preferred: boolean;
-  /** By an estimate, the kubelet would spend a second or more on these hints and their merge. */
-  readonly stalls: boolean;
 }
 
 /** There is no exact answer, and the allocator gives no other kind. */

@@ -55,7 +55,7 @@ describe('mergeHints', () => {
       const options = { policy, preferClosest: dice.chance(40) };
       const spelt = lists.flatMap((list) => spellOut(topology, list));
       const { admit, nodes, preferred } = referenceMerge(topology, spelt, options);
-      const { stalls: _, ...merged } = { stalls: false, ...mergeHints(topology, lists, options) };
+      const merged = mergeHints(topology, lists, options);
       expect(merged).toEqual({ outcome: 'merged', admit, preferred, nodes: admit ? nodes : undefined });
       seen.add(`${policy} ${preferred}`);
     });
@@ -82,13 +82,6 @@ describe('mergeHints', () => {
     const lists = [cpus(16 * 8, free), memory(topology, 8, 8)];
     expect(mergeHints(topology, lists, BEST_EFFORT)).toMatchObject({ nodes: CpuSet.parse('1-7,9'), preferred: true });
     expect(mergeHints(topology, lists, CLOSEST)).toMatchObject({ nodes: CpuSet.parse('56-63'), preferred: true });
-  });
-
-  it('says when the kubelet would take seconds', () => {
-    const [eight, sixteen] = [evenTopology(8, 4, 16, 2), evenTopology(16, 8, 4, 2)];
-    expect(mergeHints(eight, [cpus(4, eight.cpus), memory(eight, 1)], BEST_EFFORT)).toMatchObject({ stalls: false });
-    expect(mergeHints(eight, [cpus(4, eight.cpus), memory(eight, 1, 1)], BEST_EFFORT)).toMatchObject({ stalls: true });
-    expect(mergeHints(sixteen, [cpus(4, sixteen.cpus)], BEST_EFFORT)).toMatchObject({ stalls: true });
   });
 
   it('is undecided, never approximate, whatever step the budget ends on', () => {

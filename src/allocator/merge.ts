@@ -73,7 +73,7 @@ export function mergeHints(topology: Topology, lists: readonly HintList[], optio
   const oneNode = options.policy === 'single-numa-node';
   if (lists.length === 0) {
     const nodes = oneNode ? undefined : topology.nodes;
-    return { outcome: 'merged', admit: true, nodes, preferred: true, stalls: false };
+    return { outcome: 'merged', admit: true, nodes, preferred: true };
   }
   const core = coreFor(topology);
   const { calls, codes } = core;
@@ -81,12 +81,11 @@ export function mergeHints(topology: Topology, lists: readonly HintList[], optio
   for (const list of lists) addList(core, topology, list, false);
   const result = calls.mergeLists(oneNode, options.policy === 'best-effort', options.preferClosest);
   const status = result & codes.STATUS_BITS;
-  const stalls = (result & codes.STALLS) !== 0;
-  if (status === codes.NOTHING) return { outcome: 'merged', admit: false, nodes: undefined, preferred: false, stalls };
+  if (status === codes.NOTHING) return { outcome: 'merged', admit: false, nodes: undefined, preferred: false };
   if (status !== codes.DONE) return core.undecided(result);
   const mask = core.readNodes();
   const nodes = oneNode && mask.equals(topology.nodes) ? undefined : mask;
-  return { outcome: 'merged', admit: true, nodes, preferred: (result & codes.PREFERRED) !== 0, stalls };
+  return { outcome: 'merged', admit: true, nodes, preferred: (result & codes.PREFERRED) !== 0 };
 }
 
 function coreWith(topology: Topology, list: HintList): Core {
