@@ -1,7 +1,9 @@
 /** The library. Each question takes options and returns plain data; a `format…` function turns that into text. */
+import { cpuClock } from './host/clock.js';
 import { hostFiles } from './host/files.js';
 import type { InputError } from './model/diagnostic.js';
 import type { Files } from './model/files.js';
+import { type BenchOptions, type BenchReport, bench as benchIn } from './questions/bench/bench.js';
 import { flatten } from './questions/compare.js';
 import { type ExplainOptions, type Explanation, explain as explainIn } from './questions/explain/explain.js';
 import { fitCluster as fitIn } from './questions/fit/fit.js';
@@ -9,6 +11,7 @@ import type { FitOptions } from './questions/fit/inputs.js';
 import type { FitResult } from './questions/fit/result.js';
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
 import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
+import { benchText } from './views/bench.js';
 import { explanationText } from './views/explain/explanation.js';
 import { fitText } from './views/fit/fit.js';
 import { formatFacts } from './views/flat.js';
@@ -73,4 +76,19 @@ export function fitCluster(options: FitOptions, files: Files = hostFiles): FitRe
 
 export function formatFit(result: FitResult, options: FormatOptions<'json'> = {}): string {
   return options.format === 'json' ? json(result) : fitText(result, options);
+}
+
+export type { BenchOptions, BenchReport };
+
+/** The allocator's speed and quality. `clock` gives nanoseconds; the default is this process's CPU time. */
+export function bench(
+  options: BenchOptions,
+  files: Files = hostFiles,
+  clock: () => number = cpuClock,
+): Promise<BenchReport> {
+  return benchIn(options, files, clock);
+}
+
+export function formatBench(report: BenchReport, options: FormatOptions<'json'> = {}): string {
+  return options.format === 'json' ? json(report) : benchText(report, options);
 }

@@ -1,5 +1,6 @@
 /** The command line. It only declares and translates; each command loads its action when it runs. */
 import { Command } from 'commander';
+import { declareBench } from './commands/bench.js';
 import { declareExplain } from './commands/explain.js';
 import { declareFit } from './commands/fit.js';
 import { declareRender } from './commands/render.js';
@@ -25,5 +26,6 @@ declareRender(program);
 declareExplain(program);
 declareRun(program);
 declareFit(program);
+declareBench(program);
 
 void program.parseAsync();

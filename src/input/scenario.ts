@@ -57,7 +57,7 @@ function onlyNode(all: Iterable<Manifests>): NodeObject | undefined {
   return node;
 }
 
-class ScenarioReader {
+export class ScenarioReader {
   private readonly sections: NodeSectionReader;
   private readonly manifestFiles = new Map<string, Manifests>();
 

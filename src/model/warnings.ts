@@ -4,6 +4,8 @@ export const WARNINGS = {
   'allocatable-assumed': 'A Node has a capacity but no allocatable amounts, so the first stand for the second.',
   'autoscaler-ignored': 'The input has an autoscaler, which may change replicas or resources.',
   'bare-container-rejected': 'The memory manager of 1.36 rejects a pod because one container has no memory of its own.',
+  'bench-nothing-pinned': 'No pod of a benchmark qualifies for exclusive CPUs, so the allocator has little to do.',
+  'bench-variant-refused': 'The kubelet does not start with one of the settings to compare, which is left out.',
   'bound-pod-not-admitted': 'A pod is on a node whose kubelet, as described, would not admit it.',
   'bubble-allocated-twice': 'A pod that is admitted again gets a second bubble, and the first is never released.',
   'bubble-leaked': 'A pod was rejected after its CPU bubble was taken, and the bubble is never released.',

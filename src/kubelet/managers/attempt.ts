@@ -122,5 +122,5 @@ export type ManagersVerdict = { readonly warnings: readonly Warning[] } & (
   /** The message is bare, as in the pod's event. */
   | { readonly outcome: 'rejected'; readonly reason: string; readonly message: string; readonly evidence: Evidence }
   /** The managers are as they were before. */
-  | { readonly outcome: 'undecided'; readonly message: string }
+  | Undecided
 );

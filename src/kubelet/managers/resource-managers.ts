@@ -95,8 +95,7 @@ export class ResourceManagers {
     }
     const attempt: Attempt = { pod, demand, occasion, counts: managers.counts, alignments: [], notes: [] };
     const failure = managers.topology.admit(attempt, providers);
-    if (failure?.outcome === 'undecided')
-      return { outcome: 'undecided', message: failure.message, warnings: NO_WARNINGS };
+    if (failure?.outcome === 'undecided') return { warnings: NO_WARNINGS, ...failure };
     this.managers = managers;
     if (failure) {
       reviewRejected(attempt, managers, failure);

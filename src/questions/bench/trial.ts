@@ -1,0 +1,183 @@
+/** One list of pods on one node: how well they are placed, and the operations that placed them. */
+import { mergeHints } from '../../allocator/merge.js';
+import { selectCpus } from '../../allocator/select.js';
+import { Topology } from '../../allocator/topology.js';
+import { ApiServer } from '../../api/server.js';
+import { readCpuSettings } from '../../kubelet/cpu/settings.js';
+import { Kubelet } from '../../kubelet/kubelet.js';
+import type { Alignment } from '../../kubelet/managers/attempt.js';
+import type { ContainerOccupancy, Occupancy } from '../../kubelet/managers/contract.js';
+import { demandOf } from '../../kubelet/managers/demand.js';
+import type { ResourceManagers } from '../../kubelet/managers/resource-managers.js';
+import { readTopologySettings } from '../../kubelet/topology/settings.js';
+import { CpuSet } from '../../model/cpuset.js';
+import { InputError, type Warning } from '../../model/diagnostic.js';
+import type { NodeSpec } from '../../model/node-spec.js';
+import { allContainers, type Pod, podKey, type StoredPod } from '../../pod/pod.js';
+import type { Setup } from '../setup.js';
+import { tryAdmission } from './steps.js';
+
+export interface Quality {
+  readonly pods: number;
+  readonly admitted: number;
+  /** The admitted pods that hold exclusive CPUs. */
+  readonly pinned: number;
+  /** Of the pinned pods, from 0 to 1; `null` if there are none. */
+  readonly alignedShare: number | null;
+  /** Held by a pod that does not use them, or left free although a pod that needed no more was rejected. */
+  readonly strandedCpus: number;
+  /** Why no pod qualifies for exclusive CPUs, if none does. */
+  readonly unpinned?: string;
+}
+
+/** A number of like operations, done in one call. */
+export interface Batch {
+  readonly count: number;
+  readonly run: () => void;
+}
+
+export interface Trial {
+  readonly quality: Quality;
+  readonly merges: Batch;
+  readonly selections: Batch;
+  readonly admissions: Batch;
+  readonly warnings: readonly Warning[];
+}
+
+interface Arrival {
+  readonly pod: StoredPod;
+  /** The managers as the pod found them. */
+  readonly before: ResourceManagers;
+  readonly admitted: boolean;
+  readonly exclusiveCpus: number;
+  readonly alignments: readonly Alignment[];
+}
+
+/** Of more arrivals than this, an even sample is timed. */
+const MAX_TIMED = 500;
+
+function batchOf<Item>(items: readonly Item[], run: (item: Item) => unknown): Batch {
+  return {
+    count: items.length,
+    run: () => {
+      for (const item of items) run(item);
+    },
+  };
+}
+
+/** A pod that a quota or LimitRange refuses never reaches the node, and a malformed one is bad input. */
+function storedPods({ setup: { config } }: Kubelet, { pods, objects }: Setup, warnings: Warning[]): StoredPod[] {
+  const server = new ApiServer(config.release, config.gates, objects);
+  return pods.flatMap((pod: Pod) => {
+    if (pod.status?.phase) return server.adopt(pod);
+    const verdict = server.create(pod);
+    if (!verdict.accepted && verdict.code === 422) throw new InputError(verdict.problems);
+    if (verdict.accepted) warnings.push(...verdict.warnings);
+    return verdict.accepted ? verdict.pod : [];
+  });
+}
+
+function arrive(kubelet: Kubelet, pod: StoredPod, warnings: Warning[]): Arrival {
+  const before = kubelet.managers.fork();
+  const admission = kubelet.admit(pod);
+  warnings.push(...admission.warnings);
+  const rejected = admission.outcome === 'rejected' ? admission.evidence?.alignments : undefined;
+  const { cpus, containers } = demandOf(pod, kubelet.setup.config.gates);
+  return {
+    pod,
+    before,
+    admitted: admission.outcome === 'admitted',
+    exclusiveCpus: Math.max(cpus, ...containers.map((container) => container.cpus)),
+    alignments: rejected ?? kubelet.managers.alignmentsOf(pod),
+  };
+}
+
+/** Its CPUs lie on as few NUMA nodes as could hold them, and its pinned memory and its devices on no others. */
+function isAligned({ machine, devices }: NodeSpec, cpus: CpuSet, holder: Omit<ContainerOccupancy, 'cpus'>): boolean {
+  const topology = Topology.of(machine);
+  const nodes = topology.nodesOf(cpus);
+  const largest = topology.nodeIds.map((node) => topology.cpusOfNode(node).size).sort((a, b) => b - a);
+  const withOneFewer = largest.slice(0, nodes.size - 1).reduce((sum, size) => sum + size, 0);
+  const localities = holder.devices.flatMap(({ resource, ids }) =>
+    (devices.get(resource) ?? []).filter(({ id }) => ids.includes(id)).map(({ numa }) => numa),
+  );
+  return (
+    withOneFewer < cpus.size &&
+    (holder.mems?.isSubsetOf(nodes) ?? true) &&
+    localities.every((numa) => numa.length === 0 || numa.some((node) => nodes.has(node)))
+  );
+}
+
+/** For each pod with exclusive CPUs, whether all its running containers are aligned. A bubble counts as a whole. */
+function alignmentOfPods(spec: NodeSpec, { pods }: Occupancy): boolean[] {
+  return pods.flatMap(({ bubble, containers }) => {
+    const pinned = containers.filter(({ role, cpus }) => role !== 'init' && cpus);
+    const cpusOf = ({ cpus = CpuSet.EMPTY }: ContainerOccupancy): CpuSet => (bubble?.cpus.size ? bubble.cpus : cpus);
+    return pinned.length === 0 ? [] : pinned.every((container) => isAligned(spec, cpusOf(container), container));
+  });
+}
+
+function strandedCpus(occupancy: Occupancy, arrivals: readonly Arrival[]): number {
+  if (!occupancy.pinsCpus) return 0;
+  const wasted = occupancy.pods.reduce((sum, pod) => sum + pod.wastedCpus.size, occupancy.leakedCpus.size);
+  const free = occupancy.nodes.reduce((sum, node) => sum + node.freeCpus.size, 0);
+  const wouldFit = ({ admitted, exclusiveCpus }: Arrival): boolean =>
+    !admitted && exclusiveCpus > 0 && exclusiveCpus <= free;
+  return wasted + (arrivals.some(wouldFit) ? free : 0);
+}
+
+function whyUnpinned({ managers }: Kubelet, arrivals: readonly Arrival[]): string {
+  const pod = (arrivals.find((each) => each.pod.qosClass === 'Guaranteed') ?? arrivals[0])?.pod;
+  const [container] = pod ? allContainers(pod.spec).slice(-1) : [];
+  const why = pod && container && managers.whyNotPinned(pod, container.name);
+  return pod && why ? `for ${podKey(pod)}, ${why}` : 'no pod reaches the node';
+}
+
+function qualityOf(kubelet: Kubelet, { spec, pods }: Setup, arrivals: readonly Arrival[]): Quality {
+  const occupancy = kubelet.managers.occupancy(kubelet.pods());
+  const aligned = alignmentOfPods(spec, occupancy);
+  const qualifies = occupancy.pinsCpus && arrivals.some(({ exclusiveCpus }) => exclusiveCpus > 0);
+  return {
+    pods: pods.length,
+    admitted: kubelet.pods().length,
+    pinned: aligned.length,
+    alignedShare: aligned.length === 0 ? null : aligned.filter(Boolean).length / aligned.length,
+    strandedCpus: strandedCpus(occupancy, arrivals),
+    ...(!qualifies && { unpinned: whyUnpinned(kubelet, arrivals) }),
+  };
+}
+
+function mergesOf({ setup: { machine, config } }: Kubelet, arrivals: readonly Arrival[]): Batch {
+  const topology = Topology.of(machine);
+  const settings = readTopologySettings(machine, config);
+  const merges = arrivals.flatMap(({ alignments }) => alignments.filter(({ offers }) => offers.length > 0));
+  return batchOf(merges, ({ offers }) => settings && mergeHints(topology, offers, settings));
+}
+
+/** One selection for each pod: its exclusive CPUs, from all that were free when it arrived. */
+function selectionsOf({ setup: { machine, config }, managers }: Kubelet, arrivals: readonly Arrival[]): Batch {
+  const topology = Topology.of(machine);
+  const options = readCpuSettings(topology, config, 1000 * managers.reservedCpus.size)?.options;
+  const selections = arrivals
+    .map(({ before, exclusiveCpus }) => ({ pool: before.sharedCpus.difference(before.reservedCpus), exclusiveCpus }))
+    .filter(({ pool, exclusiveCpus }) => exclusiveCpus > 0 && exclusiveCpus <= pool.size);
+  return batchOf(
+    selections,
+    ({ pool, exclusiveCpus }) => options && selectCpus(topology, pool, exclusiveCpus, options),
+  );
+}
+
+export function playTrial(setup: Setup): Trial {
+  const kubelet = Kubelet.start(setup.spec, { node: setup.nodeObject });
+  const warnings = [...setup.warnings, ...kubelet.managers.warnings];
+  const arrivals = storedPods(kubelet, setup, warnings).map((pod) => arrive(kubelet, pod, warnings));
+  const stride = Math.ceil(arrivals.length / MAX_TIMED);
+  const timed = arrivals.filter((_, index) => index % stride === 0);
+  return {
+    quality: qualityOf(kubelet, setup, arrivals),
+    merges: mergesOf(kubelet, timed),
+    selections: selectionsOf(kubelet, timed),
+    admissions: batchOf(timed, ({ before, pod }) => tryAdmission(before, pod)),
+    warnings,
+  };
+}

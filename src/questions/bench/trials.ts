@@ -1,0 +1,137 @@
+/** How fast and how well does this node place these pods, under each of the settings to compare? */
+import { readNodeSpec } from '../../input/node-spec.js';
+import { Kubelet } from '../../kubelet/kubelet.js';
+import { KubeletStartError, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import type { Files } from '../../model/files.js';
+import type { NodeSpec } from '../../model/node-spec.js';
+import { type NodeSummary, summariseNode } from '../node-summary.js';
+import { readSetup, type Setup, type SetupOptions } from '../setup.js';
+import { MIX_NAMES, podsOfMix } from './mixes.js';
+import { type Stopwatch, timeOperations } from './timing.js';
+import { type Batch, playTrial, type Quality } from './trial.js';
+import { variantsOf } from './variants.js';
+
+export interface TrialOptions extends Omit<SetupOptions, 'each'> {
+  /** Built-in pods: `small`, `mixed` or `wide`. All three, unless there are manifests. */
+  readonly mix?: readonly string[];
+  /** `PATH=A,B`: a KubeletConfiguration field and the values to compare. Several give every combination. */
+  readonly vary?: readonly string[];
+}
+
+export interface TimedTrial extends Quality {
+  /** The mix and the settings: what a baseline knows it by. */
+  readonly name: string;
+  /** A built-in mix, or `manifests`. */
+  readonly mix: string;
+  /** As `--set` takes them. */
+  readonly settings: readonly string[];
+  /** The mean for one operation; `null` if the trial has none. */
+  readonly mergeNs: number | null;
+  readonly selectNs: number | null;
+  readonly admitNs: number | null;
+}
+
+export interface TrialTimes {
+  readonly calibrationNs: number;
+  readonly node: NodeSummary;
+  readonly trials: readonly TimedTrial[];
+}
+
+interface Variant {
+  readonly settings: readonly string[];
+  readonly spec: NodeSpec;
+  readonly summary: NodeSummary;
+}
+
+/** Under the kubelet's own defaults nothing is pinned, so there would be nothing to time. */
+const DEFAULT_KUBELET = 'static';
+
+function mixesOf(setup: Setup, { manifests = [], mix = [] }: TrialOptions): Map<string, Setup['pods']> {
+  const names = mix.length > 0 || manifests.length > 0 ? mix : MIX_NAMES;
+  const builtIn = names.map((name): [string, Setup['pods']] => [name, podsOfMix(name, setup.spec)]);
+  if (manifests.length === 0) return new Map(builtIn);
+  if (setup.pods.length === 0) {
+    refuse('the manifests have no pod to benchmark', {
+      remedy: 'Give Pods or workloads, or no manifests for the built-in mixes.',
+    });
+  }
+  return new Map([['manifests', setup.pods], ...builtIn]);
+}
+
+/** A combination that the kubelet refuses is left out with a warning, unless it refuses them all. */
+function startableVariants(
+  options: TrialOptions,
+  base: NodeSpec,
+  files: Files,
+  warnings: Warning[],
+): [Variant, ...Variant[]] {
+  const refusals: KubeletStartError[] = [];
+  const [first, ...others] = variantsOf(options.vary ?? []).flatMap((settings) => {
+    const set = [...(options.set ?? []), ...settings];
+    const spec = settings.length === 0 ? base : readNodeSpec({ ...options, set }, files);
+    try {
+      return { settings, spec, summary: summariseNode(Kubelet.start(spec).setup) };
+    } catch (error) {
+      if (!(error instanceof KubeletStartError)) throw error;
+      refusals.push(error);
+      const message = `the kubelet does not start with ${settings.join(' ')}: ${error.problems[0]?.message}`;
+      warnings.push(warning('bench-variant-refused', message, { remedy: error.problems[0]?.remedy }));
+      return [];
+    }
+  });
+  if (!first) throw refusals[0];
+  return [first, ...others];
+}
+
+/** Each variant reads the node's files again, and a pipe can be read only once. */
+function remembering(files: Files): Files {
+  const contents = new Map<string, Uint8Array>();
+  return {
+    kind: (path) => files.kind(path),
+    list: (path) => files.list(path),
+    read(path, maxBytes) {
+      const bytes = contents.get(path) ?? files.read(path, maxBytes);
+      contents.set(path, bytes);
+      return bytes;
+    },
+  };
+}
+
+export async function timeTrials(
+  stated: TrialOptions,
+  hostFiles: Files,
+  stopwatch: Stopwatch,
+  warnings: Warning[],
+): Promise<TrialTimes> {
+  const files = remembering(hostFiles);
+  const options = stated.kubelet?.length ? stated : { ...stated, kubelet: [DEFAULT_KUBELET] };
+  const setup = readSetup(options, files);
+  const variants = startableVariants(options, setup.spec, files, warnings);
+  const played = [...mixesOf(setup, options)].flatMap(([mix, pods]) =>
+    variants.map(({ settings, spec }) => {
+      const name = [mix, ...settings].join(' ');
+      stopwatch.onProgress?.(`placing ${name}`);
+      const { quality, merges, selections, admissions, ...trial } = playTrial({ ...setup, spec, pods });
+      for (const raised of trial.warnings) warnings.push(raised);
+      const named = (batch: Batch): Batch & { name: string } => ({ ...batch, name });
+      return { name, mix, settings, quality, batches: [merges, selections, admissions].map(named) };
+    }),
+  );
+  const operations = played.flatMap(({ batches }) => batches.filter(({ count }) => count > 0));
+  const { calibrationNs, nanoseconds } = await timeOperations(operations, stopwatch);
+  const trials = played.map(({ batches, quality, ...names }): TimedTrial => {
+    const [mergeNs = null, selectNs = null, admitNs = null] = batches.map((batch) =>
+      batch.count > 0 ? (nanoseconds.get(batch) ?? 0) / batch.count : null,
+    );
+    return { ...names, ...quality, mergeNs, selectNs, admitNs };
+  });
+  for (const { mix, unpinned } of trials) {
+    if (unpinned === undefined) continue;
+    const message = `no pod of ${mix === 'manifests' ? 'the manifests' : `the mix ${mix}`} qualifies for pinning: ${unpinned}`;
+    const remedy = 'Exclusive CPUs need cpuManagerPolicy: static and a Guaranteed pod that asks for whole CPUs.';
+    warnings.push(warning('bench-nothing-pinned', message, { remedy }));
+  }
+  const [{ summary }] = variants;
+  const assumed = options === stated ? [] : [`--kubelet ${DEFAULT_KUBELET}`];
+  return { calibrationNs, node: { ...summary, assumptions: [...assumed, ...summary.assumptions] }, trials };
+}
