@@ -26,6 +26,10 @@ export class CpuState {
   throttledUs = 0;
   bursts = 0;
   burstUs = 0;
+  /** No file shows these three. Unlike `throttledUs`, they are in wall time, however many CPUs were stopped. */
+  stoppedUs = 0;
+  longestStopUs = 0;
+  firstStoppedAt = Infinity;
 }
 
 export class CpusetState {
@@ -90,6 +94,8 @@ export class Usage {
 
 export class Cgroup {
   readonly path: string;
+  /** This cgroup, then each ancestor up to the root. */
+  readonly lineage: readonly Cgroup[];
   readonly children = new Map<string, Cgroup>();
   /** The processes in this very cgroup. */
   readonly processes = new Set<number>();
@@ -116,6 +122,7 @@ export class Cgroup {
     readonly parent: Cgroup | undefined = undefined,
   ) {
     this.path = parent?.parent ? `${parent.path}/${name}` : `/${name}`;
+    this.lineage = [this, ...(parent?.lineage ?? [])];
   }
 
   /** `cgroup.controllers`. */
@@ -129,13 +136,6 @@ export class Cgroup {
 
   get frozen(): boolean {
     return this.freeze || (this.parent?.frozen ?? false);
-  }
-
-  /** This cgroup, then each ancestor up to the root. */
-  lineage(): Cgroup[] {
-    const line: Cgroup[] = [];
-    for (let cgroup: Cgroup | undefined = this; cgroup; cgroup = cgroup.parent) line.push(cgroup);
-    return line;
   }
 
   /** This cgroup and all below it, parents before their children. */

@@ -69,7 +69,7 @@ export class Hierarchy implements KernelServices {
 
   create(parent: Cgroup, name: string): Cgroup {
     if (name.includes('\n')) fail('EINVAL');
-    const ancestors = parent.lineage();
+    const ancestors = parent.lineage;
     if (ancestors.some((above, i) => above.descendants >= above.maxDescendants || i >= above.maxDepth)) fail('EAGAIN');
     const cgroup = new Cgroup(parent.hardware, name, parent);
     for (const ancestor of ancestors) ancestor.descendants++;
@@ -81,7 +81,7 @@ export class Hierarchy implements KernelServices {
   remove(cgroup: Cgroup): void {
     const { parent } = cgroup;
     if (!parent || cgroup.children.size > 0 || cgroup.populated) fail('EBUSY');
-    for (const ancestor of parent.lineage()) ancestor.descendants--;
+    for (const ancestor of parent.lineage) ancestor.descendants--;
     parent.children.delete(cgroup.name);
     this.byPath.delete(cgroup.path);
     this.enforcer?.removed(cgroup);
@@ -97,7 +97,7 @@ export class Hierarchy implements KernelServices {
     this.detach(pid);
     this.processes.set(pid, { cgroup, threads });
     cgroup.processes.add(pid);
-    for (const { usage } of cgroup.lineage()) {
+    for (const { usage } of cgroup.lineage) {
       usage.tasks += threads;
       usage.peakTasks = Math.max(usage.peakTasks, usage.tasks);
     }
@@ -117,6 +117,6 @@ export class Hierarchy implements KernelServices {
     if (!process) return;
     this.processes.delete(pid);
     process.cgroup.processes.delete(pid);
-    for (const { usage } of process.cgroup.lineage()) usage.tasks -= process.threads;
+    for (const { usage } of process.cgroup.lineage) usage.tasks -= process.threads;
   }
 }

@@ -14,7 +14,7 @@ const couldBeThreadRoot = (cgroup: Cgroup): boolean =>
   cgroup.enabled.every(isThreaded) && ![...cgroup.children.values()].some((child) => child.populated);
 
 export function typeOf(cgroup: Cgroup): 'domain' | 'domain threaded' | 'domain invalid' {
-  if (cgroup.parent?.lineage().some(isThreadRoot)) return 'domain invalid';
+  if (cgroup.parent?.lineage.some(isThreadRoot)) return 'domain invalid';
   return isThreadRoot(cgroup) ? 'domain threaded' : 'domain';
 }
 
