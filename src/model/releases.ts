@@ -121,6 +121,8 @@ const RULES = {
   sidecarLimitCoversLaterInit: row(true, true, true, false),
 
   // Eviction
+  /** A sidecar, like an app container, gets its pod evicted for passing its own ephemeral-storage limit. */
+  sidecarStorageLimitEvicts: row(false, false, false, true),
 } satisfies Record<string, Row<unknown>>;
 
 export type Gate = keyof typeof GATES;
