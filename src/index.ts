@@ -11,11 +11,23 @@ import type { FitOptions } from './questions/fit/inputs.js';
 import type { FitResult } from './questions/fit/result.js';
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
 import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
+import {
+  type CgroupSimulation,
+  type CgroupSimulationOptions,
+  simulateCgroups as simulateCgroupsIn,
+} from './questions/simulate/cgroups.js';
+import { type SimulateOptions, type Simulation, simulate as simulateIn } from './questions/simulate/simulate.js';
 import { benchText } from './views/bench.js';
 import { explanationText } from './views/explain/explanation.js';
 import { fitText } from './views/fit/fit.js';
 import { formatFacts } from './views/flat.js';
 import { renderingJson, renderingText } from './views/render/render.js';
+import {
+  cgroupSimulationJson,
+  cgroupSimulationText,
+  simulationJson,
+  simulationText,
+} from './views/simulate/simulation.js';
 import { json, type TextOptions } from './views/text.js';
 import { timelineJson, timelineText } from './views/timeline.js';
 
@@ -91,4 +103,24 @@ export function bench(
 
 export function formatBench(report: BenchReport, options: FormatOptions<'json'> = {}): string {
   return options.format === 'json' ? json(report) : benchText(report, options);
+}
+
+export type { CgroupSimulation, CgroupSimulationOptions, SimulateOptions, Simulation };
+
+/** What a load does to the pods over time: throttling, reclaim, OOM kills and evictions. */
+export function simulate(options: SimulateOptions, files: Files = hostFiles): Simulation {
+  return simulateIn(options, files);
+}
+
+export function formatSimulation(simulation: Simulation, options: FormatOptions<'json'> = {}): string {
+  return options.format === 'json' ? simulationJson(simulation) : simulationText(simulation, options);
+}
+
+/** The same model of the kernel, on a bare cgroup tree. */
+export function simulateCgroups(options: CgroupSimulationOptions, files: Files = hostFiles): CgroupSimulation {
+  return simulateCgroupsIn(options, files);
+}
+
+export function formatCgroupSimulation(simulation: CgroupSimulation, options: FormatOptions<'json'> = {}): string {
+  return options.format === 'json' ? cgroupSimulationJson(simulation) : cgroupSimulationText(simulation, options);
 }

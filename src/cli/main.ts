@@ -5,6 +5,7 @@ import { declareExplain } from './commands/explain.js';
 import { declareFit } from './commands/fit.js';
 import { declareRender } from './commands/render.js';
 import { declareRun } from './commands/run.js';
+import { declareSimulate } from './commands/simulate.js';
 import { EXIT } from './exit.js';
 import { complain, write } from './streams.js';
 
@@ -25,6 +26,7 @@ const program = new Command('cgplan')
 declareRender(program);
 declareExplain(program);
 declareRun(program);
+declareSimulate(program);
 declareFit(program);
 declareBench(program);
 

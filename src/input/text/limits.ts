@@ -33,3 +33,12 @@ export const MAX_PODS = 1_000_000;
 
 /** Containers in one list of a pod or a patch. */
 export const MAX_CONTAINERS = 1000;
+
+/** What a load may ask of `simulate`. docs/simulate.md lists the same. */
+export const MAX_SIMULATED_SECONDS = 30 * 86_400;
+export const MAX_LOAD_BYTES = 2 ** 46;
+export const MAX_LOAD_COUNT = 1e9;
+export const MAX_LOAD_THREADS = 10_000;
+export const MAX_LOAD_PROCESSES = 1000;
+export const MAX_REQUESTS_PER_SECOND = 1e6;
+export const MAX_CASE_CGROUPS = 10_000;

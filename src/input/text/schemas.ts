@@ -46,7 +46,7 @@ export function mapOf<T>(schema: z.ZodType<T>): z.ZodType<Map<string, T>> {
     .pipe(z.map(z.string(), schema));
 }
 
-function remedyForQuantity(typed: string): string {
+export function remedyForQuantity(typed: string): string {
   const [, digits, unit = ''] = /^ *(\d+(?:\.\d+)?) *([kmgtpe])i?b? *$/i.exec(typed.slice(0, 40)) ?? [];
   if (digits !== undefined) {
     if (typed.trim().endsWith(' m')) return `Write ${digits}m, without the space.`;

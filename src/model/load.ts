@@ -1,0 +1,70 @@
+/** What containers do while they run. Times are microseconds and sizes bytes. */
+import type { Source } from './source.js';
+
+/** An amount that is there at the start and then grows steadily. */
+export interface Growth {
+  readonly start: number;
+  readonly perSecond: number;
+  /** Where growth stops; Infinity for a leak. */
+  readonly max: number;
+}
+
+export interface RequestLoad {
+  /** The CPU time of one request. */
+  readonly work: number;
+  /** Between one batch and the next, on average. */
+  readonly interval: number;
+  readonly batch: number;
+  readonly arrivals: 'even' | 'random';
+}
+
+export interface VolumeLoad {
+  readonly growth: Growth;
+  readonly source: Source;
+}
+
+/** What is absent is not used at all. */
+export interface ContainerLoad {
+  /** How long the container idles before this load first begins. */
+  readonly startAt?: number | undefined;
+  readonly threads?: number | undefined;
+  readonly cpu?: 'busy' | RequestLoad | undefined;
+  /** They have equal parts of `memory`. */
+  readonly processes?: number | undefined;
+  readonly memory?: Growth | undefined;
+  /** Files that are read once, and files that are read again and again. */
+  readonly pageCache?: Growth | undefined;
+  readonly activePageCache?: Growth | undefined;
+  /** The writable layer and logs, in bytes and in files. */
+  readonly disk?: Growth | undefined;
+  readonly files?: Growth | undefined;
+  /** Further tasks that take a pid and nothing else. */
+  readonly pids?: Growth | undefined;
+  /** What it writes to its pod's emptyDir volumes, by name. */
+  readonly volumes?: ReadonlyMap<string, VolumeLoad> | undefined;
+  /** From SIGTERM until it exits. */
+  readonly shutdown?: number | undefined;
+}
+
+/** Everything on the node that is not a pod. */
+export type SystemLoad = Pick<ContainerLoad, 'memory' | 'disk' | 'files' | 'pids'>;
+
+export interface LoadEntry {
+  /** Which containers: `[NAMESPACE/]POD[/CONTAINER]`, as typed. */
+  readonly selector: string;
+  readonly load: ContainerLoad;
+  readonly source: Source;
+}
+
+export interface Load {
+  readonly duration: number;
+  /** Who stated the duration. */
+  readonly durationSource: Source;
+  /** Where several select one container, the later ones override field by field. */
+  readonly entries: readonly LoadEntry[];
+  readonly system: SystemLoad;
+}
+
+/** How much there is after growing for so long. */
+export const amountAfter = ({ start, perSecond, max }: Growth, elapsed: number): number =>
+  Math.floor(Math.min(max, start + (perSecond * elapsed) / 1e6));

@@ -1,0 +1,100 @@
+import type { Cgroup } from '../../kernel/cgroup.js';
+import { CpuRecord } from '../../kernel/cpu/thread-group.js';
+import type { RequestLoad } from '../../model/load.js';
+import type { LimitScope } from './events.js';
+import { QuotaTally, shareOf, toMs } from './quota-tally.js';
+import type { ContainerSeries, CpuReport, MemoryReport, RequestReport } from './report.js';
+
+const thousandths = (value: number): number => Math.round(1000 * value) / 1000;
+
+function requestReport({ work, interval, batch }: RequestLoad, { arrived, responses }: CpuRecord): RequestReport {
+  const at = (percent: number): number => toMs(responses.percentile(percent));
+  const responseMs = {
+    p50: at(50),
+    p90: at(90),
+    p95: at(95),
+    p99: at(99),
+    mean: toMs(responses.mean),
+    max: toMs(responses.max),
+  };
+  return {
+    workMs: toMs(work),
+    neededMillicores: thousandths((1000 * work * batch) / interval),
+    arrived,
+    served: responses.count,
+    ...(responses.count > 0 && { responseMs }),
+  };
+}
+
+/** Measures one container over all its runs. */
+export class Meter {
+  readonly record = new CpuRecord();
+  /** By the depth of the cgroup that has the limit. */
+  readonly quotas = new Map<number, QuotaTally>();
+  readonly series = { cpuMillicores: [], throttledShare: [], memoryBytes: [] } as {
+    [Name in keyof ContainerSeries]: number[];
+  };
+  /** The container's cgroup and those above it, up to its pod's. */
+  private own: readonly Cgroup[] = [];
+  private peakPages = 0;
+  private peakSwap = 0;
+  private notedPages = 0;
+  private sampledUs = 0;
+
+  constructor(private readonly pageBytes: number) {}
+
+  /** A run begins. */
+  watch(cgroup: Cgroup, scopeOf: (above: Cgroup) => LimitScope, usesCpu: boolean): void {
+    this.own = cgroup.lineage.filter((above) => ['container', 'pod'].includes(scopeOf(above)));
+    for (const above of usesCpu ? cgroup.lineage : []) {
+      if (above.cpu.quotaNs === undefined) continue;
+      const tally = this.quotas.get(above.lineage.length) ?? new QuotaTally(scopeOf(above), above);
+      tally.continueIn(above);
+      this.quotas.set(above.lineage.length, tally);
+    }
+  }
+
+  /** Looks at the memory now, before it is freed. */
+  noteMemory(): void {
+    const usage = this.own[0]?.usage;
+    this.notedPages = Math.max(this.notedPages, usage?.pages ?? 0);
+    this.peakPages = Math.max(this.peakPages, usage?.peakPages ?? 0);
+    this.peakSwap = Math.max(this.peakSwap, usage?.peakSwap ?? 0);
+  }
+
+  sample(interval: number): void {
+    const { series, record } = this;
+    this.noteMemory();
+    series.memoryBytes.push(this.notedPages * this.pageBytes);
+    series.cpuMillicores.push(thousandths((1000 * (record.usedUs - this.sampledUs)) / interval));
+    series.throttledShare.push(thousandths(Math.max(0, ...[...this.quotas.values()].map((tally) => tally.sample()))));
+    this.notedPages = 0;
+    this.sampledUs = record.usedUs;
+  }
+
+  /** `loadedUs` is how long the container ran under its load. */
+  cpuReport(load: 'busy' | RequestLoad, threads: number, loadedUs: number): CpuReport {
+    const { usedUs, contendedUs } = this.record;
+    const quotas = [...this.quotas.values()].map((tally) => tally.report());
+    return {
+      threads,
+      averageMillicores: thousandths(1000 * shareOf(usedUs, loadedUs)),
+      contendedShare: thousandths(Math.max(0, shareOf(contendedUs, usedUs + contendedUs))),
+      quotas,
+      throttledShare: Math.max(0, ...quotas.map(({ throttledPeriods, periods }) => shareOf(throttledPeriods, periods))),
+      ...(load !== 'busy' && { requests: requestReport(load, this.record) }),
+    };
+  }
+
+  memoryReport(): Omit<MemoryReport, 'stalledSeconds' | 'stillGrowing'> {
+    const lowest = (limit: 'max' | 'high'): number =>
+      this.pageBytes * Math.min(...this.own.map(({ memory }) => memory[limit]));
+    this.noteMemory();
+    return {
+      peakBytes: this.peakPages * this.pageBytes,
+      peakSwapBytes: this.peakSwap * this.pageBytes,
+      ...(lowest('max') < Infinity && { limitBytes: lowest('max') }),
+      ...(lowest('high') < Infinity && { highBytes: lowest('high') }),
+    };
+  }
+}

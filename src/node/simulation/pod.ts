@@ -1,0 +1,121 @@
+import type { Cgroup } from '../../kernel/cgroup.js';
+import type { PodStats } from '../../kubelet/eviction/stats.js';
+import { restartsAfterFailure } from '../../kubelet/restarts.js';
+import { podKey, type StoredPod } from '../../pod/pod.js';
+import type { RunningPod } from '../runner.js';
+import { SimulatedContainer } from './container.js';
+import { type OomKillEvent, toSeconds } from './events.js';
+import type { ContainerLoads } from './select.js';
+import { containerKey } from './select.js';
+import type { Tmpfs } from './volumes.js';
+import { bytesOf, type World, workingSetOf } from './world.js';
+
+/** A pod's life after it has started: the deaths and restarts of its containers, and its own end. */
+export class SimulatedPod {
+  readonly pod: StoredPod;
+  readonly containers: readonly SimulatedContainer[];
+  /** `terminating` is between an eviction and the pod's exit. */
+  phase: 'running' | 'terminating' | 'ended' = 'running';
+
+  constructor(
+    private readonly world: World,
+    private readonly running: RunningPod,
+    readonly cgroup: Cgroup,
+    loads: ContainerLoads,
+    nextTurn: () => number,
+  ) {
+    const { pod } = running;
+    const wholePages = (bytes: bigint): number => bytesOf(cgroup, Math.ceil(Number(bytes) / cgroup.hardware.pageBytes));
+    const tmpfs = new Map<string, Tmpfs>(
+      [...running.tmpfs].map(([name, size]) => [name, { size: wholePages(size.value), used: 0 }]),
+    );
+    this.pod = pod;
+    this.containers = [...running.containers.values()].map(({ container }) => {
+      const load = loads.get(containerKey({ pod, container }));
+      return new SimulatedContainer(world, {
+        pod,
+        podCgroup: cgroup,
+        tmpfs,
+        container,
+        load,
+        turn: load?.cpu ? nextTurn() : 0,
+      });
+    });
+    for (const container of this.containers) this.takeOver(container);
+  }
+
+  /** The container's main process is about to be killed. What follows from that waits until the kernel is done. */
+  mainKilled(container: SimulatedContainer): NonNullable<OomKillEvent['exit']> {
+    const { node, kernel, change } = this.world;
+    const restarts = this.phase === 'running' && restartsAfterFailure(this.pod.spec, container.spec);
+    const delay = restarts ? container.backOff.delayAfter(container.runningUs) : undefined;
+    kernel.clock.after(0, () => {
+      if (this.phase === 'ended') return;
+      container.stop(restarts ? 'CrashLoopBackOff' : 'OOMKilled');
+      change(() => node.runner.stopContainer(this.running, container.spec.name));
+      if (delay === undefined) this.failIfNothingIsLeft();
+      else kernel.clock.after(delay, () => this.restart(container));
+    });
+    return { reason: 'OOMKilled', code: 137, ...(delay !== undefined && { restartInSeconds: toSeconds(delay) }) };
+  }
+
+  /** Sends SIGTERM. Returns how long the pod takes to go. */
+  evict(grace: number): number {
+    const slowest = Math.max(0, ...this.containers.map(({ main, load }) => (main ? (load.shutdown ?? 0) : 0)));
+    const delay = Math.min(grace, slowest);
+    this.phase = 'terminating';
+    for (const container of this.containers) container.state = 'Evicted';
+    this.world.kernel.clock.after(delay, () => this.end());
+    return delay;
+  }
+
+  stats(): PodStats {
+    const volumes = new Map<string, number>();
+    for (const container of this.containers) container.addVolumeUsage(volumes);
+    return {
+      pod: this.pod,
+      workingSet: workingSetOf(this.cgroup),
+      containers: this.containers.flatMap((container) => container.stats() ?? []),
+      volumes,
+      inodes: this.containers.reduce((sum, { files }) => sum + files, 0),
+      processes: this.cgroup.usage.tasks,
+    };
+  }
+
+  private takeOver(container: SimulatedContainer): void {
+    const { node, kernel } = this.world;
+    const entry = node.tree.get(`container:${containerKey({ pod: this.pod, container: container.spec })}`);
+    if (entry?.process)
+      container.start(kernel.cgroupAt(entry.path), entry.process.pid, entry.process.oomScoreAdj.value);
+  }
+
+  private restart(container: SimulatedContainer): void {
+    if (this.phase !== 'running') return;
+    const { node, change, tell } = this.world;
+    change(() => node.runner.restartContainer(this.running, this.pod, container.spec.name));
+    tell({ kind: 'restart', ...container.subject, restarts: ++container.restarts });
+    this.takeOver(container);
+  }
+
+  private failIfNothingIsLeft(): void {
+    const appsLeft = this.containers.some(({ spec, state }) => spec.role === 'app' && state !== 'OOMKilled');
+    if (appsLeft || this.phase !== 'running') return;
+    this.world.tell({ kind: 'pod-failed', pod: podKey(this.pod) });
+    this.end();
+  }
+
+  private end(): void {
+    const { node, kernel, change } = this.world;
+    const evicted = this.phase === 'terminating';
+    this.phase = 'ended';
+    for (const container of this.containers) {
+      container.stop(evicted ? 'Evicted' : container.state === 'OOMKilled' ? 'OOMKilled' : 'Stopped');
+    }
+    kernel.deleteTmpfs(this.cgroup);
+    change(() => {
+      node.controlPlane.markFailed(podKey(this.pod));
+      node.kubelet.remove(this.pod.uid);
+      node.runner.stopPod(this.pod.uid);
+    });
+  }
+}

@@ -1,0 +1,95 @@
+/** What will these limits do to my pods under load? */
+import { type LoadOptions, readLoad } from '../../input/load/read.js';
+import { readTarget } from '../../input/load/target.js';
+import type { CgroupFs } from '../../kernel/cgroupfs.js';
+import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
+import type { Files } from '../../model/files.js';
+import type { Load } from '../../model/load.js';
+import { didYouMean } from '../../model/suggest.js';
+import { BYTES_PER_INODE } from '../../node/simulation/evictions.js';
+import type { NodeReport } from '../../node/simulation/report.js';
+import { assignLoads, ContainerIndex, containerKey, type Selected } from '../../node/simulation/select.js';
+import { type NodeSummary, summariseNode } from '../node-summary.js';
+import type { PodVerdict } from '../pod-verdicts.js';
+import { readSetup, type Setup, type SetupOptions } from '../setup.js';
+import type { ProgressListener } from './effort.js';
+import { SCALES, type Sweep, type SweptResource, sweep, sweptContainer } from './sweep.js';
+import { checkMeasurable, type TargetResult } from './targets.js';
+import { type Plan, runTrial, type Trial } from './trial.js';
+
+export interface SimulateOptions extends Omit<SetupOptions, 'each'>, LoadOptions {
+  /** Such as `p99<=50ms`. They are for `container` or, without it, for every container that has a load. */
+  readonly target?: readonly string[] | undefined;
+  /** Also find the smallest limit of this resource that meets the targets. */
+  readonly sweep?: SweptResource | undefined;
+  readonly onProgress?: ProgressListener | undefined;
+}
+
+export interface Simulation extends NodeReport {
+  /**
+   * With a sweep, it found a limit. Otherwise every pod was admitted and every target met or, if there is no target,
+   * nothing was killed or evicted.
+   */
+  readonly ok: boolean;
+  readonly node: NodeSummary;
+  readonly pods: readonly PodVerdict[];
+  /** With the limits as the manifests state them, like everything but `sweep`. */
+  readonly targets: readonly TargetResult[];
+  readonly sweep?: Sweep;
+  readonly warnings: readonly Warning[];
+  /** The tree at the end, with its statistics files. */
+  readonly fs: CgroupFs;
+}
+
+function planOf(setup: Setup, load: Load, options: SimulateOptions): { plan: Plan; selected: Selected[] } {
+  if (setup.pods.length === 0)
+    refuse('there are no pods to simulate', { remedy: 'Name a manifest: a file, a folder, or - for standard input.' });
+  if (options.sweep !== undefined && !Object.hasOwn(SCALES, options.sweep)) {
+    const at = { kind: 'flag', flag: '--sweep' } as const;
+    refuse(`"${options.sweep}" cannot be swept`, { at, remedy: didYouMean(options.sweep, Object.keys(SCALES)) });
+  }
+  const index = new ContainerIndex(setup.pods);
+  const containers = assignLoads(load.entries, index);
+  const named = index.select(options.container ?? '*/*', { kind: 'flag', flag: '--container' });
+  const selected = options.container === undefined ? named.filter((one) => containers.has(containerKey(one))) : named;
+  const stated = readAll(options.target ?? [], readTarget);
+  const targets = stated.length === 0 && options.sweep ? [SCALES[options.sweep].defaultTarget] : stated;
+  const loads = selected.flatMap((one) => containers.get(containerKey(one)) ?? []);
+  readAll(targets, (target) => checkMeasurable(target, loads));
+  if (options.sweep) sweptContainer(selected);
+  return { plan: { ...load, containers, targets, watched: new Set(selected.map(containerKey)) }, selected };
+}
+
+function assumptionsOf({ system, containers }: Plan): string[] {
+  const countsFiles = [system, ...containers.values()].some(({ files }) => files);
+  return [
+    ...(Object.values(system).some(Boolean) ? [] : ['nothing outside the pods uses memory, disk or pids']),
+    ...(countsFiles ? [`one inode for each ${BYTES_PER_INODE} bytes of disk`] : []),
+  ];
+}
+
+function wentWell({ pods, targets, report }: Trial): boolean {
+  if (pods.some(({ outcome }) => outcome !== 'admitted')) return false;
+  if (targets.length > 0) return targets.every(({ met }) => met);
+  return !report.events.some(({ kind }) => kind === 'oom-kill' || kind === 'eviction');
+}
+
+export function simulate(options: SimulateOptions, files: Files): Simulation {
+  const setup = readSetup({ ...options, each: false }, files);
+  const loadWarnings: Warning[] = [];
+  const { plan, selected } = planOf(setup, readLoad(options, files, loadWarnings), options);
+  const trial = runTrial(setup, plan, options.sweep ? () => options.onProgress?.(0) : options.onProgress);
+  const swept = options.sweep && sweep(setup, plan, selected, options.sweep, options.onProgress);
+  const { node, warnings } = trial.played;
+  const summary = summariseNode(node.kubelet.setup);
+  return {
+    ok: swept ? swept.smallest !== undefined : wentWell(trial),
+    node: { ...summary, assumptions: [...summary.assumptions, ...assumptionsOf(plan)] },
+    pods: trial.pods,
+    targets: trial.targets,
+    ...(swept && { sweep: swept }),
+    ...trial.report,
+    warnings: [...warnings, ...loadWarnings],
+    fs: node.tree.fs,
+  };
+}

@@ -1,0 +1,161 @@
+/** The smallest limit that meets the targets, found by running the simulation again and again. */
+import type { Target } from '../../input/load/target.js';
+import { InputError, refuse } from '../../model/diagnostic.js';
+import type { Machine } from '../../model/machine.js';
+import { Quantity } from '../../model/quantity.js';
+import { amountOf } from '../../model/resources.js';
+import type { Selected } from '../../node/simulation/select.js';
+import { type Container, type Pod, perSpec } from '../../pod/pod.js';
+import type { Setup } from '../setup.js';
+import type { ProgressListener } from './effort.js';
+import type { TargetResult } from './targets.js';
+import { type Plan, runTrial } from './trial.js';
+
+export type SweptResource = 'cpu' | 'memory';
+
+export interface SweepTrial {
+  /** Millicores or bytes. */
+  readonly limit: number;
+  /** `refused`: with this limit the pod is not admitted, or the container does not start. */
+  readonly outcome: 'meets' | 'misses' | 'refused';
+  readonly targets: readonly TargetResult[];
+}
+
+export interface Sweep {
+  readonly resource: SweptResource;
+  /** `NAMESPACE/WORKLOAD/CONTAINER`. */
+  readonly container: string;
+  /** The manifest's limit, if it has one. */
+  readonly stated?: number;
+  /** Absent if no limit that was tried meets the targets. */
+  readonly smallest?: number;
+  /** By ascending limit. */
+  readonly trials: readonly SweepTrial[];
+}
+
+interface Scale {
+  readonly step: number;
+  readonly least: number;
+  readonly most: (machine: Machine) => number;
+  readonly quantity: (amount: number) => Quantity;
+  readonly defaultTarget: Target;
+}
+
+const MIB = 2 ** 20;
+/** A typical number of runs, by which progress is reckoned. */
+const USUAL_TRIALS = 16;
+
+export const SCALES: Readonly<Record<SweptResource, Scale>> = {
+  // Below 10m the quota stays at its minimum of 1 ms in each 100.
+  cpu: {
+    step: 1,
+    least: 10,
+    most: ({ cpuCount }) => 1000 * cpuCount,
+    quantity: (amount) => Quantity.ofMilli(amount),
+    defaultTarget: { measure: 'throttled', atMost: 0.01 },
+  },
+  memory: {
+    step: MIB,
+    least: 8 * MIB,
+    most: ({ memory }) => Math.floor(memory / MIB) * MIB,
+    quantity: (amount) => Quantity.of(amount, 'binary'),
+    defaultTarget: { measure: 'kills', atMost: 0 },
+  },
+};
+
+/** A request that equalled the limit follows it, so that the QoS class holds; any other is only kept below it. */
+function withLimit(container: Container, resource: SweptResource, limit: Quantity): Container {
+  const { requests, limits } = container.resources;
+  const request = requests.get(resource);
+  const follows = request !== undefined && (request.equals(limits.get(resource)) || request.compare(limit) > 0);
+  const resources = {
+    ...container.resources,
+    requests: follows ? new Map(requests).set(resource, limit) : requests,
+    limits: new Map(limits).set(resource, limit),
+  };
+  return { ...container, resources };
+}
+
+function limited(setup: Setup, selected: readonly Selected[], resource: SweptResource, limit: Quantity): Setup {
+  const [pods, containers] = [
+    new Set(selected.map(({ pod }) => pod)),
+    new Set(selected.map(({ container }) => container)),
+  ];
+  const change = (container: Container): Container =>
+    containers.has(container) ? withLimit(container, resource, limit) : container;
+  const changed = perSpec((spec) => ({
+    ...spec,
+    initContainers: spec.initContainers.map(change),
+    containers: spec.containers.map(change),
+  }));
+  // A live pod's status states the class and resources that it had before.
+  const recreate = ({ status: _, ...pod }: Pod): Pod => ({ ...pod, spec: changed(pod.spec) });
+  return { ...setup, pods: setup.pods.map((pod) => (pods.has(pod) ? recreate(pod) : pod)) };
+}
+
+/** Doubles until a limit is enough or too large to be admitted, then halves the gap. More is taken never to do worse. */
+function search({ step, least }: Scale, most: number, attempt: (limit: number) => SweepTrial['outcome']): void {
+  let [low, high, hasRun] = [least - step, Math.min(least, most), false];
+  const isTooSmall = (limit: number): boolean => {
+    const outcome = attempt(limit);
+    hasRun ||= outcome === 'misses';
+    return outcome === 'misses' || (outcome === 'refused' && !hasRun);
+  };
+  for (; isTooSmall(high); [low, high] = [high, Math.min(2 * high, most)]) if (high === most) return;
+  while (high - low > step) {
+    const middle = low + Math.floor((high - low) / step / 2) * step;
+    if (isTooSmall(middle)) low = middle;
+    else high = middle;
+  }
+}
+
+/** Replicas count as one. */
+export function sweptContainer(selected: readonly Selected[]): string {
+  const names = new Set(
+    selected.map(({ pod, container }) => `${pod.namespace}/${pod.owner?.name ?? pod.name}/${container.name}`),
+  );
+  const [name] = names;
+  if (name !== undefined && names.size === 1) return name;
+  return refuse(`a sweep is for one container, and ${names.size} have a load`, {
+    at: { kind: 'flag', flag: '--sweep' },
+    remedy: `Choose one, as in --container ${name ?? 'web/app'}.`,
+  });
+}
+
+export function sweep(
+  setup: Setup,
+  plan: Plan,
+  selected: readonly Selected[],
+  resource: SweptResource,
+  onProgress?: ProgressListener,
+): Sweep {
+  const scale = SCALES[resource];
+  const trials: SweepTrial[] = [];
+  const progress = (done: number): void =>
+    onProgress?.((trials.length + done) / Math.max(USUAL_TRIALS, trials.length + 2));
+  const attempt = (limit: number): SweepTrial => {
+    try {
+      const { started, targets } = runTrial(limited(setup, selected, resource, scale.quantity(limit)), plan, progress);
+      if (started) return { limit, outcome: targets.every(({ met }) => met) ? 'meets' : 'misses', targets };
+    } catch (error) {
+      // The input has been run as it stands, so what is wrong now is the limit.
+      if (!(error instanceof InputError)) throw error;
+    }
+    return { limit, outcome: 'refused', targets: [] };
+  };
+  search(scale, scale.most(setup.spec.machine), (limit) => {
+    const trial = attempt(limit);
+    trials.push(trial);
+    return trial.outcome;
+  });
+  trials.sort((a, b) => a.limit - b.limit);
+  const smallest = trials.find(({ outcome }) => outcome === 'meets')?.limit;
+  const stated = Number(amountOf(selected[0]?.container.resources.limits, resource));
+  return {
+    resource,
+    container: sweptContainer(selected),
+    ...(stated > 0 && { stated }),
+    ...(smallest !== undefined && { smallest }),
+    trials,
+  };
+}

@@ -1,0 +1,38 @@
+import { type Measure, TARGET_FLAG, type Target } from '../../input/load/target.js';
+import { refuse } from '../../model/diagnostic.js';
+import type { ContainerLoad } from '../../model/load.js';
+import type { ContainerReport } from '../../node/simulation/report.js';
+
+export interface TargetResult extends Target {
+  /** The worst among the containers. Absent if one of them served no request, or none ran. */
+  readonly measured?: number;
+  readonly met: boolean;
+}
+
+const isResponseTime = (measure: Measure): boolean => !['throttled', 'kills', 'stalled'].includes(measure);
+
+/** A target that nothing could miss, or nothing meet, is a slip. */
+export function checkMeasurable({ measure }: Target, loads: readonly ContainerLoad[]): void {
+  const remedy = 'Give it --cpu-per-request and --rate, or choose another with --container.';
+  if (isResponseTime(measure) && !loads.some(({ cpu }) => typeof cpu === 'object')) {
+    refuse(`${measure} is a response time, and the container serves no requests`, { at: TARGET_FLAG, remedy });
+  }
+  if (measure === 'throttled' && !loads.some(({ cpu }) => cpu)) {
+    refuse('a container without a CPU load is never throttled', { at: TARGET_FLAG, remedy });
+  }
+}
+
+/** Infinity if there were requests and none was served. */
+function measureOf(measure: Measure, { cpu, memory, oomKills, state }: ContainerReport): number {
+  if (measure === 'throttled') return cpu?.throttledShare ?? 0;
+  if (measure === 'kills') return oomKills + Number(state === 'Evicted');
+  if (measure === 'stalled') return 1000 * memory.stalledSeconds;
+  return cpu?.requests ? (cpu.requests.responseMs?.[measure] ?? Infinity) : 0;
+}
+
+export function judge(target: Target, containers: readonly ContainerReport[]): TargetResult {
+  const measured = Math.max(...containers.map((container) => measureOf(target.measure, container)));
+  return Number.isFinite(measured)
+    ? { ...target, measured, met: measured <= target.atMost }
+    : { ...target, met: false };
+}

@@ -1,0 +1,38 @@
+/** One run: the pods are created, put under load and held against the targets. */
+import type { Target } from '../../input/load/target.js';
+import type { Source } from '../../model/source.js';
+import type { NodeReport } from '../../node/simulation/report.js';
+import { type NodeLoad, NodeSimulation } from '../../node/simulation/simulation.js';
+import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
+import { type Played, playSetup, type Setup } from '../setup.js';
+import { checkEffort, type ProgressListener, runInSteps } from './effort.js';
+import { judge, type TargetResult } from './targets.js';
+
+export interface Plan extends NodeLoad {
+  readonly durationSource: Source;
+  readonly targets: readonly Target[];
+  /** `NAMESPACE/POD/CONTAINER` of those that the targets are for. */
+  readonly watched: ReadonlySet<string>;
+}
+
+export interface Trial {
+  readonly played: Played;
+  /** As they were before the load began. */
+  readonly pods: readonly PodVerdict[];
+  readonly report: NodeReport;
+  readonly targets: readonly TargetResult[];
+  /** Whether every watched container was started. */
+  readonly started: boolean;
+}
+
+export function runTrial(setup: Setup, plan: Plan, onProgress?: ProgressListener): Trial {
+  const played = playSetup(setup);
+  const pods = podVerdicts(played.node, played.results);
+  const simulation = new NodeSimulation(played.node, plan);
+  checkEffort(simulation.eventsPerSecond, plan.duration, plan.durationSource);
+  runInSteps(plan.duration, (time) => simulation.runUntil(time), onProgress);
+  const report = simulation.finish();
+  const watched = report.containers.filter(({ pod, container }) => plan.watched.has(`${pod}/${container}`));
+  const targets = plan.targets.map((target) => judge(target, watched));
+  return { played, pods, report, targets, started: watched.length === plan.watched.size };
+}

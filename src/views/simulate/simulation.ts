@@ -1,0 +1,111 @@
+import { plural, printBytes, printMillicores } from '../../model/units.js';
+import type { ContainerReport } from '../../node/simulation/report.js';
+import type { CgroupSimulation } from '../../questions/simulate/cgroups.js';
+import type { Simulation } from '../../questions/simulate/simulate.js';
+import { nodeHeader, nodeNotes } from '../node-header.js';
+import { refusalLines } from '../outcome.js';
+import {
+  indent,
+  json,
+  oneLine,
+  type Palette,
+  paletteFor,
+  paragraphs,
+  percent,
+  type TextOptions,
+  table,
+} from '../text.js';
+import { findingLines } from './findings.js';
+import { sweepLines, targetLines } from './targets.js';
+import { timelineLines } from './timeline.js';
+import { nameOf, printMs, printSeconds } from './words.js';
+
+const MAX_REFUSALS_SHOWN = 3;
+
+function refusedLines({ pods }: Simulation, paint: Palette): string[] {
+  const refused = pods.filter(({ outcome }) => outcome !== 'admitted');
+  const lines = refused
+    .slice(0, MAX_REFUSALS_SHOWN)
+    .flatMap((pod) => [
+      paint.red(`${oneLine(pod.name)} is ${pod.outcome}, so it is not simulated.`),
+      ...indent(refusalLines(pod, paint)),
+    ]);
+  const more = refused.length - MAX_REFUSALS_SHOWN;
+  return more > 0
+    ? [...lines, `${plural(more, 'more pod does', 'more pods do')} not run; \`cgplan render\` lists them.`]
+    : lines;
+}
+
+function containerRow(report: ContainerReport): string[] {
+  const { cpu, memory, restarts, state } = report;
+  const [limit, times] = [cpu?.quotas[0]?.limitMillicores, cpu?.requests?.responseMs];
+  const swap = memory.peakSwapBytes > 0 ? ` (+${printBytes(memory.peakSwapBytes)} swap)` : '';
+  return [
+    oneLine(nameOf(report)),
+    cpu ? `${printMillicores(cpu.averageMillicores)} / ${limit === undefined ? '-' : printMillicores(limit)}` : '-',
+    cpu && limit !== undefined ? percent(cpu.throttledShare, 1) : '-',
+    times ? `${printMs(times.p50)} / ${printMs(times.p99)}` : '-',
+    `${printBytes(memory.peakBytes)}${swap} / ${memory.limitBytes === undefined ? '-' : printBytes(memory.limitBytes)}`,
+    `${restarts}`,
+    state,
+  ];
+}
+
+function containerLines({ containers }: Simulation, paint: Palette): string[] {
+  const shown = containers.filter(({ loaded, oomKills, state }) => loaded || oomKills > 0 || state !== 'Running');
+  const [header = '', ...rows] = table([
+    ['CONTAINER', 'CPU AVG / LIMIT', 'THROTTLED', 'P50 / P99', 'MEMORY PEAK / LIMIT', 'RESTARTS', 'AT THE END'],
+    ...shown.map(containerRow),
+  ]);
+  const idle = containers.length - shown.length;
+  return [
+    ...(shown.length > 0 ? [paint.dim(header), ...rows] : []),
+    ...(idle > 0
+      ? [paint.dim(`${plural(idle, 'container has', 'containers have')} no load, and so no usage at all.`)]
+      : []),
+  ];
+}
+
+export function simulationText(simulation: Simulation, options: TextOptions): string {
+  const paint = paletteFor(options);
+  const { node, sweep, targets, seconds, containers } = simulation;
+  return paragraphs([
+    sweep ? sweepLines(sweep, targets, paint) : targetLines(targets, paint),
+    sweep ? ['With the limits as they are now:'] : [],
+    [...refusedLines(simulation, paint), ...(containers.length > 0 ? findingLines(simulation, paint) : [])],
+    containerLines(simulation, paint),
+    timelineLines(simulation, paint),
+    [
+      ...nodeHeader(node, paint),
+      ...nodeNotes(node, paint),
+      paint.dim(
+        `This is a model of ${printSeconds(seconds)} under the load that you stated. The limits are exact; times and counts are estimates.`,
+      ),
+    ],
+  ]);
+}
+
+export const simulationJson = ({ fs: _fs, ...shown }: Simulation): string => json(shown);
+
+export const cgroupSimulationJson = ({ fs: _fs, ...shown }: CgroupSimulation): string => json(shown);
+
+/** Only the figures that are not 0. */
+export function cgroupSimulationText({ observed, seconds }: CgroupSimulation, options: TextOptions): string {
+  const paint = paletteFor(options);
+  const blocks = Object.entries(observed).map(([path, figures]) => {
+    const rows = Object.entries(figures).map(([name, value]) => {
+      if (typeof value === 'number') return [name, value === 0 ? '' : `${value}`];
+      return [
+        name,
+        Object.entries(value)
+          .flatMap(([key, count]) => (count === 0 ? [] : `${key} ${count}`))
+          .join(', '),
+      ];
+    });
+    return [paint.bold(oneLine(path)), ...indent(table(rows.filter(([, text]) => text !== '')))];
+  });
+  return paragraphs([
+    ...blocks,
+    [paint.dim(`This is a model of ${printSeconds(seconds)}. Figures that are 0 are left out.`)],
+  ]);
+}

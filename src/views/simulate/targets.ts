@@ -1,0 +1,43 @@
+import { printAmount } from '../../model/units.js';
+import type { Sweep } from '../../questions/simulate/sweep.js';
+import type { TargetResult } from '../../questions/simulate/targets.js';
+import { indent, oneLine, type Palette, table } from '../text.js';
+import { printMs } from './words.js';
+
+function figure({ measure }: TargetResult, value: number | undefined): string {
+  if (value === undefined) return 'not measurable';
+  if (measure === 'throttled') return `${Number((100 * value).toFixed(2))}%`;
+  return measure === 'kills' ? `${value}` : printMs(value);
+}
+
+const targetText = (target: TargetResult): string => `${target.measure} <= ${figure(target, target.atMost)}`;
+
+export function targetLines(targets: readonly TargetResult[], paint: Palette): string[] {
+  return targets.map((target) =>
+    (target.met ? paint.green : paint.red)(
+      `The target ${targetText(target)} is ${target.met ? 'met' : 'missed'}: ${target.measure} is ${figure(target, target.measured)}.`,
+    ),
+  );
+}
+
+export function sweepLines(sweep: Sweep, targets: readonly TargetResult[], paint: Palette): string[] {
+  const { resource, container, stated, smallest, trials } = sweep;
+  const amount = (limit: number): string =>
+    resource === 'memory' ? `${limit / 2 ** 20}Mi` : printAmount(resource, limit);
+  const [what, goal] = [`${resource === 'cpu' ? 'CPU' : 'memory'} limit`, targets.map(targetText).join(' and ')];
+  const now = stated === undefined ? 'It has none now.' : `It is ${printAmount(resource, stated)} now.`;
+  const answer =
+    smallest === undefined
+      ? paint.red(`No ${what} that the node admits gives ${oneLine(container)} ${goal}.`)
+      : paint.green(`The smallest ${what} that gives ${oneLine(container)} ${goal} is ${amount(smallest)}. ${now}`);
+  const [header = '', ...rows] = table([
+    ['LIMIT', ...targets.map(({ measure }) => measure.toUpperCase()), ''],
+    ...trials.map((trial) => [
+      amount(trial.limit),
+      ...targets.map((target, i) => (trial.outcome === 'refused' ? '-' : figure(target, trial.targets[i]?.measured))),
+      trial.outcome === 'refused' ? 'does not run' : trial.outcome,
+    ]),
+  ]);
+  const caution = smallest === undefined ? [] : ['That leaves no margin, and holds for this load and duration only.'];
+  return [answer, ...indent([...caution, paint.dim(header), ...rows])];
+}
