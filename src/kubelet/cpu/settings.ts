@@ -7,6 +7,7 @@ import { type KubeletConfig, sourceOfSetting } from '../../model/kubelet-config.
 import type { Rules } from '../../model/releases.js';
 import type { Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
+import { dumpMap } from '../checkpoints/go-text.js';
 import { quoted, readBoolean } from '../managers/policy-options.js';
 
 export const CPU_OPTIONS = {
@@ -133,8 +134,7 @@ function reserveCpus(topology: Topology, config: KubeletConfig, options: CpuOpti
 
 function checkPolicyNone({ cpuManagerPolicyOptions: options }: KubeletConfig, at: Source): void {
   if (options.size === 0) return;
-  const listed = [...options.keys()].sort().map((option) => `${option}:${options.get(option)}`);
-  refuseToStart(`new none policy error: None policy: received unsupported options=map[${listed.join(' ')}]`, {
+  refuseToStart(`new none policy error: None policy: received unsupported options=${dumpMap(options, String)}`, {
     at,
     remedy: 'Set cpuManagerPolicy to static, or remove the options.',
   });

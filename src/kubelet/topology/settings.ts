@@ -5,6 +5,7 @@ import { type KubeletConfig, sourceOfSetting } from '../../model/kubelet-config.
 import type { Machine } from '../../model/machine.js';
 import type { Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
+import { dumpMap } from '../checkpoints/go-text.js';
 import { quoted, readBoolean } from '../managers/policy-options.js';
 
 export const TOPOLOGY_POLICIES = ['none', 'best-effort', 'restricted', 'single-numa-node'] as const;
@@ -71,7 +72,18 @@ function readOptions(config: KubeletConfig): { preferClosest: boolean; maxNodes:
   return options;
 }
 
+function checkOptionsGate(config: KubeletConfig): void {
+  const options = config.topologyManagerPolicyOptions;
+  if (options.size === 0 || config.gates.TopologyManagerPolicyOptions) return;
+  const gate = '"TopologyManagerPolicyOptions"';
+  refuseToStart(`topology manager policy options ${dumpMap(options, String)} require feature gates ${gate} enabled`, {
+    at: sourceOfSetting(config, 'featureGates', 'TopologyManagerPolicyOptions'),
+    remedy: 'Turn that gate on, or remove the options.',
+  });
+}
+
 export function readTopologySettings(machine: Machine, config: KubeletConfig): TopologySettings | undefined {
+  checkOptionsGate(config);
   const policy = TOPOLOGY_POLICIES.find((name) => name === config.topologyManagerPolicy) ?? 'none';
   if (policy === 'none') return undefined;
   const { preferClosest, maxNodes } = readOptions(config);
