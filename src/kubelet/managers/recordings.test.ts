@@ -102,5 +102,26 @@ test('each recorded defect raises its warning, and no other', () => {
     name,
     [...new Set([...play(scenario)].flatMap(({ warnings }) => warnings))].sort().join(' '),
   ]);
-  expect(Object.fromEntries(raised)).toMatchInlineSnapshot();
+  expect(Object.fromEntries(raised)).toMatchInlineSnapshot(`
+    {
+      "finished-init-container-keeps-its-cpus": "init-cpus-stranded",
+      "full-pcpus-only-splits-a-core-inside-a-pod-pool": "core-split restart-kills-pod",
+      "full-pcpus-only-splits-cores-beside-reserved-threads": "core-split",
+      "hybrid-cores-give-one-cpu-to-two-pods": "cpu-given-twice",
+      "hybrid-cores-hand-out-a-reserved-cpu": "reserved-cpu-handed-out",
+      "memory-spans-nodes-after-cpus-do": "memory-spans-nodes",
+      "memory-state-outlives-a-deleted-pod": "memory-entry-outlives-pod",
+      "memory-state-outlives-a-rejected-pod": "",
+      "no-memory-hint-counts-as-no-preference": "memory-shortage-misreported",
+      "one-node-memory-lands-inside-a-two-node-group": "memory-group-broken memory-spans-nodes",
+      "pod-level-bare-container-rejected-under-container-scope": "bare-container-rejected",
+      "pod-level-bare-container-rejected-under-policy-none": "bare-container-rejected",
+      "pod-level-bare-container-rejected-under-single-numa-node": "bare-container-rejected",
+      "pod-level-devices-are-assigned-at-container-start": "devices-assigned-late restart-kills-pod",
+      "pod-level-empty-shared-pool-best-effort": "",
+      "pod-level-empty-shared-pool-restricted": "empty-pool-misreported",
+      "pod-scope-hint-ignores-huge-pages-of-init-containers": "pod-hint-ignores-hugepages",
+      "strict-reservation-empties-the-shared-pool": "shared-pool-empty",
+    }
+  `);
 });

@@ -60,11 +60,11 @@ describe('a kubelet does not start', () => {
   });
 
   test('on more NUMA nodes than allowed, unless the policy is none', () => {
-    const machine = ['vm-10numa-40'];
+    const machine = ['grace-2s-34numa-144'];
     const { message, remedy } = refusalOf(() => new Rig({ topologyManagerPolicy: 'restricted' }, { machine }));
     expect(message).toBe('unsupported on machines with more than 8 NUMA Nodes');
-    expect(remedy).toContain('max-allowable-numa-nodes: "10"');
-    expect(() => new Rig(topologyOption('max-allowable-numa-nodes', '10'), { machine })).not.toThrow();
+    expect(remedy).toContain('max-allowable-numa-nodes: "34"');
+    expect(() => new Rig(topologyOption('max-allowable-numa-nodes', '34'), { machine })).not.toThrow();
     expect(() => new Rig({ topologyManagerPolicyOptions: { nonsense: '1' } }, { machine })).not.toThrow();
   });
 
