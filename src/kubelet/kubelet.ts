@@ -161,7 +161,8 @@ export class Kubelet {
     } else if (admission.outcome === 'rejected') {
       const label = rejectionLabel(admission.reason);
       this.rejections.set(label, (this.rejections.get(label) ?? 0) + 1);
-      this.managers.podEnded(pod.uid);
+      const left = this.managers.podEnded(pod.uid);
+      if (left.length > 0) return { ...admission, warnings: [...admission.warnings, ...left] };
     }
     return admission;
   }

@@ -1,7 +1,7 @@
 /** The four managers of one kubelet, and how they start. */
 import { Topology } from '../../allocator/topology.js';
 import type { Checkpoints } from '../../model/checkpoints.js';
-import { KubeletStartError, type Problem, type Warning } from '../../model/diagnostic.js';
+import type { Problem, Warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import type { KubeletConfig } from '../../model/kubelet-config.js';
 import { CpuManager, type CpuState } from '../cpu/cpu-manager.js';
@@ -53,8 +53,6 @@ export const managerProblems = (config: KubeletConfig): Problem[] => [
 
 /** All three check their settings before any of them opens its checkpoint. */
 export function startManagers({ machine, config, devices, reserved }: ManagersSetup, saved: Checkpoints): Started {
-  const problems = managerProblems(config);
-  if (problems.length > 0) throw new KubeletStartError(problems);
   const topology = Topology.of(machine);
   const topologySettings = readTopologySettings(machine, config);
   const cpuSettings = readCpuSettings(topology, config, reserved.cpuMilli);
