@@ -1,7 +1,9 @@
 // Reading manifests, against JSON.parse of the same data in the same run. Times are CPU time.
 import { dump } from 'js-yaml';
 import { Bench } from 'tinybench';
+import { cpuClock } from '../src/host/clock.js';
 import { readManifests } from '../src/input/manifests/read.js';
+import { type Measured, report } from './targets.js';
 
 const STREAM_BYTES = 50e6;
 const LIVE_PODS = 150_000;
@@ -107,14 +109,9 @@ const CASES: Record<string, () => Case> = {
   'live pods, JSON List': liveList,
 };
 
-function cpuMilliseconds(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
-}
-
-for (const [name, build] of Object.entries(CASES)) {
+function measure([name, build]: [string, () => Case]): Measured {
   const { text, json, objects } = build();
-  const bench = new Bench({ time: 0, iterations: ROUNDS, warmup: false, throws: true, now: cpuMilliseconds });
+  const bench = new Bench({ time: 0, iterations: ROUNDS, warmup: false, throws: true, now: () => cpuClock() / 1e6 });
   const options = { async: false, beforeEach: () => globalThis.gc?.() };
   bench.add('parse', () => void JSON.parse(json), options);
   bench.add(
@@ -128,11 +125,8 @@ for (const [name, build] of Object.entries(CASES)) {
   const [parse = 0, read = 0] = bench
     .runSync()
     .map(({ result }) => ('latency' in result ? result.latency.p50 : Number.NaN));
-  const ratio = read / parse;
-  const met = ratio <= MOST_TIMES_JSON_PARSE;
-  if (!met) process.exitCode = 1;
-  console.log(
-    `${name}: ${objects} objects, ${(text.length / 1e6).toFixed(0)} MB in ${read.toFixed(0)} ms, ` +
-      `${ratio.toFixed(1)} × JSON.parse (${parse.toFixed(0)} ms); at most ${MOST_TIMES_JSON_PARSE}: ${met ? 'met' : 'MISSED'}`,
-  );
+  const detail = `${objects} objects, ${(text.length / 1e6).toFixed(0)} MB in ${read.toFixed(0)} ms`;
+  return { name, value: read / parse, atMost: MOST_TIMES_JSON_PARSE, unit: '× JSON.parse', detail };
 }
+
+report(Object.entries(CASES).map(measure));
