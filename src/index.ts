@@ -5,6 +5,8 @@ import type { InputError } from './model/diagnostic.js';
 import type { Files } from './model/files.js';
 import { type BenchOptions, type BenchReport, bench as benchIn } from './questions/bench/bench.js';
 import { flatten } from './questions/compare.js';
+import { type DiffOptions, diff as diffIn } from './questions/diff/diff.js';
+import type { Diff } from './questions/diff/result.js';
 import { type ExplainOptions, type Explanation, explain as explainIn } from './questions/explain/explain.js';
 import { fitCluster as fitIn } from './questions/fit/fit.js';
 import type { FitOptions } from './questions/fit/inputs.js';
@@ -18,6 +20,9 @@ import {
 } from './questions/simulate/cgroups.js';
 import { type SimulateOptions, type Simulation, simulate as simulateIn } from './questions/simulate/simulate.js';
 import { benchText } from './views/bench.js';
+import { diffMarkdown } from './views/diff/markdown.js';
+import type { DiffViewOptions } from './views/diff/rows.js';
+import { diffText } from './views/diff/text.js';
 import { explanationText } from './views/explain/explanation.js';
 import { fitText } from './views/fit/fit.js';
 import { formatFacts } from './views/flat.js';
@@ -123,4 +128,16 @@ export function simulateCgroups(options: CgroupSimulationOptions, files: Files =
 
 export function formatCgroupSimulation(simulation: CgroupSimulation, options: FormatOptions<'json'> = {}): string {
   return options.format === 'json' ? cgroupSimulationJson(simulation) : cgroupSimulationText(simulation, options);
+}
+
+export type { Diff, DiffOptions };
+
+/** What changes from `options` to `options.to`, grouped by cause, and whether that needs a drain. */
+export function diff(options: DiffOptions, files: Files = hostFiles): Diff {
+  return diffIn(options, files);
+}
+
+export function formatDiff(result: Diff, options: FormatOptions<'json' | 'markdown'> & DiffViewOptions = {}): string {
+  if (options.format === 'json') return json(result);
+  return options.format === 'markdown' ? diffMarkdown(result, options) : diffText(result, options);
 }

@@ -1,6 +1,7 @@
 /** The command line. It only declares and translates; each command loads its action when it runs. */
 import { Command } from 'commander';
 import { declareBench } from './commands/bench.js';
+import { declareDiff } from './commands/diff.js';
 import { declareExplain } from './commands/explain.js';
 import { declareFit } from './commands/fit.js';
 import { declareRender } from './commands/render.js';
@@ -25,6 +26,7 @@ const program = new Command('cgplan')
 
 declareRender(program);
 declareExplain(program);
+declareDiff(program);
 declareRun(program);
 declareSimulate(program);
 declareFit(program);

@@ -1,0 +1,38 @@
+import type { Command } from 'commander';
+import {
+  repeatable,
+  wholeNumber,
+  withExamples,
+  withNodeOptions,
+  withOutputOptions,
+  withPodFilter,
+  withPodOptions,
+} from '../options.js';
+
+export function declareDiff(program: Command): void {
+  const command = program
+    .command('diff')
+    .summary('What changes with another version, runtime, configuration, machine or manifest?')
+    .description(
+      'Compares two renderings: verdicts first, then whether to drain, then values by cause. Exits with 1 if they differ.',
+    )
+    .argument('[paths...]', 'manifests: files, folders, or - for standard input');
+  command
+    .optionsGroup('The change:')
+    .option('--to <path>', 'other manifests; repeatable', repeatable)
+    .option('--to-replicas <n>', 'instead of --replicas', wholeNumber)
+    .option('--to-kubernetes <version>', 'instead of --kubernetes')
+    .option('--to-runtime <runtime>', 'instead of --runtime')
+    .option('--to-machine <file|preset|spec>', 'instead of every --machine; repeatable', repeatable)
+    .option('--to-device <name=4@0,4@1>', 'instead of every --device; repeatable', repeatable)
+    .option('--to-kubelet <file|preset>', 'instead of every --kubelet; repeatable', repeatable)
+    .option('--to-set <path=value>', 'on top of --set; repeatable', repeatable)
+    .option('--to-feature-gates <A=true,B=false>', 'on top of --feature-gates', repeatable);
+  withPodFilter(withPodOptions(withNodeOptions(command)));
+  withOutputOptions(command, ['json', 'markdown']).option('--all', 'list every change');
+  withExamples(command, [
+    'cgplan diff app.yaml --runtime runc@1.2 --to-runtime runc@1.4',
+    'cgplan diff app.yaml --kubelet memory-qos --to-kubernetes 1.37',
+    'cgplan diff old/ --to new/ -o markdown',
+  ]).action(async (paths, flags) => (await import('../actions/diff.js')).diffAction(paths, flags));
+}

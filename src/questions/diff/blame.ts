@@ -1,0 +1,142 @@
+/** Says why a value moved in one step, from its reasons on either side. */
+import { podOfOwner } from '../../model/owner.js';
+import type { Traced } from '../../model/reason.js';
+import { printRuntime } from '../../model/runtimes.js';
+import type { Difference } from '../compare.js';
+import { derive } from '../explain/derivation.js';
+import { type Edits, podEdits, settingEdits } from './edits.js';
+import type { Aspect } from './result.js';
+import type { Step } from './steps.js';
+
+/** More edits than this are counted, not listed. */
+const MAX_EDITS_NAMED = 4;
+
+function listed(edits: readonly string[]): string {
+  const more = edits.length - MAX_EDITS_NAMED;
+  return edits.slice(0, MAX_EDITS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** A value and all that went into it. */
+function* lineage(traced: Traced | undefined): Generator<Traced> {
+  if (!traced) return;
+  yield traced;
+  for (const operand of Object.values(traced.reason?.operands ?? {}).flat()) yield* lineage(operand);
+}
+
+const ruleOf = (traced: Traced | undefined): string | undefined => traced?.reason?.rule.id;
+
+/** The name for files that change together. */
+function familyOf(field: string): string {
+  if (/^(hugetlb|emptyDir)\./.test(field)) return `${field.split('.')[0]}.*`;
+  return field.startsWith('allocatable.') ? 'allocatable' : field;
+}
+
+function verbOfPath({ before, after }: Difference): string {
+  if (before === undefined) return 'adds';
+  return after === undefined ? 'removes' : 'moves';
+}
+
+/** The rule behind `traced`, in words and with its numbers. */
+export function noteOn(field: string, traced: Traced): string {
+  const { because, formula, from } = derive({ ...traced, label: undefined });
+  if (because !== undefined) return `${familyOf(field)}: ${because}`;
+  const [only] = from;
+  const handsOn = from.length === 1 && only?.value === formula;
+  return `${traced.label ?? familyOf(field)} = ${(handsOn && only?.label) || formula}`;
+}
+
+export class Blame {
+  /** What changed in this step, as the subject of a sentence: `Kubernetes 1.37`. */
+  readonly subject: string;
+  private readonly settings: Edits;
+  private readonly podSummaries = new Map<string, string | undefined>();
+
+  constructor(readonly step: Step) {
+    this.settings = settingEdits(step.from.node.kubelet.setup.config, step.to.node.kubelet.setup.config);
+    this.subject = step.aspects.map((aspect) => this.subjectOf(aspect)).join(' with ');
+  }
+
+  /** What changed a pod's verdict. */
+  ofPod(key: string): string {
+    const { aspects, from, to } = this.step;
+    if (!aspects.includes('manifests')) return this.subject;
+    const isOnBothSides = from.verdicts.has(key) && to.verdicts.has(key);
+    return (
+      this.editsOfPod(key) ??
+      (this.isOnly('manifests') && isOnBothSides ? 'the change to other pods or objects' : this.subject)
+    );
+  }
+
+  /** Values with the same summary have the same cause. */
+  ofValue(difference: Difference): string {
+    const { owner, field } = difference;
+    const { aspects, from, to } = this.step;
+    const [before, after] = [from.reasonOf(owner, field), to.reasonOf(owner, field)];
+    const rules = [before, after].map(ruleOf).sort().join();
+    const isOwn = aspects.includes('manifests') && rules !== 'cpuset.shared,cpuset.shared';
+    const own = isOwn ? this.editsOfPod(podOfOwner(owner)) : undefined;
+    if (own !== undefined) return own;
+    if (this.isOnly('manifests')) return 'the change to the pods moves what they share';
+    if (this.isOnly('machine') || this.isOnly('devices') || (this.isOnly('kubelet') && this.settings.size === 1))
+      return this.subject;
+    if (field === 'path') return `${this.subject} ${verbOfPath(difference)} cgroups`;
+    if (rules === 'cpu.weight-linear,cpu.weight-quadratic') return this.weightFormula();
+    const cited = this.citedSettings([...lineage(before), ...lineage(after)]);
+    if (cited.length === 0) return `${this.subject} changes ${familyOf(field)}`;
+    return this.isOnly('kubelet') ? listed(cited) : `${this.subject} brings ${listed(cited)}`;
+  }
+
+  /** The value, or the first of its operands, that comes from a rule which played no part before. */
+  newlyRuled({ owner, field }: Difference): Traced | undefined {
+    const earlier = new Set([undefined, ...Array.from(lineage(this.step.from.reasonOf(owner, field)), ruleOf)]);
+    return [...lineage(this.step.to.reasonOf(owner, field))].find((traced) => !earlier.has(ruleOf(traced)));
+  }
+
+  private isOnly(aspect: Aspect): boolean {
+    return this.step.aspects.every((other) => other === aspect);
+  }
+
+  private subjectOf(aspect: Aspect): string {
+    const [before, after] = [this.step.from.setup.spec, this.step.to.setup.spec];
+    switch (aspect) {
+      case 'runtime':
+        return printRuntime(after.runtime);
+      case 'kubernetes':
+        return `Kubernetes ${after.release.minor}`;
+      case 'machine':
+        return before.machine.name === after.machine.name ? 'the new hardware' : `the machine ${after.machine.name}`;
+      case 'devices':
+        return 'the change to the devices';
+      case 'kubelet':
+        return (this.settings.size === 1 && [...this.settings.values()][0]) || 'the new kubelet configuration';
+      case 'manifests':
+        return 'the change to the manifests';
+    }
+  }
+
+  private citedSettings(operands: readonly Traced[]): string[] {
+    const labels = operands.flatMap(({ label }) => label ?? []);
+    const isCited = (setting: string): boolean =>
+      labels.some((label) => label === setting || label.split(' ').includes(setting));
+    return [...this.settings].filter(([setting]) => isCited(setting)).map(([, edit]) => edit);
+  }
+
+  private weightFormula(): string {
+    const [before, after] = [this.step.from.setup.spec.runtime, this.step.to.setup.spec.runtime];
+    if (after.weightFormula === 'quadratic' && before.oci === after.oci)
+      return `${after.oci} ${after.quadraticSince} changes the weight formula`;
+    return `${after.oci} ${after.version} has the ${after.weightFormula} weight formula`;
+  }
+
+  /** `Deployment web: memory limit of app 768Mi → 1Gi`, which is the same for all its replicas. */
+  private editsOfPod(key: string | undefined): string | undefined {
+    if (key === undefined) return undefined;
+    if (!this.podSummaries.has(key)) {
+      const [before, after] = [this.step.from.pod(key), this.step.to.pod(key)];
+      const edits = before && after ? [...podEdits(before, after).values()] : [];
+      const { kind, name } = after?.owner ?? { kind: 'Pod', name: after?.name };
+      this.podSummaries.set(key, edits.length > 0 ? `${kind} ${name}: ${listed(edits)}` : undefined);
+    }
+    return this.podSummaries.get(key);
+  }
+}

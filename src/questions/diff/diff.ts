@@ -1,0 +1,127 @@
+/** What changes between two nodes, or two sets of pods, and why? */
+import { refuse } from '../../model/diagnostic.js';
+import type { Files } from '../../model/files.js';
+import { podOfOwner } from '../../model/owner.js';
+import { compareFacts, type Difference } from '../compare.js';
+import { summariseNode } from '../node-summary.js';
+import type { PodVerdict } from '../pod-verdicts.js';
+import { distinct, type SetupOptions } from '../setup.js';
+import { Blame, noteOn } from './blame.js';
+import { judgeDrain } from './drain.js';
+import type { Cause, Change, Diff, PodOutcome, VerdictChange } from './result.js';
+import { Side } from './side.js';
+import { type Counterparts, changedAspects, readingOnce, stepsFrom } from './steps.js';
+
+export interface DiffOptions extends SetupOptions {
+  /** What the second side has instead. `set` and `featureGates` are applied after the first side's. */
+  readonly to: Counterparts;
+}
+
+const VERDICT_FIELDS = ['outcome', 'reason', 'qosClass'];
+
+const keyOf = ({ owner, field }: Difference): string => `${owner}\n${field}`;
+const isVerdict = ({ field }: Difference): boolean => VERDICT_FIELDS.includes(field);
+
+/** One step, with the facts that moved in it. */
+interface Move {
+  readonly blame: Blame;
+  readonly moved: ReadonlyMap<string, Difference>;
+}
+
+const outcomeOf = (verdict: PodVerdict | undefined): PodOutcome | undefined =>
+  verdict && { outcome: verdict.outcome, reason: verdict.reason, message: verdict.message, qosClass: verdict.qosClass };
+
+/** Pods that stop running come first. */
+function verdictChanges(
+  differences: readonly Difference[],
+  moves: readonly Move[],
+  first: Side,
+  last: Side,
+): VerdictChange[] {
+  const pods = new Set(differences.filter(isVerdict).flatMap(({ owner }) => podOfOwner(owner) ?? []));
+  const changes = [...pods].map((pod): VerdictChange => {
+    const causes = moves.filter(({ moved }) =>
+      VERDICT_FIELDS.some((field) => moved.has(keyOf({ owner: `pod:${pod}`, field }))),
+    );
+    const cause = causes.map(({ blame }) => blame.ofPod(pod)).join(', and ');
+    return { pod, before: outcomeOf(first.verdicts.get(pod)), after: outcomeOf(last.verdicts.get(pod)), cause };
+  });
+  const isRefused = ({ after }: VerdictChange): number => Number(after !== undefined && after.outcome !== 'admitted');
+  return changes.sort((a, b) => isRefused(b) - isRefused(a));
+}
+
+/** A pod that runs on one side only has its verdict to say so, and a cgroup that is on one side only has its path. */
+function valueChanges(differences: readonly Difference[], first: Side, last: Side): Difference[] {
+  const isOneSided = ({ field, before, after }: Difference): boolean =>
+    field === 'path' && (before === undefined || after === undefined);
+  const oneSided = new Set(differences.filter(isOneSided).map(({ owner }) => owner));
+  const runsOnBoth = (pod: string | undefined): boolean =>
+    pod === undefined || [first, last].every(({ verdicts }) => verdicts.get(pod)?.outcome === 'admitted');
+  return differences.filter(
+    (difference) =>
+      !isVerdict(difference) &&
+      runsOnBoth(podOfOwner(difference.owner)) &&
+      (difference.field === 'path' || !oneSided.has(difference.owner)),
+  );
+}
+
+interface Group {
+  readonly changes: Change[];
+  /** By the rule that each is about. */
+  readonly notes: Map<string | undefined, string>;
+}
+
+function causesIn({ blame, moved }: Move, values: readonly Difference[], moves: readonly Move[]): Cause[] {
+  const groups = new Map<string, Group>();
+  for (const difference of values) {
+    const key = keyOf(difference);
+    const inStep = moved.get(key);
+    if (!inStep) continue;
+    const summary = blame.ofValue(inStep);
+    const group: Group = groups.get(summary) ?? { changes: [], notes: new Map() };
+    groups.set(summary, group);
+    const isShared = moves.some((other) => other.moved !== moved && other.moved.has(key));
+    group.changes.push(isShared ? { ...difference, shared: true } : difference);
+    const novel = blame.newlyRuled(inStep);
+    const rule = novel?.reason?.rule.id;
+    if (novel && !group.notes.has(rule)) group.notes.set(rule, noteOn(inStep.field, novel));
+  }
+  return [...groups].map(([summary, { changes, notes }]) => ({
+    aspects: blame.step.aspects,
+    summary,
+    notes: [...notes.values()],
+    changes,
+  }));
+}
+
+export function diff({ to, ...options }: DiffOptions, host: Files): Diff {
+  if (changedAspects(to).length === 0) {
+    refuse('there is nothing to compare with', {
+      remedy: 'Give --to PATH for other manifests, or a flag such as --to-kubernetes 1.37.',
+    });
+  }
+  const files = readingOnce(host);
+  const first = new Side(options, files);
+  const steps = stepsFrom(first, options, to, files);
+  const last = steps.at(-1)?.to ?? first;
+  const moves = steps.map(
+    (step): Move => ({
+      blame: new Blame(step),
+      moved: new Map(compareFacts(step.from.facts, step.to.facts).map((difference) => [keyOf(difference), difference])),
+    }),
+  );
+  const differences = compareFacts(first.facts, last.facts);
+  const values = valueChanges(differences, first, last);
+  const causes = moves
+    .flatMap((move) => causesIn(move, values, moves))
+    .sort((a, b) => b.changes.length - a.changes.length);
+  const [before, after] = [summariseNode(first.node.kubelet.setup), summariseNode(last.node.kubelet.setup)];
+  const verdicts = verdictChanges(differences, moves, first, last);
+  // Last of all, since it restarts the first side's kubelet.
+  const newNode = steps.findLast(({ aspects }) =>
+    aspects.some((aspect) => aspect !== 'manifests' && aspect !== 'devices'),
+  )?.to;
+  const drain = newNode && judgeDrain(first, newNode);
+  const warnings = distinct([...first.warnings, ...last.warnings]);
+  return { same: differences.length === 0, before, after, verdicts, drain, causes, warnings };
+}

@@ -1,0 +1,56 @@
+import type { Warning } from '../../model/diagnostic.js';
+import type { Difference } from '../compare.js';
+import type { NodeSummary } from '../node-summary.js';
+import type { PodVerdict } from '../pod-verdicts.js';
+
+/** The parts of the input that can differ between the two sides. */
+export type Aspect = 'runtime' | 'kubernetes' | 'machine' | 'devices' | 'kubelet' | 'manifests';
+
+export type PodOutcome = Pick<PodVerdict, 'outcome' | 'reason' | 'message' | 'qosClass'>;
+
+/** A pod that is new, is gone, or has another outcome or class. */
+export interface VerdictChange {
+  /** `NAMESPACE/NAME`. */
+  readonly pod: string;
+  readonly before?: PodOutcome;
+  readonly after?: PodOutcome;
+  /** What changed it, such as `Kubernetes 1.37`. */
+  readonly cause: string;
+}
+
+export interface Change extends Difference {
+  /** Another cause has a part in it, and lists it too. */
+  readonly shared?: true;
+}
+
+export interface Cause {
+  /** More than one where the node would not start with only some of them changed. */
+  readonly aspects: readonly Aspect[];
+  /** `runc 1.3.2 changes the weight formula`. */
+  readonly summary: string;
+  /** For each field that another rule now decides, that rule, as it applies to the first change. */
+  readonly notes: readonly string[];
+  readonly changes: readonly Change[];
+}
+
+export interface Drain {
+  /**
+   * `required`: making the change under running pods fails, kills some, or is not supported.
+   * `to-take-effect`: it is safe, but some pods keep their old values until they are replaced.
+   */
+  readonly need: 'required' | 'to-take-effect' | 'none';
+  readonly reasons: readonly string[];
+}
+
+export interface Diff {
+  /** No verdict and no value differs. */
+  readonly same: boolean;
+  readonly before: NodeSummary;
+  readonly after: NodeSummary;
+  readonly verdicts: readonly VerdictChange[];
+  /** Absent if only manifests or devices differ. */
+  readonly drain?: Drain;
+  /** The largest first. */
+  readonly causes: readonly Cause[];
+  readonly warnings: readonly Warning[];
+}

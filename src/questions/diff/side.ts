@@ -1,0 +1,80 @@
+/** One side of a comparison: a node with its pods, as facts that can be traced to their reasons. */
+import type { Warning } from '../../model/diagnostic.js';
+import type { Files } from '../../model/files.js';
+import { podOfOwner } from '../../model/owner.js';
+import type { Traced } from '../../model/reason.js';
+import type { EmulatedNode } from '../../node/emulated-node.js';
+import { type Pod, podKey } from '../../pod/pod.js';
+import { type Fact, flatten } from '../compare.js';
+import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
+import { type Played, playSetup, readSetup, type Setup, type SetupOptions } from '../setup.js';
+
+/** The owner of the facts `allocatable.RESOURCE`. */
+const NODE = 'node';
+const ALLOCATABLE = 'allocatable.';
+const EMPTY_DIR = 'emptyDir.';
+
+export class Side {
+  readonly setup: Setup;
+  /** With `each`, this one is empty, and every pod has a node of its own. */
+  readonly node: EmulatedNode;
+  readonly verdicts: ReadonlyMap<string, PodVerdict>;
+  readonly warnings: readonly Warning[];
+  /** As they were when the pods had started. */
+  readonly facts: readonly Fact[];
+  private readonly pods: ReadonlyMap<string, Pod>;
+  private readonly ownNodes = new Map<string, EmulatedNode>();
+
+  constructor(options: SetupOptions, files: Files) {
+    const setup = readSetup(options, files);
+    const shared = playSetup(options.each ? { ...setup, pods: [] } : setup);
+    const plays: Played[] = [shared];
+    for (const pod of options.each ? setup.pods : []) {
+      const played = playSetup({ ...setup, pods: [pod], warnings: [] });
+      this.ownNodes.set(podKey(pod), played.node);
+      plays.push(played);
+    }
+    this.setup = setup;
+    this.node = shared.node;
+    this.pods = new Map(setup.pods.map((pod) => [podKey(pod), pod]));
+    this.verdicts = new Map(
+      plays.flatMap(({ node, results }) => podVerdicts(node, results)).map((verdict) => [verdict.name, verdict]),
+    );
+    this.warnings = plays.flatMap(({ warnings }) => warnings);
+    this.facts = this.readFacts();
+  }
+
+  get nodes(): EmulatedNode[] {
+    return [this.node, ...this.ownNodes.values()];
+  }
+
+  /** The pod as the API server stored it or, if that refused it, as it was submitted. */
+  pod(key: string): Pod | undefined {
+    return this.nodeOf(key).controlPlane.get(key) ?? this.pods.get(key);
+  }
+
+  readFacts(): Fact[] {
+    const cgroups = this.nodes.flatMap((node) =>
+      Object.entries(node.tree.snapshot()).filter(([owner]) => this.nodeOf(podOfOwner(owner)) === node),
+    );
+    const allocatable = [...this.node.kubelet.setup.resources.allocatable].map(
+      ([resource, { value }]): Fact => ({ owner: NODE, field: ALLOCATABLE + resource, value: `${value}` }),
+    );
+    return [...allocatable, ...flatten({ pods: [...this.verdicts.values()], cgroups: Object.fromEntries(cgroups) })];
+  }
+
+  reasonOf(owner: string, field: string): Traced | undefined {
+    if (owner === NODE) return this.node.kubelet.setup.resources.allocatable.get(field.slice(ALLOCATABLE.length));
+    const key = podOfOwner(owner);
+    const node = this.nodeOf(key);
+    if (field.startsWith(EMPTY_DIR)) {
+      return node.runner.pods.get(this.pod(key ?? '')?.uid ?? '')?.tmpfs.get(field.slice(EMPTY_DIR.length));
+    }
+    const entry = node.tree.get(owner);
+    return field === 'oom_score_adj' ? entry?.process?.oomScoreAdj : entry?.reasons.get(field);
+  }
+
+  private nodeOf(key: string | undefined): EmulatedNode {
+    return (key !== undefined && this.ownNodes.get(key)) || this.node;
+  }
+}

@@ -1,0 +1,150 @@
+/** What the text and the Markdown of a diff have in common. Every text here is plain and unescaped. */
+import { podOfOwner } from '../../model/owner.js';
+import { plural, printAmount } from '../../model/units.js';
+import type { Cause, Change, Diff, Drain, PodOutcome, VerdictChange } from '../../questions/diff/result.js';
+import { meaningOf, shownText } from '../file-values.js';
+
+export interface DiffViewOptions {
+  /** List every change, each on its own row. */
+  readonly all?: boolean;
+}
+
+function groupBy<Item>(items: readonly Item[], keyOf: (item: Item, index: number) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const [index, item] of items.entries()) {
+    const key = keyOf(item, index);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+const andMore = (first: string, count: number): string => (count > 1 ? `${first} and ${count - 1} more` : first);
+
+export function headline({ same, verdicts, causes }: Diff): string {
+  if (same) return 'Nothing changes: every verdict and every cgroup value is the same.';
+  const values = new Set(causes.flatMap(({ changes }) => changes.map(({ owner, field }) => `${owner} ${field}`))).size;
+  if (verdicts.length === 0) return `Changed: ${plural(values, 'value')}. Every verdict is the same.`;
+  return `Changed: ${plural(verdicts.length, 'verdict')} and ${plural(values, 'value')}.`;
+}
+
+export const DRAIN_TITLES: Readonly<Record<Drain['need'], string>> = {
+  required: 'Drain the node first',
+  'to-take-effect': 'Drain the node, or replace its pods, for the full effect',
+  none: 'No drain is needed',
+};
+
+export interface VerdictRow {
+  readonly pods: string;
+  readonly before: string;
+  readonly after: string;
+  readonly isRefused: boolean;
+  readonly cause: string;
+  /** Upstream's words for the first of the pods. */
+  readonly message?: string | undefined;
+}
+
+function printOutcome(side: PodOutcome | undefined): string {
+  if (!side) return 'absent';
+  const detail = side.outcome === 'admitted' ? side.qosClass : side.reason;
+  return detail === undefined ? side.outcome : `${side.outcome} (${detail})`;
+}
+
+/** The replicas of a workload share a row. */
+export function verdictRows(verdicts: readonly VerdictChange[], { all }: DiffViewOptions): VerdictRow[] {
+  const keyOf = ({ pod, before, after, cause }: VerdictChange, index: number): string =>
+    all ? `${index}` : [pod.replace(/-[^-/]+$/, '-'), printOutcome(before), printOutcome(after), cause].join('\n');
+  return groupBy(verdicts, keyOf).map((group) => {
+    const [{ pod, before, after, cause }] = group;
+    const isRefused = after !== undefined && after.outcome !== 'admitted';
+    return {
+      pods: andMore(pod, group.length),
+      before: printOutcome(before),
+      after: printOutcome(after),
+      isRefused,
+      cause,
+      message: after?.message,
+    };
+  });
+}
+
+const NOUNS = new Map([
+  ['container', ['container', 'containers']],
+  ['pod', ['pod', 'pods']],
+  ['sandbox', ['sandbox', 'sandboxes']],
+  ['scope', ['scope', 'scopes']],
+  ['conmon', ['monitor', 'monitors']],
+]);
+
+/** `41 containers, 12 pods, the node`. */
+export function reachOf({ changes }: Cause): string {
+  const owners = [...new Set(changes.map(({ owner }) => owner))];
+  const counts = [...NOUNS].flatMap(([kind, [noun = kind, nouns]]) => {
+    const count = owners.filter((owner) => owner.startsWith(`${kind}:`)).length;
+    return count === 0 ? [] : plural(count, noun, nouns);
+  });
+  return [...counts, ...(owners.some((owner) => !owner.includes(':')) ? ['the node'] : [])].join(', ');
+}
+
+export interface ChangeRow {
+  readonly owners: string;
+  readonly field: string;
+  readonly before: string;
+  readonly after: string;
+  readonly shared: boolean;
+}
+
+function printValue(field: string, text: string | undefined): string {
+  if (text === undefined) return 'absent';
+  const [, resource] = /^allocatable\.(.+)/.exec(field) ?? [];
+  if (resource !== undefined) return printAmount(resource, BigInt(text));
+  const meaning = meaningOf(field, text).replace(/:.*/, '');
+  return meaning ? `${text} (${meaning})` : shownText(text);
+}
+
+/** Whole paths are long, and differ for every cgroup. */
+function pathRow({ before, after }: Change): readonly [before: string, after: string] {
+  if (before === undefined || after === undefined)
+    return before === undefined ? ['absent', 'present'] : ['present', 'absent'];
+  const [from, to] = [before.split('/'), after.split('/')];
+  const fork = to.findIndex((name, depth) => name !== from[depth]);
+  const lastShared = (fork < 0 ? to.length : fork) - 1;
+  const shortened = (names: readonly string[]): string =>
+    `${lastShared > 1 ? '…' : ''}/${names.slice(Math.max(1, lastShared)).join('/')}`.replace(
+      /(?<=pod|[-/])[0-9a-f][0-9a-f_-]{31,}/g,
+      '…',
+    );
+  return [shortened(from), shortened(to)];
+}
+
+/** What is inside a pod moves with it. */
+function withoutFollowers(changes: readonly Change[]): Change[] {
+  const moved = new Set(changes.filter(({ field }) => field === 'path').map(({ owner }) => owner));
+  const follows = ({ owner, field }: Change): boolean =>
+    field === 'path' && !owner.startsWith('pod:') && moved.has(`pod:${podOfOwner(owner)}`);
+  return changes.filter((change) => !follows(change));
+}
+
+/** Owners of one kind whose value moves alike share a row. */
+export function changeRows({ changes }: Cause, { all }: DiffViewOptions): ChangeRow[] {
+  const rows = (all ? changes : withoutFollowers(changes)).map((change): ChangeRow => {
+    const { owner, field, shared = false } = change;
+    const [before, after] =
+      field === 'path' && !all ? pathRow(change) : [printValue(field, change.before), printValue(field, change.after)];
+    return { owners: owner.replaceAll(':', ' '), field, before, after, shared };
+  });
+  const keyOf = ({ owners, field, before, after, shared }: ChangeRow, index: number): string =>
+    all ? `${index}` : [owners.split(' ')[0], field, before, after, shared].join('\n');
+  return groupBy(rows, keyOf).map((group) => ({ ...group[0], owners: andMore(group[0].owners, group.length) }));
+}
+
+/** The first `most` of `rows`, unless all are wanted, and a line that counts the rest. */
+export function limited<Row>(
+  rows: readonly Row[],
+  most: number,
+  { all }: DiffViewOptions,
+): [shown: readonly Row[], rest: string[]] {
+  if (all || rows.length <= most + 1) return [rows, []];
+  return [rows.slice(0, most), [`… and ${rows.length - most} more; --all lists them`]];
+}

@@ -1,0 +1,51 @@
+import type { Cause, Diff, Drain } from '../../questions/diff/result.js';
+import { nodeHeader } from '../node-header.js';
+import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
+import { changeRows, type DiffViewOptions, DRAIN_TITLES, headline, limited, reachOf, verdictRows } from './rows.js';
+
+const MAX_VERDICTS = 30;
+const MAX_ROWS = 8;
+
+function sidesLines({ before, after }: Diff, paint: Palette): string[] {
+  const [from, to] = [nodeHeader(before, paint).join(''), nodeHeader(after, paint).join('')];
+  const assumed = [...new Set([...before.assumptions, ...after.assumptions])].join('; ');
+  const sides = from === to ? [from] : [`From: ${from}`, `To:   ${to}`];
+  return assumed ? [...sides, paint.dim(oneLine(`Assumed: ${assumed}`))] : sides;
+}
+
+function verdictLines({ verdicts }: Diff, options: DiffViewOptions, paint: Palette): string[] {
+  if (verdicts.length === 0) return [];
+  const [rows, rest] = limited(verdictRows(verdicts, options), MAX_VERDICTS, options);
+  const lines = rows.flatMap(({ pods, before, after, isRefused, cause, message }) => [
+    `${oneLine(pods)}  ${before} → ${isRefused ? paint.red(after) : after}`,
+    ...indent([...(message === undefined ? [] : [oneLine(message)]), paint.dim(oneLine(`cause: ${cause}`))]),
+  ]);
+  return [paint.bold('Verdicts'), ...indent([...lines, ...rest])];
+}
+
+function drainLines({ need, reasons }: Drain, paint: Palette): string[] {
+  const colour = { required: paint.red, 'to-take-effect': paint.yellow, none: paint.green }[need];
+  return [paint.bold(colour(DRAIN_TITLES[need])), ...indent(reasons.map(oneLine))];
+}
+
+function causeLines(cause: Cause, options: DiffViewOptions, paint: Palette): string[] {
+  const [rows, rest] = limited(changeRows(cause, options), MAX_ROWS, options);
+  const cells = rows.map(({ owners, field, before, after, shared }) => [
+    oneLine(owners),
+    oneLine(field),
+    `${oneLine(before)} → ${paint.cyan(oneLine(after))}${shared ? paint.dim('  (with another cause)') : ''}`,
+  ]);
+  const notes = cause.notes.map((note) => paint.dim(oneLine(`now ${note}`)));
+  return [`${paint.bold(oneLine(cause.summary))}: ${reachOf(cause)}`, ...indent([...table(cells), ...rest, ...notes])];
+}
+
+export function diffText(diff: Diff, options: TextOptions & DiffViewOptions): string {
+  const paint = paletteFor(options);
+  return paragraphs([
+    sidesLines(diff, paint),
+    [headline(diff)],
+    verdictLines(diff, options, paint),
+    diff.drain ? drainLines(diff.drain, paint) : [],
+    ...diff.causes.map((cause) => causeLines(cause, options, paint)),
+  ]);
+}
