@@ -5,7 +5,7 @@ import type { ResourceList } from '../model/resources.js';
 import { below, type Source } from '../model/source.js';
 import type { ClusterObjects, LimitRange } from '../pod/objects.js';
 import type { PodPatch } from '../pod/patch.js';
-import { isFinished, type Pod, type PodSpec, perSpec, type QosClass, type StoredPod } from '../pod/pod.js';
+import { isFinished, type Pod, type PodSpec, perSpec, type QosClass, type StoredPod, withFields } from '../pod/pod.js';
 import { decideQos } from '../pod/qos.js';
 import { CONTAINER_LISTS, rereadAmounts } from './amounts.js';
 import { applyPriorityClass, applyRuntimeClass, type Classed, strayOverheadFaults } from './classes.js';
@@ -69,7 +69,7 @@ export class ApiServer {
     const fieldFaults = [...metadataFaults(pod), ...review.fieldFaults];
     if (fieldFaults.length > 0) return invalid(pod.name, fieldFaults);
     if (review.policyFaults.length > 0) return forbidden(pod.name, review.policyFaults);
-    const stored: StoredPod = { ...pod, spec: review.stored, qosClass: review.qosClass };
+    const stored: StoredPod = withFields(pod, { spec: review.stored, qosClass: review.qosClass });
     if (!pod.isStatic) {
       const quotaFaults = this.quotas.faults({ ...stored, spec: review.admitted });
       if (quotaFaults.length > 0) return forbidden(pod.name, quotaFaults);
@@ -90,7 +90,7 @@ export class ApiServer {
 
   /** A pod that exists already. It gains only what any stored pod has, and is never refused. */
   adopt(pod: Pod): StoredPod {
-    const stored = { ...pod, ...(pod.isStatic ? this.adoptedStatic : this.adopted)(pod.spec) };
+    const stored = withFields(pod, (pod.isStatic ? this.adoptedStatic : this.adopted)(pod.spec));
     if (!isFinished(pod)) this.quotas.adopt(stored);
     return stored;
   }

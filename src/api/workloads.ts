@@ -1,6 +1,6 @@
 /** What controllers do: turn a workload into pods. */
 import { derivedUid } from '../pod/identity.js';
-import { type Pod, perSpec } from '../pod/pod.js';
+import { type Pod, perSpec, withFields } from '../pod/pod.js';
 import type { Workload } from '../pod/workload.js';
 import { withDaemonTolerations } from './tolerations.js';
 
@@ -15,6 +15,6 @@ export function expandWorkload(workload: Workload, replicas: number = workload.r
   return Array.from({ length: replicas }, (_, index) => {
     const podName = `${template.name}-${firstOrdinal + index}`;
     const uid = derivedUid(template.namespace, podName, template.isStatic);
-    return { ...template, name: podName, uid, owner, spec, status: undefined };
+    return withFields(template, { name: podName, uid, owner, spec, status: undefined });
   });
 }

@@ -38,10 +38,10 @@ export class ActivePods {
   }
 
   /** Adds a pod, or replaces it in its place. */
-  set(pod: ActivePod): void {
-    const { uid } = pod.desired;
+  set({ desired, allocated, actuated }: ActivePod): void {
+    const { uid } = desired;
     this.count(uid, -1);
-    this.pods.set(uid, { ...pod, held: demandDuringResize(pod.allocated.spec, pod.actuated.spec) });
+    this.pods.set(uid, { desired, allocated, actuated, held: demandDuringResize(allocated.spec, actuated.spec) });
     this.count(uid, 1);
   }
 

@@ -74,10 +74,12 @@ export function placementRefusal(
   others: () => readonly StoredPod[],
 ): Refusal | undefined {
   const { spec } = pod;
-  const selected = node
-    ? matchesNode(spec, { name: node.name, labels: new Map([...standard, ...node.labels]) })
-    : matchesKnownLabels(spec, standard);
-  if (!selected) return failed('NodeAffinity', "node(s) didn't match Pod's node affinity/selector");
+  const isSelected = (): boolean =>
+    node
+      ? matchesNode(spec, { name: node.name, labels: new Map([...standard, ...node.labels]) })
+      : matchesKnownLabels(spec, standard);
+  const selects = spec.nodeSelector.size > 0 || spec.affinity?.node?.required !== undefined;
+  if (selects && !isSelected()) return failed('NodeAffinity', "node(s) didn't match Pod's node affinity/selector");
   if (node && pod.nodeName && pod.nodeName !== node.name) {
     return failed('NodeName', "node(s) didn't match the requested node name");
   }

@@ -120,6 +120,15 @@ export interface StoredPod extends Pod {
   readonly qosClass: QosClass;
 }
 
+/**
+ * A copy with some fields set. A spread that gains a field gives each result a hidden class of its own in Node 20,
+ * which makes 150,000 pods several times larger and slower to read.
+ */
+export const withFields = <Like extends Pod, Fields extends Partial<StoredPod>>(
+  pod: Like,
+  fields: Fields,
+): Like & Fields => Object.assign({}, pod, fields);
+
 /** `NAMESPACE/NAME`. */
 export const podKey = (pod: Pick<Pod, 'namespace' | 'name'>): string => `${pod.namespace}/${pod.name}`;
 

@@ -83,7 +83,7 @@ function keyOf(plan: Omit<Plan, 'key'>): string {
   const spreads = (list: readonly Spread[]): unknown[] =>
     list.map(({ counts, maxSkew, minDomains, self }) => [counts.id, maxSkew, minDomains, self]);
   return JSON.stringify([
-    [eligibilityKey(spec), [...demand.requests], demand.scoredArriving, ports, spec.priority],
+    [eligibilityKey(spec), [...demand.requests], demand.scoredArriving, ports, spec.priority, spec.preemptionPolicy],
     [spreads(spread), spreads(softSpread), ids(affinity), plan.matchesOwnAffinity, ids(antiAffinity), ids(forbiddenBy)],
     attractions.map(({ counts, weight }) => [counts.id, weight]),
   ]);

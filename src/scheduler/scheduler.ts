@@ -72,6 +72,12 @@ export class Scheduler {
     return this.planner.planFor(pod);
   }
 
+  /** Equal for arrivals that get the same answers. */
+  keyOf({ pod, only }: Arrival): string {
+    const { key } = this.planFor(pod);
+    return only === undefined ? key : `${only} ${key}`;
+  }
+
   /** The node that the pod would be bound to. */
   choose({ pod, only }: Arrival): number | undefined {
     if (only === undefined) return this.rankingFor(pod).best();

@@ -136,7 +136,11 @@ describe('the queue', () => {
     fitOf([node('a', { pods: '5000' }), workload('Deployment', 'web', 2500, {})], {
       onProgress: (progress) => seen.push(progress),
     });
-    expect(seen.map(({ done, total }) => `${done}/${total}`)).toEqual(['0/2500', '1000/2500', '2000/2500']);
+    expect(seen.filter(({ task }) => task === 'Placing pods').map(({ done, total }) => `${done}/${total}`)).toEqual([
+      '0/2500',
+      '1000/2500',
+      '2000/2500',
+    ]);
   });
 });
 

@@ -5,20 +5,24 @@ import type { Files } from '../../model/files.js';
 import { resolveGates } from '../../model/releases.js';
 import { didYouMean } from '../../model/suggest.js';
 import { plural } from '../../model/units.js';
+import type { StoredPod } from '../../pod/pod.js';
+import type { SchedulerOptions } from '../../scheduler/scheduler.js';
 import { globMatcher } from '../select-pods.js';
 import { distinct } from '../setup.js';
 import type { Fleet } from './fleet.js';
-import { anotherLike, type Group, groupPods, storedSample } from './groups.js';
+import { groupPods } from './grouper.js';
+import { anotherLike, canGrow, type Group, storedSample } from './groups.js';
 import { growthOf } from './growth.js';
 import { headroomOf } from './headroom.js';
-import { type FitOptions, flagged, readInputs } from './inputs.js';
+import { type FitInputs, type FitOptions, flagged, readInputs } from './inputs.js';
 import { ordersOn } from './orders.js';
 import { Placing } from './placing.js';
 import { nodeUse, resourceUse } from './resources.js';
 import type { FitResult } from './result.js';
 import { gatherSites, type Site } from './sites.js';
+import { type Summary, summarise } from './summary.js';
 import { recreationWarnings, unmodelledNeeds } from './unmodelled.js';
-import { belongsToNode } from './why.js';
+import { Explainer } from './why.js';
 
 /** From this many nodes, a real scheduler stops looking once it has found enough feasible ones. */
 const SAMPLED_FROM = 100;
@@ -41,7 +45,7 @@ function assumptionsOf(sites: readonly Site[]): string[] {
   ];
 }
 
-function groupsNamed(patterns: readonly string[], groups: readonly Group[]): Group[] {
+function groupsNamed(patterns: readonly string[], groups: readonly Group[]): Set<Group> {
   const shortName = ({ name }: Group): string => name.slice(name.indexOf('/') + 1);
   const named = patterns.flatMap((pattern) => {
     const matches = globMatcher(pattern);
@@ -53,7 +57,7 @@ function groupsNamed(patterns: readonly string[], groups: readonly Group[]): Gro
       remedy,
     });
   });
-  return [...new Set(named)];
+  return new Set(named);
 }
 
 /** The nodes where the order can matter or, if there is none, all whose kubelets are known. */
@@ -74,59 +78,73 @@ function nodesForOrders(fleet: Fleet, name: string | undefined): number[] {
   return sensitive.length > 0 ? sensitive : known;
 }
 
-export function fitCluster(options: FitOptions, files: Files): FitResult {
-  const { onProgress = (): void => {}, replicas, orders, seed = 1 } = options;
-  const warnings: Warning[] = [];
-  const { manifests, pools: nodePools, spec } = readInputs(options, files, warnings);
-  const { release } = spec;
-  const { objects } = manifests;
-  const workloads = manifests.workloads.map((workload) =>
-    replicas === undefined || workload.kind === 'Pod' ? workload : { ...workload, replicas },
-  );
-  const { sites, pools } = gatherSites(manifests.nodes, nodePools, warnings);
-  const api = new ApiServer(release, resolveGates(release, spec.kubelet.fields.featureGates), objects);
-  const groups = groupPods(workloads, sites, api, warnings);
-  const growable = groups.filter(({ sample }) => !belongsToNode(sample));
-  const measured = options.headroom?.length ? groupsNamed(options.headroom, growable) : undefined;
+/** A further pod of each workload that could have one. A workload that can never fit says nothing of what is stranded. */
+function furtherPods(summaries: readonly Summary[]): StoredPod[] {
+  return summaries.flatMap(({ group, workload }) => {
+    const pod = storedSample(group);
+    const isHopeless = workload.setbacks.some(({ prospect }) => prospect?.ever === false);
+    return pod && canGrow(group) && !isHopeless ? anotherLike(pod, `${pod.name}-more`) : [];
+  });
+}
 
-  const ignored = (options.ignoreResource ?? []).map(globMatcher);
-  const ignores = (resource: string): boolean => ignored.some((matches) => matches(resource));
-  const namespaces = new Set(workloads.map(({ namespace }) => namespace));
-  const listsFeasible = options.feasible ?? false;
+function schedulerOptions({ ignoreResource = [] }: FitOptions, { manifests, spec }: FitInputs): SchedulerOptions {
+  const ignored = ignoreResource.map(globMatcher);
+  return {
+    release: spec.release,
+    objects: manifests.objects,
+    namespaces: new Set(manifests.workloads.map(({ namespace }) => namespace)),
+    ignores: (resource) => ignored.some((matches) => matches(resource)),
+  };
+}
+
+export function fitCluster(options: FitOptions, files: Files): FitResult {
+  const { onProgress = (): void => {}, feasible: listsFeasible = false, orders, seed = 1 } = options;
+  const warnings: Warning[] = [];
+  const inputs = readInputs(options, files, warnings);
+  const { manifests, spec } = inputs;
+  const { sites, pools } = gatherSites(manifests.nodes, inputs.pools, warnings);
+  const api = new ApiServer(
+    spec.release,
+    resolveGates(spec.release, spec.kubelet.fields.featureGates),
+    manifests.objects,
+  );
+  const groups = groupPods(manifests.workloads, sites, api, warnings);
+  const measured = groupsNamed(options.headroom ?? [], groups.filter(canGrow));
+
   const placing = new Placing(
     sites,
     groups,
-    { release, objects, namespaces, ignores, listsFeasible, onProgress },
+    { ...schedulerOptions(options, inputs), listsFeasible, onProgress },
     warnings,
   );
   const { fleet, unplaced, refused } = placing;
-
-  const answers = groups.map((group) => {
-    const summary = placing.summarise(group);
-    const pods = group.unbound.map((entry) => placing.fateOf(entry));
-    if (pods.length > 0 || measured?.includes(group))
-      warnings.push(...unmodelledNeeds(group), ...recreationWarnings(group, summary, pods));
-    return { summary, pods };
+  const explainer = new Explainer(fleet);
+  const summaries = groups.map((group, done) => {
+    onProgress({ task: 'Explaining workloads', done, total: groups.length });
+    return summarise(group, placing, explainer);
   });
-  const pods = answers.flatMap((answer) => answer.pods);
-  const samples = growable
-    .flatMap((group) => storedSample(group) ?? [])
-    .map((pod) => anotherLike(pod, `${pod.name}-more`));
+  for (const summary of summaries) {
+    if (summary.pods.length > 0 || measured.has(summary.group))
+      warnings.push(...unmodelledNeeds(summary.group), ...recreationWarnings(summary));
+  }
+
+  const pods = summaries.flatMap((summary) => summary.pods);
   const trying = { fleet, api, onProgress };
   const shortfall = { ...trying, groups, unplaced: unplaced.filter(({ only }) => only === undefined) };
   const verdicts = orders
     ? ordersOn(fleet, nodesForOrders(fleet, options.node), refused, { orders, seed, onProgress })
     : undefined;
   return {
-    kubernetes: release.minor,
+    kubernetes: spec.release.minor,
     fits: pods.every(({ outcome }) => outcome === 'placed') && !verdicts?.some(({ failed }) => failed > 0),
     pods,
-    workloads: answers.map(({ summary }) => summary),
+    workloads: summaries.map(({ workload }) => workload),
     nodes: nodeUse(fleet),
-    resources: resourceUse(fleet, samples),
-    ...(measured && { headroom: measured.map((group) => headroomOf(group, trying)) }),
+    resources: resourceUse(fleet, furtherPods(summaries)),
+    ...(measured.size > 0 && { headroom: [...measured].map((group) => headroomOf(group, trying)) }),
     ...(options.addNodes && { nodesToAdd: pools.map((pool) => growthOf(pool, shortfall)) }),
     ...(verdicts && { orders: verdicts }),
+    skipped: manifests.skipped,
     assumptions: assumptionsOf(sites),
     warnings: distinct(warnings),
   };

@@ -2,13 +2,12 @@
 import type { StoredPod } from '../../pod/pod.js';
 import { bump } from '../../scheduler/memo.js';
 import type { Fleet } from './fleet.js';
-import { anotherLike, daemonFor, daemonWants, type Group, titleOf, workloadOf } from './groups.js';
+import { anotherLike, belongsToNode, daemonFor, daemonWants, type Group, titleOf, workloadOf } from './groups.js';
 import type { Trying } from './headroom.js';
 import type { Queued } from './placing.js';
 import { drain } from './queue.js';
 import type { Growth } from './result.js';
 import type { Pool, Site } from './sites.js';
-import { belongsToNode } from './why.js';
 
 /** As many as the largest supported cluster has. */
 const MAX_ADDED = 5000;

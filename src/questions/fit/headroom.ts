@@ -1,9 +1,9 @@
 /** How many more pods of one workload fit, and what stops the next. */
 import type { ApiServer, Verdict } from '../../api/server.js';
 import type { StoredPod } from '../../pod/pod.js';
+import { boundPod, invalidSetback, pendingPod } from './fates.js';
 import type { Fleet } from './fleet.js';
 import { anotherLike, type Group, MAX_PODS, titleOf } from './groups.js';
-import { boundPod, invalidSetback, pendingPod } from './placing.js';
 import type { FitProgress, Headroom, Setback } from './result.js';
 import { Explainer, numaRoomOf } from './why.js';
 

@@ -100,5 +100,9 @@ export function readInputs(options: FitOptions, files: Files, warnings: Warning[
   if (twin) refuse(`there are two pools named "${twin.name}"`, { at: twin.source, remedy: 'Rename one.' });
   for (const raised of [spec, ...stated.map((pool) => pool.spec), manifests])
     for (const found of raised.warnings) warnings.push(found);
-  return { manifests, pools, spec };
+  const { replicas } = options;
+  const workloads = manifests.workloads.map((workload) =>
+    replicas === undefined || workload.kind === 'Pod' ? workload : { ...workload, replicas },
+  );
+  return { manifests: { ...manifests, workloads }, pools, spec };
 }

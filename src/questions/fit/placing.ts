@@ -1,17 +1,16 @@
 /** Puts the input's pods on the fleet, and says what became of each. */
-
 import type { Admission } from '../../kubelet/admission.js';
 import { type Warning, warning } from '../../model/diagnostic.js';
 import { perSpec, podKey, type StoredPod } from '../../pod/pod.js';
-import { demandOf } from '../../scheduler/demand.js';
-import { bump, obtain } from '../../scheduler/memo.js';
+import { obtain } from '../../scheduler/memo.js';
 import type { SchedulerOptions } from '../../scheduler/scheduler.js';
+import { boundPod, gatedPod, invalidSetback, pendingPod } from './fates.js';
 import { type Binding, Fleet, type Newcomer } from './fleet.js';
-import { type Group, storedSample, titleOf, type Unbound } from './groups.js';
+import { type Group, titleOf, type Unbound } from './groups.js';
 import { type Attempt, drain } from './queue.js';
-import type { FitPod, FitProgress, Setback, WorkloadFit } from './result.js';
+import type { FitPod, FitProgress, NumaRoom } from './result.js';
 import type { Site } from './sites.js';
-import { Explainer, numaRoomOf } from './why.js';
+import { numaRoomOf } from './why.js';
 
 export interface Queued extends Newcomer {
   readonly group: Group;
@@ -24,39 +23,6 @@ export interface PlacingOptions extends SchedulerOptions {
 
 const PROGRESS_EVERY = 1000;
 
-const GATED = { reason: 'SchedulingGated', message: 'Scheduling is blocked due to non-empty scheduling gates' };
-
-export function invalidSetback({ pod, verdict }: Unbound): Setback | undefined {
-  if (verdict.accepted) return undefined;
-  const example = { name: podKey(pod), outcome: 'invalid', node: null, message: verdict.message } as const;
-  return { outcome: 'invalid', pods: 1, example, problems: verdict.problems };
-}
-
-export function pendingPod(fleet: Fleet, newcomer: Newcomer): FitPod {
-  const { pod } = newcomer;
-  const why = pod.spec.schedulingGates?.length ? GATED : { message: fleet.scheduler.message(newcomer) };
-  return { name: podKey(pod), outcome: 'pending', node: null, ...why };
-}
-
-export function boundPod(fleet: Fleet, pod: StoredPod, { node, refusal, rejectedBy, preemption }: Binding): FitPod {
-  return {
-    name: podKey(pod),
-    outcome: 'placed',
-    node: fleet.nameOf(node),
-    ...(rejectedBy && { rejectedBy: rejectedBy.map((other) => fleet.nameOf(other)) }),
-    ...(preemption && {
-      outcome: 'preempts',
-      node: null,
-      message: preemption.message,
-      nominatedNode: fleet.nameOf(node),
-      victims: preemption.victims.map((victim) => podKey(victim.pod)).sort(),
-      overBudget: preemption.overBudget,
-    }),
-    ...(refusal && { outcome: refusal.outcome, message: refusal.message }),
-    ...(refusal?.outcome === 'rejected' && { reason: refusal.reason }),
-  };
-}
-
 export class Placing {
   readonly fleet: Fleet;
   /** The pods that end without a node though a scheduler tried: Pending, rejected or preempted. */
@@ -65,8 +31,7 @@ export class Placing {
   readonly refused = new Map<number, StoredPod[]>();
   private readonly fates = new Map<StoredPod, FitPod>();
   /** For the first pod of a workload that a kubelet refuses for each reason. */
-  private readonly rooms = new Map<string, Setback['numa']>();
-  private readonly explainer: Explainer;
+  private readonly rooms = new Map<string, NumaRoom[]>();
 
   constructor(
     sites: readonly Site[],
@@ -88,7 +53,6 @@ export class Placing {
       warnings.push(...admission.warnings.filter(({ id }) => id !== 'resource-not-on-node'));
     };
     this.fleet = new Fleet(sites, options, { judged, evicted });
-    this.explainer = new Explainer(this.fleet);
     this.holdBound();
     this.placeUnbound();
   }
@@ -99,57 +63,16 @@ export class Placing {
     return fate;
   }
 
-  summarise(group: Group): WorkloadFit {
-    const { kind, name, bound, unbound } = group;
-    const nodes = new Map<string, number>();
-    const setbacks = new Map<string, Setback>();
-    let placed = 0;
-    for (const entry of unbound) {
-      const fate = this.fateOf(entry);
-      if (fate.outcome === 'placed') {
-        bump(nodes, fate.node ?? '', 1);
-        placed++;
-        continue;
-      }
-      const key = `${fate.outcome} ${fate.reason}`;
-      const known = setbacks.get(key);
-      setbacks.set(
-        key,
-        known ? { ...known, pods: known.pods + 1 } : this.explain(group, entry, { ...fate, outcome: fate.outcome }),
-      );
-    }
-    return {
-      kind,
-      name,
-      requests: Object.fromEntries(
-        [...demandOf(storedSample(group) ?? group.sample).requests].filter(([resource]) => resource !== 'pods'),
-      ),
-      bound: bound.length,
-      unbound: unbound.length,
-      placed,
-      nodes: [...nodes].map(([node, pods]) => ({ name: node, pods })),
-      setbacks: [...setbacks.values()],
-    };
-  }
-
-  private explain(group: Group, entry: Unbound, example: FitPod & Pick<Setback, 'outcome'>): Setback {
-    const setback = invalidSetback(entry) ?? { outcome: example.outcome, pods: 1, example };
-    if (!entry.verdict.accepted) return setback;
-    const newcomer = { pod: entry.verdict.pod, only: entry.only ?? entry.direct };
-    if (example.outcome === 'pending' && !example.reason) return { ...setback, ...this.explainer.pending(newcomer) };
-    if (example.outcome !== 'rejected') return setback;
-    return {
-      ...setback,
-      numa: this.rooms.get(`${titleOf(group)} ${example.reason}`),
-      prospect: this.explainer.prospect(newcomer),
-    };
+  /** What was free to pin when a kubelet first refused one of the workload's pods for this reason. */
+  roomAtRejection(group: Group, reason: string | undefined): NumaRoom[] | undefined {
+    return this.rooms.get(`${titleOf(group)} ${reason}`);
   }
 
   /** A kubelet admits the pods that it finds oldest first. */
   private holdBound(): void {
     const ageOf = ({ creationTimestamp, status }: StoredPod): number =>
       Date.parse(creationTimestamp ?? status?.startTime ?? '') || Number.MAX_SAFE_INTEGER;
-    const bound = this.groups.flatMap((group) => group.bound).map((entry) => ({ ...entry, age: ageOf(entry.pod) }));
+    const bound = this.groups.flatMap((group) => group.bound).map(({ pod, node }) => ({ pod, node, age: ageOf(pod) }));
     for (const [done, { pod, node }] of bound.sort((a, b) => a.age - b.age).entries()) {
       if (done % PROGRESS_EVERY === 0)
         this.options.onProgress({ task: 'Counting bound pods', done, total: bound.length });
@@ -171,8 +94,7 @@ export class Placing {
         if (!verdict.accepted) continue;
         const item = { pod: verdict.pod, only: only ?? direct, group };
         if (direct !== undefined) this.record(item, { node: direct, refusal: fleet.deliver(item.pod, direct) });
-        else if (item.pod.spec.schedulingGates?.length)
-          fates.set(item.pod, { ...pendingPod(fleet, item), ...noneFeasible });
+        else if (item.pod.spec.schedulingGates?.length) fates.set(item.pod, { ...gatedPod(item.pod), ...noneFeasible });
         else queue.push(item);
       }
     }
@@ -186,11 +108,7 @@ export class Placing {
     // Nothing changes any more, so replicas share one message.
     const messages = new Map<string, FitPod>();
     for (const item of pending) {
-      const like = obtain(
-        messages,
-        `${item.only} ${item.pod.spec.preemptionPolicy} ${fleet.scheduler.planFor(item.pod).key}`,
-        () => pendingPod(fleet, item),
-      );
+      const like = obtain(messages, fleet.scheduler.keyOf(item), () => pendingPod(fleet, item));
       fates.set(item.pod, { ...like, name: podKey(item.pod), ...noneFeasible });
     }
     for (const item of queue)

@@ -2,28 +2,33 @@
 import type { StoredPod } from '../../pod/pod.js';
 import { freeOn, type Ledger } from '../../scheduler/cluster.js';
 import { firstFailure, isFeasible } from '../../scheduler/filters.js';
-import { bump } from '../../scheduler/memo.js';
+import { bump, obtain } from '../../scheduler/memo.js';
 import type { Plan } from '../../scheduler/plan.js';
 import type { Fleet } from './fleet.js';
 import type { NodeFit, ResourceUse } from './result.js';
+import { likenessOf } from './why.js';
 
 interface Taker {
   readonly pod: StoredPod;
   readonly plan: Plan;
+  /** By node, for the kubelets that have been asked. */
+  readonly admitted: Map<number, boolean>;
 }
 
 const FIRST = ['cpu', 'memory', 'pods'];
 
-function kubeletAdmits(fleet: Fleet, pod: StoredPod, node: number): boolean {
-  return !fleet.isOrderSensitive(node) || fleet.kubeletOf(node)?.fork().admit(pod).outcome === 'admitted';
+function kubeletAdmits(fleet: Fleet, { pod, admitted }: Taker, node: number): boolean {
+  if (!fleet.isOrderSensitive(node)) return true;
+  return obtain(admitted, node, () => fleet.kubeletOf(node)?.fork().admit(pod).outcome === 'admitted');
 }
 
 /** Why no taker can come to the node: what stops the first that its rules let in. Undefined if one can. */
 function strandingCause(fleet: Fleet, takers: readonly Taker[], node: number): string | undefined {
   let cause: string | undefined;
-  for (const { pod, plan } of takers) {
+  for (const taker of takers) {
+    const { plan } = taker;
     if (isFeasible(plan, node)) {
-      if (kubeletAdmits(fleet, pod, node)) return undefined;
+      if (kubeletAdmits(fleet, taker, node)) return undefined;
       cause = 'kubelet';
     } else if (cause === undefined && plan.eligibility.barriers[node] === 0) {
       const failure = firstFailure(plan, node);
@@ -58,7 +63,8 @@ function useOf(fleet: Fleet, ledger: Ledger, all: readonly Taker[]): ResourceUse
 /** `samples` has one further pod of each workload that could grow. */
 export function resourceUse(fleet: Fleet, samples: readonly StoredPod[]): ResourceUse[] {
   const { scheduler } = fleet;
-  const takers = samples.map((pod) => ({ pod, plan: scheduler.planFor(pod) }));
+  const distinct = new Map(samples.map((pod) => [likenessOf(fleet, { pod }), pod]));
+  const takers = [...distinct.values()].map((pod) => ({ pod, plan: scheduler.planFor(pod), admitted: new Map() }));
   const offered = new Set(fleet.sites.flatMap(({ node }) => [...node.allocatable.keys()]));
   return [...new Set([...FIRST, ...[...offered].sort()])]
     .map((resource) => useOf(fleet, scheduler.cluster.ledger(resource), takers))

@@ -2,6 +2,7 @@
 import type { Problem, Warning } from '../../model/diagnostic.js';
 import type { Minor } from '../../model/releases.js';
 import type { Failure, Shortage } from '../../scheduler/filters.js';
+import type { Skipped } from '../select-pods.js';
 
 /**
  * - `placed`: it gets a node, and that node's kubelet admits it or is not known.
@@ -170,6 +171,8 @@ export interface FitResult {
   readonly headroom?: readonly Headroom[];
   readonly nodesToAdd?: readonly Growth[];
   readonly orders?: readonly OrdersVerdict[];
+  /** Objects of the input that make no pods and play no part. */
+  readonly skipped: readonly Skipped[];
   readonly assumptions: readonly string[];
   readonly warnings: readonly Warning[];
 }

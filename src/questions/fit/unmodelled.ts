@@ -2,7 +2,7 @@
 import { type Warning, warning } from '../../model/diagnostic.js';
 import { below } from '../../model/source.js';
 import { type Group, titleOf } from './groups.js';
-import type { FitPod, WorkloadFit } from './result.js';
+import type { Summary } from './summary.js';
 
 /** Volumes that can tie a pod to a zone or node, or that count against a node's limit of attachments. */
 const PLACED_VOLUMES = [
@@ -49,7 +49,7 @@ export function unmodelledNeeds(group: Group): Warning[] {
   return warnings;
 }
 
-export function recreationWarnings(group: Group, { setbacks }: WorkloadFit, pods: readonly FitPod[]): Warning[] {
+export function recreationWarnings({ group, workload: { setbacks }, pods }: Summary): Warning[] {
   const at = group.sample.spec.source;
   const remedy =
     'The scheduler does not see NUMA nodes or pinned CPUs. Keep the pod off such nodes, or change its size or their policies.';

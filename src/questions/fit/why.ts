@@ -1,13 +1,13 @@
 /** The arithmetic behind a pod that has no node, or that its node's kubelet refused. */
 import type { Kubelet } from '../../kubelet/kubelet.js';
-import type { Pod } from '../../pod/pod.js';
+import { allContainers, type Pod, perSpec } from '../../pod/pod.js';
 import type { Failure, Shortage } from '../../scheduler/filters.js';
 import { obtain } from '../../scheduler/memo.js';
 import { blockingTaint } from '../../scheduler/nodes.js';
 import type { Plan } from '../../scheduler/plan.js';
 import type { NodeFailure } from '../../scheduler/scheduler.js';
 import type { Fleet, Newcomer } from './fleet.js';
-import { titleOf, workloadOf } from './groups.js';
+import { belongsToNode, titleOf, workloadOf } from './groups.js';
 import type { Holder, NumaRoom, Obstacle, Prospect, Setback } from './result.js';
 
 const MAX_NEAREST = 3;
@@ -91,24 +91,37 @@ function obstacleOf(fleet: Fleet, { spec }: Pod, { node, failure }: NodeFailure)
   }
 }
 
-/** Such a pod comes with its node, and no room can be had by moving it. */
-export const belongsToNode = ({ owner, isStatic }: Pod): boolean => isStatic === true || owner?.kind === 'DaemonSet';
+const resourcesKey = perSpec((spec) =>
+  JSON.stringify(
+    [spec.resources, ...allContainers(spec).map(({ resources }) => resources)].map(
+      (block) => block && [...block.requests, ...block.limits],
+    ),
+  ),
+);
 
-/** Explains the pods of a fleet as it stands. Make another when the pods that belong to nodes have changed. */
+/** Equal for pods that the scheduler and the resource managers both treat alike. */
+export const likenessOf = (fleet: Fleet, newcomer: Newcomer): string =>
+  fleet.scheduler.keyOf(newcomer) + resourcesKey(newcomer.pod.spec);
+
+/** Explains the pods of a fleet as it stands. Make another once that has changed. */
 export class Explainer {
   /** By resource and node: what the pods that belong to the node request. */
   private readonly floors = new Map<string, number[]>();
+
+  private readonly known = new Map<string, Pick<Setback, 'nearest' | 'prospect'>>();
 
   constructor(private readonly fleet: Fleet) {}
 
   pending(newcomer: Newcomer): Pick<Setback, 'nearest' | 'prospect'> {
     const { fleet } = this;
     if (fleet.sites.length === 0) return {};
-    const nearest = nearestOf(fleet.scheduler.failures(newcomer)).map((found) => ({
-      node: fleet.nameOf(found.node),
-      obstacle: obstacleOf(fleet, newcomer.pod, found),
+    return obtain(this.known, likenessOf(fleet, newcomer), () => ({
+      nearest: nearestOf(fleet.scheduler.failures(newcomer)).map((found) => ({
+        node: fleet.nameOf(found.node),
+        obstacle: obstacleOf(fleet, newcomer.pod, found),
+      })),
+      prospect: this.prospect(newcomer),
     }));
-    return { nearest, prospect: this.prospect(newcomer) };
   }
 
   prospect({ pod, only }: Newcomer): Prospect {

@@ -1,9 +1,10 @@
 /** The answer of `fit`, grouped by workload. */
 import { plural } from '../../model/units.js';
 import type { FitPod, FitResult, WorkloadFit } from '../../questions/fit/result.js';
+import { skippedLines } from '../render/verdicts.js';
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
 import { growthLines, headings, headroomLines, nodeLines, ordersLines, resourceLines } from './capacity.js';
-import { amountOfText, setbackLabel, setbackLines, someOf } from './setback.js';
+import { amountOfText, amountText, setbackLabel, setbackLines, someOf } from './setback.js';
 
 /** Beyond these, workloads are left to the JSON output. Those in trouble come first. */
 const MAX_ROWS = 40;
@@ -39,20 +40,26 @@ function workloadLines(workloads: readonly WorkloadFit[], paint: Palette): strin
     asked.length > MAX_ROWS
       ? asked.toSorted((a, b) => b.unbound - b.placed - (a.unbound - a.placed)).slice(0, MAX_ROWS)
       : asked;
-  const rows = shown.map((workload) => [
-    titleOf(workload),
-    oneLine(
-      Object.entries(workload.requests)
-        .map(([resource, amount]) => amountOfText(resource, amount))
-        .join(', '),
-    ) || 'nothing',
-    `${workload.placed}/${workload.unbound}`,
-    resultText(workload, paint),
-  ]);
+  const rows = shown.map((workload) => {
+    const { cpu, memory, ...others } = workload.requests;
+    return [
+      titleOf(workload),
+      cpu ? amountText('cpu', cpu) : '-',
+      memory ? amountText('memory', memory) : '-',
+      `${workload.placed}/${workload.unbound}`,
+      resultText(workload, paint),
+      oneLine(
+        Object.entries(others)
+          .map(([resource, amount]) => amountOfText(resource, amount))
+          .join(', '),
+      ),
+    ];
+  });
+  const other = rows.some((row) => row.at(-1)) ? ['OTHER REQUESTS'] : [];
   if (rows.length === 0) return [];
   const more =
     asked.length > shown.length ? [`and ${asked.length - shown.length} more workloads; -o json has them all`] : [];
-  return [...table([headings(paint, 'WORKLOAD', 'EACH POD REQUESTS', 'PLACED', 'RESULT'), ...rows]), ...more];
+  return [...table([headings(paint, 'WORKLOAD', 'CPU', 'MEMORY', 'PLACED', 'RESULT', ...other), ...rows]), ...more];
 }
 
 function explanations(workloads: readonly WorkloadFit[], paint: Palette): string[][] {
@@ -77,11 +84,13 @@ function feasibleLines(pods: readonly FitPod[], paint: Palette): string[] {
   return rows.length > 0 ? table([headings(paint, 'POD', 'FEASIBLE NODES'), ...rows]) : [];
 }
 
-function hints({ nodes, pods, headroom, nodesToAdd, orders }: FitResult): string[] {
+function hints({ nodes, pods, workloads, headroom, nodesToAdd, orders }: FitResult): string[] {
   if (nodes.length === 0 && !nodesToAdd)
     return ['There is no node. Add Node objects or a NodePool to the input, or give --nodes and --machine.'];
   if (headroom || nodesToAdd || orders) return [];
-  if (pods.some(({ outcome }) => outcome === 'pending'))
+  if (
+    workloads.some(({ setbacks }) => setbacks.some(({ outcome, prospect }) => outcome === 'pending' && prospect?.ever))
+  )
     return ['To see how many more nodes that takes, add --add-nodes.'];
   return pods.every(({ outcome }) => outcome === 'placed')
     ? ['To see how many more pods fit, add --headroom WORKLOAD.']
@@ -102,6 +111,6 @@ export function fitText(result: FitResult, options: TextOptions): string {
     ...headroom.map((each) => headroomLines(each, paint)),
     nodesToAdd ? growthLines(nodesToAdd, paint) : [],
     orders ? ordersLines(orders, paint) : [],
-    notes.map((note) => paint.dim(note)),
+    [...skippedLines(result, paint), ...notes.map((note) => paint.dim(note))],
   ]);
 }

@@ -74,11 +74,13 @@ function obstacleLines(obstacle: Obstacle): string[] {
   }
 }
 
-function prospectText(prospect: Prospect, { outcome }: Setback): string {
+function prospectText(prospect: Prospect, { outcome, nearest = [] }: Setback): string {
   if (prospect.ever) {
+    const waits = nearest.some(({ obstacle }) => obstacle.filter === 'pod-affinity');
+    if (waits) return 'It could fit, once a pod that its affinity asks for is near a node with room.';
     return outcome === 'rejected'
       ? 'An empty node would admit it, so the other pods and their order decide: try --orders 100.'
-      : `It could fit: ${plural(prospect.nodes, 'node')} would be large enough without other workloads' pods.`;
+      : `It could fit if other pods made way: ${plural(prospect.nodes, 'node is', 'nodes are')} large enough.`;
   }
   if (prospect.cause === 'no-node-allowed') return 'It can never fit: labels, taints or cordons rule out every node.';
   if (prospect.cause === 'kubelet')

@@ -76,7 +76,7 @@ export function adviceLines({ pods, shares }: Rendering): string[] {
   ];
 }
 
-export function skippedLines({ skipped }: Rendering, paint: Palette): string[] {
+export function skippedLines({ skipped }: Pick<Rendering, 'skipped'>, paint: Palette): string[] {
   const byCause = new Map<string, Map<string, string[]>>();
   for (const { kind, name, why } of skipped) {
     const kinds = byCause.get(why) ?? new Map<string, string[]>();
