@@ -41,16 +41,23 @@ function portFailure({ cluster, ports }: Plan, node: number): Failure | undefine
   return undefined;
 }
 
-function resourceFailure({ needs }: Plan, node: number): Failure | undefined {
-  const shortages = needs
-    .filter((need) => isShort(need, node))
-    .map(({ ledger, amount }) => ({
-      resource: ledger.resource,
-      request: amount,
-      requested: ledger.requested[node] ?? 0,
-      allocatable: ledger.allocatable[node] ?? 0,
-    }));
-  return shortages.length > 0 ? { filter: 'resources', shortages } : undefined;
+export function resourceFailure(
+  { needs }: Pick<Plan, 'needs'>,
+  node: number,
+): Extract<Failure, { filter: 'resources' }> | undefined {
+  let shortages: Shortage[] | undefined;
+  for (const need of needs) {
+    if (!isShort(need, node)) continue;
+    const { resource, requested, allocatable } = need.ledger;
+    const shortage = {
+      resource,
+      request: need.amount,
+      requested: requested[node] ?? 0,
+      allocatable: allocatable[node] ?? 0,
+    };
+    shortages = shortages ? [...shortages, shortage] : [shortage];
+  }
+  return shortages && { filter: 'resources', shortages };
 }
 
 function spreadFailure({ counts, maxSkew, minDomains, self }: Spread, node: number): Failure | undefined {
@@ -99,6 +106,8 @@ export function firstFailure(plan: Plan, node: number): Failure | undefined {
   return portFailure(plan, node) ?? resourceFailure(plan, node) ?? topologyFailure(plan, node);
 }
 
+const HELPED_BY_EVICTION: readonly Failure['filter'][] = ['ports', 'spread', 'anti-affinity', 'existing-anti-affinity'];
+
 /** Whether preemption considers a node that fails in this way. */
 export function evictionMayHelp(failure: Failure): boolean {
   if (failure.filter === 'resources') {
@@ -106,5 +115,5 @@ export function evictionMayHelp(failure: Failure): boolean {
       ({ resource, request, allocatable }) => resource === 'pods' || request <= allocatable,
     );
   }
-  return ['ports', 'spread', 'anti-affinity', 'existing-anti-affinity'].includes(failure.filter);
+  return HELPED_BY_EVICTION.includes(failure.filter);
 }

@@ -1,29 +1,34 @@
 /** Nodes ordered by a rank, highest first. The heaps of one ranking share their columns: a node is in at most one. */
 export class NodeHeap {
-  private readonly nodes: number[] = [];
+  size = 0;
+  private nodes: Int32Array;
 
   constructor(
     /** By node. It must not change while the node is in a heap. */
-    private readonly ranks: Float64Array,
+    private readonly ranks: Int32Array,
     /** By node: its place in whichever heap holds it. */
     private readonly slots: Int32Array,
-  ) {}
-
-  get size(): number {
-    return this.nodes.length;
+    capacity: number,
+  ) {
+    this.nodes = new Int32Array(capacity);
   }
 
-  /** The best node. */
+  /** The best node, if there is any. */
   get node(): number {
-    return this.nodes[0] ?? -1;
+    return this.nodes[0] ?? 0;
   }
 
   add(node: number): void {
-    this.settle(node, this.rise(node, this.nodes.length));
+    if (this.size === this.nodes.length) {
+      const larger = new Int32Array(4 * this.size);
+      larger.set(this.nodes);
+      this.nodes = larger;
+    }
+    this.settle(node, this.rise(node, this.size++));
   }
 
   remove(node: number): void {
-    const last = this.nodes.pop() ?? node;
+    const last = this.nodes[--this.size] ?? node;
     if (last !== node) this.settle(last, this.sink(last, this.rise(last, this.slots[node] ?? 0)));
   }
 

@@ -24,23 +24,32 @@ const REASONS = {
   'existing-anti-affinity': "node(s) didn't satisfy existing pods anti-affinity rules",
 } as const;
 
-export function reasonsOf(failure: Failure): string[] {
-  if (failure.filter !== 'resources') return [REASONS[failure.filter]];
-  return failure.shortages.map(({ resource }) => (resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`));
-}
+/** How many nodes give each reason. */
+export class Reasons {
+  private readonly counts = new Map<string, number>();
+  /** By resource, so that no text is made for each node. */
+  private readonly shortages = new Map<string, number>();
+  private examined = 0;
 
-/** `examined` has the reasons of each node that was looked at; the rest all have the reason `others`. */
-export function summarise(nodes: number, examined: readonly (readonly string[])[], others: string): string {
-  const counts = new Map<string, number>();
-  for (const reasons of examined) for (const reason of reasons) bump(counts, reason, 1);
-  bump(counts, others, nodes - examined.length);
-  // Sorted as text, so 10 comes before 2.
-  const items = [...counts].map(([reason, count]) => `${count} ${reason}`).sort();
-  return `0/${nodes} nodes are available: ${items.join(', ')}.`;
-}
+  /** One node's. */
+  add(reason: Failure | string): void {
+    this.examined++;
+    if (typeof reason === 'string') bump(this.counts, reason, 1);
+    else if (reason.filter !== 'resources') bump(this.counts, REASONS[reason.filter], 1);
+    else for (const { resource } of reason.shortages) bump(this.shortages, resource, 1);
+  }
 
-export const filterSummary = (nodes: number, failures: readonly Failure[]): string =>
-  summarise(nodes, failures.map(reasonsOf), REASONS.names);
+  /** The nodes that were not examined have the reason `others`. */
+  summary(nodes: number, others: string = REASONS.names): string {
+    const counts = new Map(this.counts);
+    bump(counts, others, nodes - this.examined);
+    for (const [resource, count] of this.shortages)
+      counts.set(resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`, count);
+    // Sorted as text, so 10 comes before 2.
+    const items = [...counts].map(([reason, count]) => `${count} ${reason}`).sort();
+    return `0/${nodes} nodes are available: ${items.join(', ')}.`;
+  }
+}
 
 export const withPreemption = (filters: string, preemption: string): string =>
   `${filters} no new claims to deallocate, preemption: ${preemption}`;

@@ -2,8 +2,8 @@
 import { priorityOf } from '../pod/priority.js';
 import type { Budgets } from './budgets.js';
 import type { Resident } from './cluster.js';
-import { evictionMayHelp, firstFailure, isFeasible } from './filters.js';
-import { NO_VICTIMS, NOT_HELPFUL, reasonsOf } from './message.js';
+import { evictionMayHelp, type Failure, firstFailure, isFeasible } from './filters.js';
+import { NO_VICTIMS, NOT_HELPFUL } from './message.js';
 import { filterCounts, type Plan } from './plan.js';
 
 export interface Nomination {
@@ -15,7 +15,7 @@ export interface Nomination {
 }
 
 /** What evicting on one node would cost, or why it would not do. */
-export type Trial = (Nomination & { readonly cost: readonly number[] }) | { readonly reasons: readonly string[] };
+export type Trial = (Nomination & { readonly cost: readonly number[] }) | { readonly reason: Failure | string };
 
 /** Added to each victim's priority so that more victims always cost more. */
 const PRIORITY_OFFSET = 2 ** 31;
@@ -51,9 +51,8 @@ function reprieve(plan: Plan, absent: readonly Resident[]): Resident[] {
 export function tryEvicting(plan: Plan, node: number, budgets: Budgets): Trial {
   const { cluster, spec } = plan;
   const failure = firstFailure(plan, node);
-  if (!failure || !evictionMayHelp(failure)) return { reasons: [NOT_HELPFUL] };
+  if (!failure || !evictionMayHelp(failure)) return { reason: NOT_HELPFUL };
   const priority = spec.priority ?? 0;
-  if (priority <= cluster.lowestPriority) return { reasons: [NO_VICTIMS] };
   const lower = [...cluster.residentsOf(node)].filter(({ pod }) => priorityOf(pod) < priority).sort(byImportance);
   const breakers = budgets.breakers(lower);
   for (const resident of lower) cluster.setPresent(resident, false);
@@ -64,8 +63,8 @@ export function tryEvicting(plan: Plan, node: number, budgets: Budgets): Trial {
   for (const resident of absent) cluster.setPresent(resident, true);
 
   const [top] = absent.sort(byImportance);
-  if (!top) return { reasons: [NO_VICTIMS] };
-  if (remaining) return { reasons: reasonsOf(remaining) };
+  if (!top) return { reason: NO_VICTIMS };
+  if (remaining) return { reason: remaining };
   const nomination = { node, victims: absent, overBudget: absent.filter((victim) => breakers.has(victim)).length };
   return { ...nomination, cost: costOf(top, nomination) };
 }

@@ -14,43 +14,59 @@ import { filterCounts, type Plan } from './plan.js';
 import { ownScore, relativeScores } from './scores.js';
 import type { DomainCounts } from './tally.js';
 
-/** By node, a number that is equal for nodes which differ only in the pods that they hold. */
-function classify({ eligibility: { softTaints, preference } }: Plan, topologies: readonly Topology[]): Int32Array {
+/** Nodes of one class differ only in the pods that they hold. */
+export interface NodeClasses {
+  readonly classOf: Int32Array;
+  /** By class. */
+  readonly sizes: readonly number[];
+}
+
+function classify({ eligibility: { softTaints, preference } }: Plan, topologies: readonly Topology[]): NodeClasses {
   const classes = new Map<string, number>();
-  return softTaints.map((taints, node) => {
+  const sizes: number[] = [];
+  const classOf = softTaints.map((taints, node) => {
     const domains = topologies.map(({ domainOf, perNode }) =>
       perNode ? domainOf[node] === NO_DOMAIN : domainOf[node],
     );
-    return obtain(classes, `${taints} ${preference[node]} ${domains}`, () => classes.size);
+    const nodeClass = obtain(classes, `${taints} ${preference[node]} ${domains}`, () => classes.size);
+    sizes[nodeClass] = (sizes[nodeClass] ?? 0) + 1;
+    return nodeClass;
   });
+  return { classOf, sizes };
 }
 
+const NO_GROUP = -1;
+const SMALL_GROUP = 16;
+
 export class Ranking {
-  private readonly classes: Int32Array;
+  private readonly classOf: Int32Array;
   private readonly perNodeCounts: readonly DomainCounts[];
-  /** By class, for nodes where all of `perNodeCounts` are 0, as most are. */
-  private readonly plainGroups: NodeHeap[] = [];
-  private readonly otherGroups = new Map<string, NodeHeap>();
-  private readonly groups: NodeHeap[] = [];
-  private readonly groupOf: (NodeHeap | undefined)[];
-  private readonly ranks: Float64Array;
+  /** First one for each class, of its nodes where all of `perNodeCounts` are 0, as most are. */
+  private readonly groups: NodeHeap[];
+  /** The index of each further group. */
+  private readonly laterGroups = new Map<string, number>();
+  private readonly groupOf: Int32Array;
+  /** A node's own score, with the tie-break below it. */
+  private readonly ranks: Int32Array;
   private readonly slots: Int32Array;
   /** How many of the cluster's changes are reflected. */
   private seen: number;
 
   constructor(
     private readonly plan: Plan,
-    knownClasses: BoundedMemo<Int32Array>,
+    knownClasses: BoundedMemo<NodeClasses>,
   ) {
     const { size, changes } = plan.cluster;
     const counts = [...filterCounts(plan), ...[...plan.softSpread, ...plan.attractions].map((rule) => rule.counts)];
     const topologies = [...new Set(counts.map(({ topology }) => topology))];
     const key = `${topologies.map(({ id }) => id)} ${eligibilityKey(plan.spec)}`;
-    this.classes = knownClasses.obtain(key, () => classify(plan, topologies));
+    const { classOf, sizes } = knownClasses.obtain(key, () => classify(plan, topologies));
+    this.classOf = classOf;
     this.perNodeCounts = counts.filter(({ topology }) => topology.perNode);
-    this.groupOf = new Array(size).fill(undefined);
-    this.ranks = new Float64Array(size);
+    this.groupOf = new Int32Array(size);
+    this.ranks = new Int32Array(size);
     this.slots = new Int32Array(size);
+    this.groups = sizes.map((capacity) => new NodeHeap(this.ranks, this.slots, capacity));
     this.seen = changes.length;
     for (let node = 0; node < size; node++) this.enter(node, true);
   }
@@ -93,35 +109,28 @@ export class Ranking {
   }
 
   private refile(node: number, winsTies: boolean): void {
-    this.groupOf[node]?.remove(node);
-    this.groupOf[node] = undefined;
+    const group = this.groupOf[node] ?? NO_GROUP;
+    if (group !== NO_GROUP) this.groups[group]?.remove(node);
     this.enter(node, winsTies);
   }
 
   private enter(node: number, winsTies: boolean): void {
-    if (!hasRoom(this.plan, node)) return;
+    const group = hasRoom(this.plan, node) ? this.groupFor(node) : NO_GROUP;
+    this.groupOf[node] = group;
+    if (group === NO_GROUP) return;
     const tieBreak = (winsTies ? this.ranksPerPoint : this.ranks.length) - 1 - node;
     this.ranks[node] = ownScore(this.plan, node) * this.ranksPerPoint + tieBreak;
-    const group = this.groupFor(node);
-    group.add(node);
-    this.groupOf[node] = group;
+    this.groups[group]?.add(node);
   }
 
-  private groupFor(node: number): NodeHeap {
-    const nodeClass = this.classes[node] ?? 0;
-    for (const counts of this.perNodeCounts) if (counts.at(node) > 0) return this.otherGroupFor(nodeClass, node);
-    this.plainGroups[nodeClass] ??= this.newGroup();
-    return this.plainGroups[nodeClass];
+  private groupFor(node: number): number {
+    const nodeClass = this.classOf[node] ?? 0;
+    for (const counts of this.perNodeCounts) if (counts.at(node) > 0) return this.laterGroupFor(nodeClass, node);
+    return nodeClass;
   }
 
-  private otherGroupFor(nodeClass: number, node: number): NodeHeap {
+  private laterGroupFor(nodeClass: number, node: number): number {
     const key = `${nodeClass} ${this.perNodeCounts.map((counts) => counts.at(node))}`;
-    return obtain(this.otherGroups, key, () => this.newGroup());
-  }
-
-  private newGroup(): NodeHeap {
-    const group = new NodeHeap(this.ranks, this.slots);
-    this.groups.push(group);
-    return group;
+    return obtain(this.laterGroups, key, () => this.groups.push(new NodeHeap(this.ranks, this.slots, SMALL_GROUP)) - 1);
   }
 }

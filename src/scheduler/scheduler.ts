@@ -6,21 +6,21 @@ import { priorityOf } from '../pod/priority.js';
 import type { Labels } from '../pod/scheduling.js';
 import { Budgets } from './budgets.js';
 import { Cluster, type Resident } from './cluster.js';
-import { type Failure, firstFailure, isFeasible } from './filters.js';
+import { evictionMayHelp, type Failure, firstFailure, isFeasible } from './filters.js';
 import { BoundedMemo } from './memo.js';
 import {
-  filterSummary,
   NEVER_PREEMPTS,
   NO_NODES,
+  NO_VICTIMS,
   NOT_HELPFUL,
   namesConflict,
-  summarise,
+  Reasons,
   withPreemption,
 } from './message.js';
 import { type ClusterNode, namedNodes } from './nodes.js';
 import { type Plan, Planner } from './plan.js';
 import { cheapest, type Nomination, type Trial, Trials, tryEvicting } from './preemption.js';
-import { Ranking } from './ranking.js';
+import { type NodeClasses, Ranking } from './ranking.js';
 
 export interface SchedulerOptions {
   readonly release: Release;
@@ -38,11 +38,6 @@ export interface Arrival {
   readonly only?: number;
 }
 
-export interface NodeFailure {
-  readonly node: number;
-  readonly failure: Failure;
-}
-
 /** Plans whose results are kept, for pods of several workloads that arrive in turns. */
 const PLANS_KEPT = 16;
 
@@ -51,7 +46,7 @@ export class Scheduler {
   private readonly planner: Planner;
   private readonly budgets: Budgets;
   private readonly everyNode: readonly number[];
-  private readonly nodeClasses = new BoundedMemo<Int32Array>(256);
+  private readonly nodeClasses = new BoundedMemo<NodeClasses>(256);
   private readonly rankings = new BoundedMemo<Ranking>(PLANS_KEPT);
   private readonly trials = new BoundedMemo<Trials>(PLANS_KEPT);
 
@@ -94,19 +89,21 @@ export class Scheduler {
     return this.examined(arrival).filter((node) => isFeasible(plan, node));
   }
 
-  failures(arrival: Arrival): NodeFailure[] {
+  /** Visits each examined node that fails a filter. */
+  eachFailure(arrival: Arrival, visit: (failure: Failure, node: number) => void): void {
     const plan = this.planFor(arrival.pod);
-    return this.examined(arrival).flatMap((node) => {
+    for (const node of this.examined(arrival)) {
       const failure = firstFailure(plan, node);
-      return failure ? [{ node, failure }] : [];
-    });
+      if (failure) visit(failure, node);
+    }
   }
 
   /** For a pod that no node can take: where preemption would make room. Nothing is evicted yet. */
   nominate(arrival: Arrival): Nomination | undefined {
     const { pod } = arrival;
-    if (pod.spec.preemptionPolicy === 'Never' || priorityOf(pod) <= this.cluster.lowestPriority) return undefined;
-    return cheapest(this.trialsFor(arrival));
+    return pod.spec.preemptionPolicy !== 'Never' && this.outranksAny(pod)
+      ? cheapest(this.trialsFor(arrival))
+      : undefined;
   }
 
   evict(victim: Resident): void {
@@ -120,15 +117,24 @@ export class Scheduler {
     const { spec } = arrival.pod;
     if (size === 0) return NO_NODES;
     if (namedNodes(spec)?.size === 0) return namesConflict(size);
-    const filters = filterSummary(
-      size,
-      this.failures(arrival).map(({ failure }) => failure),
-    );
+    const hasTrials = this.outranksAny(arrival.pod);
+    const [failures, preemption] = [new Reasons(), new Reasons()];
+    this.eachFailure(arrival, (failure) => {
+      failures.add(failure);
+      if (!hasTrials && evictionMayHelp(failure)) preemption.add(NO_VICTIMS);
+    });
+    const filters = failures.summary(size);
     if (spec.preemptionPolicy === 'Never') return withPreemption(filters, NEVER_PREEMPTS);
-    const trials = this.trialsFor(arrival);
-    if (cheapest(trials)) return filters;
-    const reasons = trials.map((trial) => ('reasons' in trial ? trial.reasons : []));
-    return withPreemption(filters, summarise(size, reasons, NOT_HELPFUL));
+    for (const trial of hasTrials ? this.trialsFor(arrival) : []) {
+      // Once a node is nominated, the message says nothing of preemption.
+      if (!('reason' in trial)) return filters;
+      preemption.add(trial.reason);
+    }
+    return withPreemption(filters, preemption.summary(size, NOT_HELPFUL));
+  }
+
+  private outranksAny(pod: Pod): boolean {
+    return priorityOf(pod) > this.cluster.lowestPriority;
   }
 
   private examined({ only }: Arrival): readonly number[] {

@@ -1,9 +1,9 @@
 /** What is requested, what is free, and how much of that no workload can use. */
 import type { StoredPod } from '../../pod/pod.js';
 import { freeOn, type Ledger } from '../../scheduler/cluster.js';
-import { firstFailure, isFeasible } from '../../scheduler/filters.js';
+import { firstFailure, isFeasible, resourceFailure } from '../../scheduler/filters.js';
 import { bump, obtain } from '../../scheduler/memo.js';
-import type { Plan } from '../../scheduler/plan.js';
+import type { Need, Plan } from '../../scheduler/plan.js';
 import type { Fleet } from './fleet.js';
 import type { NodeFit, ResourceUse } from './result.js';
 import { likenessOf } from './why.js';
@@ -38,18 +38,31 @@ function strandingCause(fleet: Fleet, takers: readonly Taker[], node: number): s
   return cause ?? 'rules';
 }
 
+/** For each resource that all of them need, the smallest amount. A full node fails this, and no taker need be tried. */
+function leastNeeds(takers: readonly Taker[]): Need[] {
+  return (takers[0]?.plan.needs ?? []).flatMap(({ ledger, amount }) => {
+    const least = takers.reduce(
+      (min, { plan }) => Math.min(min, plan.demand.requests.get(ledger.resource) ?? 0),
+      amount,
+    );
+    return least > 0 ? { ledger, amount: least } : [];
+  });
+}
+
 function useOf(fleet: Fleet, ledger: Ledger, all: readonly Taker[]): ResourceUse {
   const { resource } = ledger;
   const amountOf = ({ plan }: Taker): number => plan.demand.requests.get(resource) ?? 0;
   const takers = all.filter((taker) => amountOf(taker) > 0).sort((a, b) => amountOf(a) - amountOf(b));
   const use = { resource, allocatable: 0, requested: 0, free: 0, stranded: 0 };
+  const needs = leastNeeds(takers);
   const causes = new Map<string, number>();
   for (const node of fleet.sites.keys()) {
     const free = Math.max(0, freeOn(ledger, node));
     use.allocatable += ledger.allocatable[node] ?? 0;
     use.requested += ledger.requested[node] ?? 0;
     use.free += free;
-    const cause = free > 0 && takers.length > 0 ? strandingCause(fleet, takers, node) : undefined;
+    if (free === 0 || takers.length === 0) continue;
+    const cause = resourceFailure({ needs }, node)?.shortages[0]?.resource ?? strandingCause(fleet, takers, node);
     if (cause === undefined) continue;
     use.stranded += free;
     bump(causes, cause, 1);

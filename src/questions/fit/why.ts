@@ -1,11 +1,10 @@
 /** The arithmetic behind a pod that has no node, or that its node's kubelet refused. */
 import type { Kubelet } from '../../kubelet/kubelet.js';
 import { allContainers, type Pod, perSpec } from '../../pod/pod.js';
-import type { Failure, Shortage } from '../../scheduler/filters.js';
+import type { Ledger, Resident } from '../../scheduler/cluster.js';
+import { type Failure, resourceFailure, type Shortage } from '../../scheduler/filters.js';
 import { obtain } from '../../scheduler/memo.js';
 import { blockingTaint } from '../../scheduler/nodes.js';
-import type { Plan } from '../../scheduler/plan.js';
-import type { NodeFailure } from '../../scheduler/scheduler.js';
 import type { Fleet, Newcomer } from './fleet.js';
 import { belongsToNode, titleOf, workloadOf } from './groups.js';
 import type { Holder, NumaRoom, Obstacle, Prospect, Setback } from './result.js';
@@ -35,18 +34,28 @@ const gapOf = (shortages: readonly Shortage[]): number =>
     0,
   );
 
+interface NodeFailure {
+  readonly node: number;
+  readonly failure: Failure;
+  readonly gap: number;
+}
+
 /** The nearest node for each of the nearest filters; then, while there is room, the next nearest. */
-function nearestOf(failures: readonly NodeFailure[]): NodeFailure[] {
-  const ranked = failures
-    .map((found) => ({
-      found,
-      stage: FILTERS_BY_NEARNESS.indexOf(found.failure.filter),
-      gap: found.failure.filter === 'resources' ? gapOf(found.failure.shortages) : 0,
-    }))
-    .sort((a, b) => a.stage - b.stage || a.gap - b.gap);
-  const firsts = ranked.filter(({ stage }, i) => stage !== ranked[i - 1]?.stage);
-  const chosen = new Set([...new Set([...firsts, ...ranked.slice(0, MAX_NEAREST)])].slice(0, MAX_NEAREST));
-  return ranked.filter((entry) => chosen.has(entry)).map(({ found }) => found);
+function nearestOf({ scheduler }: Fleet, newcomer: Newcomer): NodeFailure[] {
+  const byFilter = new Map<Failure['filter'], NodeFailure[]>(FILTERS_BY_NEARNESS.map((filter) => [filter, []]));
+  scheduler.eachFailure(newcomer, (failure, node) => {
+    const kept = byFilter.get(failure.filter) ?? [];
+    const gap = failure.filter === 'resources' ? gapOf(failure.shortages) : 0;
+    if (kept.length === MAX_NEAREST && gap >= (kept.at(-1)?.gap ?? 0)) return;
+    kept.push({ node, failure, gap });
+    kept.sort((a, b) => a.gap - b.gap).splice(MAX_NEAREST);
+  });
+  const lists = [...byFilter.values()];
+  const chosen = [...lists.flatMap((list) => list.slice(0, 1)), ...lists.flatMap((list) => list.slice(1))].slice(
+    0,
+    MAX_NEAREST,
+  );
+  return lists.flat().filter((found) => chosen.includes(found));
 }
 
 function holdersOf(fleet: Fleet, node: number, resource: string): Holder[] {
@@ -105,8 +114,7 @@ export const likenessOf = (fleet: Fleet, newcomer: Newcomer): string =>
 
 /** Explains the pods of a fleet as it stands. Make another once that has changed. */
 export class Explainer {
-  /** By resource and node: what the pods that belong to the node request. */
-  private readonly floors = new Map<string, number[]>();
+  private readonly ledgers = new Map<string, Ledger>();
 
   private readonly known = new Map<string, Pick<Setback, 'nearest' | 'prospect'>>();
 
@@ -116,7 +124,7 @@ export class Explainer {
     const { fleet } = this;
     if (fleet.sites.length === 0) return {};
     return obtain(this.known, likenessOf(fleet, newcomer), () => ({
-      nearest: nearestOf(fleet.scheduler.failures(newcomer)).map((found) => ({
+      nearest: nearestOf(fleet, newcomer).map((found) => ({
         node: fleet.nameOf(found.node),
         obstacle: obstacleOf(fleet, newcomer.pod, found),
       })),
@@ -128,18 +136,27 @@ export class Explainer {
     const { fleet } = this;
     const plan = fleet.scheduler.planFor(pod);
     const keyed = [...plan.spread.map(({ counts }) => counts), ...plan.affinity];
-    const allowed = (only === undefined ? [...fleet.sites.keys()] : [only])
-      .filter((node) => plan.eligibility.barriers[node] === 0 && keyed.every((counts) => counts.covers(node)))
-      .map((node) => ({ node, shortages: this.shortagesWhenEmpty(plan, node) }));
-    const large = allowed.filter(({ shortages }) => shortages.length === 0);
+    const allowed = (only === undefined ? [...fleet.sites.keys()] : [only]).filter(
+      (node) => plan.eligibility.barriers[node] === 0 && keyed.every((counts) => counts.covers(node)),
+    );
+    const needs = plan.needs.map(({ ledger, amount }) => ({ ledger: this.emptied(ledger), amount }));
+    const large = allowed.filter((node) => !resourceFailure({ needs }, node));
     if (large.length === 0) {
-      const [closest] = allowed.sort((a, b) => gapOf(a.shortages) - gapOf(b.shortages));
-      if (!closest) return { ever: false, cause: 'no-node-allowed' };
-      return { ever: false, cause: 'too-large', node: fleet.nameOf(closest.node), shortages: closest.shortages };
+      const failures = allowed.map((node) => ({
+        node: fleet.nameOf(node),
+        shortages: resourceFailure({ needs }, node)?.shortages ?? [],
+      }));
+      const [first] = failures;
+      if (!first) return { ever: false, cause: 'no-node-allowed' };
+      const closest = failures.reduce(
+        (best, next) => (gapOf(next.shortages) < gapOf(best.shortages) ? next : best),
+        first,
+      );
+      return { ever: false, cause: 'too-large', ...closest };
     }
     // Empty nodes of one pool answer alike. The empty text stands for admission.
     const reasons = new Map<unknown, string>();
-    const admitting = large.filter(({ node }) => {
+    const admitting = large.filter((node) => {
       const reason = obtain(reasons, fleet.sites[node]?.spec, () => {
         const admission = fleet.emptyKubelet(node)?.admit({ ...pod, nodeName: undefined });
         return admission?.outcome === 'rejected' ? admission.reason : '';
@@ -150,26 +167,18 @@ export class Explainer {
     return admitting.length > 0 ? { ever: true, nodes: admitting.length } : { ever: false, cause: 'kubelet', reason };
   }
 
-  private shortagesWhenEmpty({ needs }: Plan, node: number): Shortage[] {
-    return needs
-      .map(({ ledger: { resource, allocatable }, amount }) => ({
-        resource,
-        request: amount,
-        requested: this.floorOf(resource)[node] ?? 0,
-        allocatable: allocatable[node] ?? 0,
-      }))
-      .filter(({ request, requested, allocatable }) => requested + request > allocatable);
-  }
-
-  private floorOf(resource: string): number[] {
-    return obtain(this.floors, resource, () =>
-      this.fleet.sites.map((_, node) =>
-        [...this.fleet.residentsOf(node)].reduce(
-          (sum, { pod, demand }) => sum + (belongsToNode(pod) ? (demand.requests.get(resource) ?? 0) : 0),
-          0,
-        ),
+  /** The ledger with only the pods that belong to each node. */
+  private emptied(ledger: Ledger): Ledger {
+    const { resource, allocatable } = ledger;
+    const share = ({ pod, demand }: Resident): number =>
+      belongsToNode(pod) ? (demand.requests.get(resource) ?? 0) : 0;
+    return obtain(this.ledgers, resource, () => ({
+      resource,
+      allocatable,
+      requested: allocatable.map((_, node) =>
+        [...this.fleet.residentsOf(node)].reduce((sum, resident) => sum + share(resident), 0),
       ),
-    );
+    }));
   }
 }
 
