@@ -1,12 +1,16 @@
 /** The library. Each question takes options and returns plain data; a `format…` function turns that into text. */
 import { cpuClock } from './host/clock.js';
 import { hostFiles } from './host/files.js';
+import { writeFileAtomically } from './host/write.js';
 import type { InputError } from './model/diagnostic.js';
 import type { Files } from './model/files.js';
 import { type BenchOptions, type BenchReport, bench as benchIn } from './questions/bench/bench.js';
+import { type CheckOptions, type CheckReport, check as checkIn, type SaveGolden } from './questions/check/check.js';
+import { type InitOptions, initFixture as initFixtureIn } from './questions/check/init.js';
 import { flatten } from './questions/compare.js';
 import { type DiffOptions, diff as diffIn } from './questions/diff/diff.js';
 import type { Diff } from './questions/diff/result.js';
+import { type Endpoints, type EndpointsOptions, endpoints as endpointsIn } from './questions/endpoints.js';
 import { type ExplainOptions, type Explanation, explain as explainIn } from './questions/explain/explain.js';
 import { fitCluster as fitIn } from './questions/fit/fit.js';
 import type { FitOptions } from './questions/fit/inputs.js';
@@ -20,6 +24,8 @@ import {
 } from './questions/simulate/cgroups.js';
 import { type SimulateOptions, type Simulation, simulate as simulateIn } from './questions/simulate/simulate.js';
 import { benchText } from './views/bench.js';
+import { checkJunit } from './views/check/junit.js';
+import { checkText } from './views/check/text.js';
 import { diffMarkdown } from './views/diff/markdown.js';
 import type { DiffViewOptions } from './views/diff/rows.js';
 import { diffText } from './views/diff/text.js';
@@ -140,4 +146,30 @@ export function diff(options: DiffOptions, files: Files = hostFiles): Diff {
 export function formatDiff(result: Diff, options: FormatOptions<'json' | 'markdown'> & DiffViewOptions = {}): string {
   if (options.format === 'json') return json(result);
   return options.format === 'markdown' ? diffMarkdown(result, options) : diffText(result, options);
+}
+
+export type { CheckOptions, CheckReport, InitOptions };
+
+const saveGolden: SaveGolden = (path, facts) => writeFileAtomically(path, formatFacts(facts));
+
+/** Holds fixtures against their goldens and assertions. Throws if a folder has no fixture at all. */
+export function check(options: CheckOptions): CheckReport {
+  return checkIn(options, hostFiles, saveGolden);
+}
+
+/** Writes a new fixture, with its golden. */
+export function initFixture(options: InitOptions): CheckReport {
+  return initFixtureIn(options, hostFiles, writeFileAtomically, saveGolden);
+}
+
+export function formatCheck(report: CheckReport, options: FormatOptions<'json' | 'junit'> = {}): string {
+  if (options.format === 'junit') return checkJunit(report);
+  return options.format === 'json' ? json(report) : checkText(report, options);
+}
+
+export type { Endpoints, EndpointsOptions };
+
+/** What a kubelet's PodResources API and metrics say after manifests or a scenario. `cgplan/serve` serves it. */
+export function endpoints(options: EndpointsOptions, files: Files = hostFiles): Endpoints {
+  return endpointsIn(options, files);
 }

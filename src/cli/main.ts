@@ -1,11 +1,13 @@
 /** The command line. It only declares and translates; each command loads its action when it runs. */
 import { Command } from 'commander';
 import { declareBench } from './commands/bench.js';
+import { declareCheck } from './commands/check.js';
 import { declareDiff } from './commands/diff.js';
 import { declareExplain } from './commands/explain.js';
 import { declareFit } from './commands/fit.js';
 import { declareRender } from './commands/render.js';
 import { declareRun } from './commands/run.js';
+import { declareServe } from './commands/serve.js';
 import { declareSimulate } from './commands/simulate.js';
 import { EXIT } from './exit.js';
 import { complain, write } from './streams.js';
@@ -31,5 +33,7 @@ declareRun(program);
 declareSimulate(program);
 declareFit(program);
 declareBench(program);
+declareCheck(program);
+declareServe(program);
 
 void program.parseAsync();

@@ -30,13 +30,13 @@ export function withNodeOptions(command: Command): Command {
 }
 
 /** Which of the manifests' pods. `explain` has its own meaning for `--pod`, so it is not here. */
-export function withPodOptions(command: Command): Command {
-  return command
+export function withPodOptions(command: Command, { each = true } = {}): Command {
+  command
     .optionsGroup('The pods:')
     .option('--replicas <n>', 'this many pods of each workload', wholeNumber)
     .option('-n, --namespace <name>', 'only this namespace')
-    .option('--node <name>', 'of a live pod list, only the pods on this node')
-    .option('--each', 'one pod of each workload, each on a fresh node');
+    .option('--node <name>', 'of a live pod list, only the pods on this node');
+  return each ? command.option('--each', 'one pod of each workload, each on a fresh node') : command;
 }
 
 export const withPodFilter = (command: Command): Command =>

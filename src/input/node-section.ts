@@ -12,6 +12,7 @@ import { devicesOfDocument, devicesSchema } from './devices.js';
 import { releaseWarnings } from './kubelet/gates.js';
 import { isPreset } from './kubelet/presets.js';
 import { readKubeletSettings } from './kubelet/read.js';
+import { listPresets } from './machine/presets.js';
 import { machineFromDocument, readMachine } from './machine/read.js';
 import { decode } from './text/decode.js';
 import { type Document, documentAt } from './text/documents.js';
@@ -58,7 +59,10 @@ export class NodeSectionReader {
   }
 
   path(typed: string): string {
-    return /^([A-Za-z]:)?[\\/]/.test(typed) ? typed : posix.join(this.folder, typed.replaceAll('\\', '/'));
+    if (/^([A-Za-z]:)?[\\/]/.test(typed)) return typed;
+    const path = posix.join(this.folder, typed.replaceAll('\\', '/'));
+    // Without its `./`, a file could pass for a preset.
+    return typed.startsWith('./') && !path.includes('/') ? `./${path}` : path;
   }
 
   read(section: Document): NodeSection {
@@ -107,6 +111,7 @@ export class NodeSectionReader {
   /** A preset or a spec stays as it is, and so does a bare word with no file, which may be a slip for one. */
   private pathUnlessName(typed: string): string {
     const path = this.path(typed);
+    if (listPresets().has(typed)) return typed;
     return /^[\w-]+$|=/.test(typed) && this.files.kind(path) === undefined ? typed : path;
   }
 

@@ -99,6 +99,10 @@ const RULES = {
   /** `distribute-cpus-across-numa` lowers each node's share to what the poorest has, and heeds `align-by-socket`. */
   distributionLowersShare: row(false, false, false, true),
 
+  // The PodResources API
+  /** `Get` also answers for a pod that has failed and is not yet deleted. */
+  getFindsEndedPods: row(true, true, false, false),
+
   // Admission and resize
   /** The kubelet, not the API server, refuses a resize that is larger than the node. */
   kubeletChecksResizeCapacity: row(true, true, false, false),

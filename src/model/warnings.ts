@@ -28,6 +28,7 @@ export const WARNINGS = {
   'empty-pool-misreported': 'A pod whose shared pool would be empty is rejected with a topology error.',
   'feature-gate-absent': 'A stated feature gate does not exist in this Kubernetes version.',
   'fractional-bytes': 'An amount of memory or storage is not a whole number of bytes, such as 400m.',
+  'golden-unused': 'A golden file belongs to no fixture.',
   'hugepages-pool-rejected': 'A pod is rejected for an empty pool of huge pages that no shared container asks for.',
   'init-cpus-stranded': 'CPUs of a finished init container stay out of the shared pool.',
   'init-memory-allocated-again': 'A finished init container is given memory again when its pod is admitted again.',
@@ -70,6 +71,7 @@ export const WARNINGS = {
   'restart-kills-pod': 'A kubelet restart rejects and kills a running pod whose bubble has shared containers.',
   'scheduler-not-modelled': 'A pod names another scheduler, and is placed as the default one would place it.',
   'selector-assumed': 'A pod selects on labels, and no Node was given to check them against.',
+  'serve-step-refused': 'A pod or a step did not go through on the node that is served.',
   'shared-pool-empty':
     'Pinned containers hold every CPU that strict-cpu-reservation leaves, so the shared pool is empty.',
   'volumes-not-modelled': 'A pod has volumes that can decide its node, which placement does not consider.',

@@ -2,7 +2,7 @@
 import type { CgroupView } from '../node/tree.js';
 import type { PodVerdict } from './pod-verdicts.js';
 
-/** One line of `-o flat`. `field` is a file's name, or `path`, `oom_score_adj`, `outcome`, `reason`, `qosClass` or `emptyDir.NAME`. */
+/** One line of `-o flat`. `field` is a file's name, or `path`, `oom_score_adj`, `outcome`, `reason`, `qosClass`, `resize` or `emptyDir.NAME`. */
 export interface Fact {
   readonly owner: string;
   readonly field: string;
@@ -33,8 +33,10 @@ export function cgroupFacts(cgroups: Readonly<Record<string, CgroupView>>): Fact
 /** Verdicts first, then the tree. Messages are left out, since they quote amounts that change with other pods. */
 export function flatten({
   pods,
+  resize,
   cgroups,
 }: {
+  readonly resize?: { readonly subject: string; readonly outcome: string };
   readonly pods: readonly PodVerdict[];
   readonly cgroups: Readonly<Record<string, CgroupView>>;
 }): Fact[] {
@@ -42,7 +44,7 @@ export function flatten({
     const sizes = Object.entries(emptyDirs).map(([volume, bytes]) => [`emptyDir.${volume}`, bytes]);
     return factsOf(`pod:${name}`, { outcome, reason, qosClass, ...Object.fromEntries(sizes) });
   });
-  return [...verdicts, ...cgroupFacts(cgroups)];
+  return [...verdicts, ...factsOf(`pod:${resize?.subject}`, { resize: resize?.outcome }), ...cgroupFacts(cgroups)];
 }
 
 /** In the order of `after`, and then what only `before` has. */

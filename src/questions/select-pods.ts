@@ -44,6 +44,12 @@ function namesOf(pod: Pod): string[] {
   return pod.owner ? [...own, pod.owner.name, `${pod.namespace}/${pod.owner.name}`] : own;
 }
 
+/** The pods whose name, `NAMESPACE/NAME` or workload matches. */
+export function podsCalled(pods: readonly Pod[], glob: string): Pod[] {
+  const matches = globMatcher(glob);
+  return pods.filter((pod) => namesOf(pod).some(matches));
+}
+
 /** Refuses a filter that matches nothing, which is more likely a slip than a wish for an empty node. */
 function narrow<Item>(
   items: readonly Item[],

@@ -1,9 +1,11 @@
 /** What every question about one node starts from: its description, and the pods that arrive on it. */
-import { readManifests } from '../input/manifests/read.js';
+
+import { type Manifests, readManifests } from '../input/manifests/read.js';
 import { type NodeOptions, readNodeSpec } from '../input/node-spec.js';
 import { loadAll } from '../input/text/load.js';
 import { InputError, type Problem, type Warning } from '../model/diagnostic.js';
 import type { Files, Input } from '../model/files.js';
+import type { NodeSpec } from '../model/node-spec.js';
 import { EmulatedNode, type NodeStart } from '../node/emulated-node.js';
 import type { StepResult } from '../node/step-result.js';
 import type { NodeObject } from '../pod/node-object.js';
@@ -44,8 +46,10 @@ function chooseNodeObject(nodes: readonly NodeObject[], name: string | undefined
 }
 
 export function readSetup(options: SetupOptions, files: Files): Setup {
-  const spec = readNodeSpec(options, files);
-  const manifests = readManifests(loadAll(options.manifests ?? [], files));
+  return setupOf(readNodeSpec(options, files), readManifests(loadAll(options.manifests ?? [], files)), options);
+}
+
+export function setupOf(spec: NodeSpec, manifests: Manifests, options: PodSelection): Setup {
   const warnings = [...spec.warnings, ...manifests.warnings];
   const { pods, skipped } = selectPods(manifests.workloads, options, warnings);
   const nodeObject = chooseNodeObject(manifests.nodes, options.node);

@@ -3,6 +3,9 @@ import { readAll, refuse } from '../../model/diagnostic.js';
 import type { Files, Input, TextFile } from '../../model/files.js';
 import { MAX_FILE_BYTES, MAX_FOLDER_DEPTH, MAX_FOLDER_ENTRIES } from './limits.js';
 
+/** It may lie among the manifests that it names, and is not one of them. */
+export const FIXTURE_FILE = 'cgplan.yaml';
+
 const DOCUMENT_NAMES = /\.(ya?ml|json)$/i;
 
 /** Windows PowerShell's `>` writes UTF-16, with a byte order mark. */
@@ -30,7 +33,7 @@ export function loadText(input: Input, files: Files): TextFile {
   return textOfBytes(input === '-' ? '<stdin>' : input, files.read(input, MAX_FILE_BYTES));
 }
 
-/** The files below a folder whose names match, each folder's in order of name. Hidden entries are left out. */
+/** The files below a folder whose names match, each folder's in order of name. Hidden entries and node_modules are left out. */
 export function pathsBelow(root: string, files: Files, names: RegExp): string[] {
   const paths: string[] = [];
   let entries = 0;
@@ -40,7 +43,7 @@ export function pathsBelow(root: string, files: Files, names: RegExp): string[] 
         remedy: 'Look for a symbolic link that leads back to a folder above it.',
       });
     }
-    for (const name of files.list(folder).filter((entry) => !entry.startsWith('.'))) {
+    for (const name of files.list(folder).filter((entry) => !entry.startsWith('.') && entry !== 'node_modules')) {
       if (++entries > MAX_FOLDER_ENTRIES) {
         refuse(`"${root}" holds more than ${MAX_FOLDER_ENTRIES} files`, { remedy: 'Name a smaller folder.' });
       }
@@ -55,7 +58,7 @@ export function pathsBelow(root: string, files: Files, names: RegExp): string[] 
 
 function expand(input: Input, files: Files): Input[] {
   if (typeof input !== 'string' || files.kind(input) !== 'folder') return [input];
-  const paths = pathsBelow(input, files, DOCUMENT_NAMES);
+  const paths = pathsBelow(input, files, DOCUMENT_NAMES).filter((path) => posix.basename(path) !== FIXTURE_FILE);
   if (paths.length === 0) {
     refuse(`the folder "${input}" has no .yaml, .yml or .json file`, {
       remedy: 'Name another folder, or the files themselves.',

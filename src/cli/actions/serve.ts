@@ -1,0 +1,31 @@
+import { type EndpointsOptions, endpoints } from '../../index.js';
+import { type ServeOptions, serve } from '../../serve/serve.js';
+import { type OutputFlags, perform } from '../perform.js';
+
+type Flags = EndpointsOptions & ServeOptions & OutputFlags<'json'>;
+
+function signalled(): Promise<unknown> {
+  return new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
+  });
+}
+
+export function serveAction(manifests: string[], flags: Flags): Promise<void> {
+  return perform(flags, async (terminal) => {
+    const { socket, metricsPort, rateLimit, output, ignore, strict, ...options } = flags;
+    const node = terminal.heed(endpoints({ ...options, manifests }));
+    if (terminal.reportWarnings()) return false;
+    const stop = signalled();
+    const { close, ...where } = await serve(node, { socket, metricsPort, rateLimit });
+    const { length } = node.listed;
+    const lines = [
+      `Serving ${length} ${length === 1 ? 'pod' : 'pods'} on ${node.node.machine}, as Kubernetes ${node.node.kubernetes}. Ctrl-C stops.`,
+      `PodResources  unix://${where.socket}`,
+      `Metrics       ${where.metricsUrl}`,
+    ];
+    terminal.print(`${output === 'json' ? JSON.stringify(where) : lines.join('\n')}\n`);
+    await stop;
+    await close();
+    return true;
+  });
+}

@@ -1,0 +1,84 @@
+/** Renders one fixture, and holds the result against its assertions. */
+import type { Fixture } from '../../input/fixture/fixture.js';
+import { readManifests } from '../../input/manifests/read.js';
+import { documentAt } from '../../input/text/documents.js';
+import { placedAt } from '../../input/text/placed.js';
+import { refuse, type Warning } from '../../model/diagnostic.js';
+import { podOfOwner } from '../../model/owner.js';
+import { type Location, locate } from '../../model/source.js';
+import { didYouMean } from '../../model/suggest.js';
+import { type Pod, podKey } from '../../pod/pod.js';
+import { type Fact, flatten } from '../compare.js';
+import { type Rendering, renderSetup } from '../render.js';
+import { podsCalled } from '../select-pods.js';
+import { type Setup, setupOf } from '../setup.js';
+import { type ClaimResult, judgeAssertion, type Scene } from './assertions.js';
+
+export interface AssertionResult extends ClaimResult {
+  /** Of the assertion in its cgplan.yaml. */
+  readonly location?: Location | undefined;
+}
+
+export interface Judged {
+  /** What the golden should hold; absent if the fixture has none. */
+  readonly facts?: readonly Fact[] | undefined;
+  readonly assertions: readonly AssertionResult[];
+  readonly warnings: readonly Warning[];
+}
+
+function sceneOf({ stated }: Fixture, setup: Setup): Scene {
+  const { resize, select } = stated;
+  const asJson = (value: unknown): string =>
+    JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? `${item}` : item));
+  const patch = resize && (typeof resize.patch === 'string' ? resize.patch : asJson(resize.patch));
+  const rendering = renderSetup(setup, { each: select?.each, resize: resize?.pod, patch });
+  const alone = new Map<Pod, Rendering>();
+  const nodeOf = (pod: Pod): Rendering => {
+    if (!select?.each) return rendering;
+    const own = alone.get(pod) ?? renderSetup({ ...setup, pods: [pod] }, {});
+    alone.set(pod, own);
+    return own;
+  };
+  return { pods: setup.pods, devices: setup.spec.devices, rendering, nodeOf };
+}
+
+/** A golden of chosen pods leaves out kubepods and the tiers too, since every pod moves those. */
+function goldenFacts({ stated: { golden }, document }: Fixture, { pods, rendering }: Scene): Fact[] | undefined {
+  if (golden === false) return undefined;
+  const facts = flatten(rendering);
+  if (typeof golden !== 'object') return facts;
+  const at = documentAt(document, 'golden', 'pods').source;
+  if (golden.pods.length === 0)
+    refuse('the golden is limited to no pod', { at, remedy: 'Name some, or write "golden: false".' });
+  const chosen = golden.pods.flatMap((glob) => {
+    const matching = podsCalled(pods, glob);
+    if (matching.length === 0)
+      refuse(`no pod matches "${glob}"`, {
+        at,
+        remedy: didYouMean(
+          glob,
+          pods.map(({ name }) => name),
+        ),
+      });
+    return matching.map(podKey);
+  });
+  const keys = new Set<string | undefined>(chosen);
+  return facts.filter(({ owner }) => keys.has(podOfOwner(owner)));
+}
+
+export function judgeFixture(fixture: Fixture): Judged {
+  const { stated, document } = fixture;
+  const manifests = readManifests(fixture.manifests);
+  const setup = placedAt(documentAt(document, 'select').source, () =>
+    setupOf(fixture.node, manifests, stated.select ?? {}),
+  );
+  const scene = sceneOf(fixture, setup);
+  const assertions = (stated.assert ?? []).flatMap((assertion, index) => {
+    const location = locate(documentAt(document, 'assert', index).source);
+    return judgeAssertion(assertion, scene).map((result) => ({ ...result, location }));
+  });
+  const warnings = [...fixture.warnings, ...scene.rendering.warnings].filter(
+    ({ id }) => !stated.ignoreWarnings?.includes(id),
+  );
+  return { facts: goldenFacts(fixture, scene), assertions, warnings };
+}

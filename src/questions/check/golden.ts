@@ -1,0 +1,24 @@
+/** A golden is the output of `-o flat`, read back as facts so that the order of its lines does not matter. */
+import { quote } from '../../input/text/values.js';
+import { refuse } from '../../model/diagnostic.js';
+import type { TextFile } from '../../model/files.js';
+import type { Fact } from '../compare.js';
+
+export const GOLDEN_FILE = 'cgplan.golden';
+
+export function readGolden({ name, text }: TextFile): Fact[] {
+  const seen = new Set<string>();
+  return text.split('\n').flatMap((line, index): Fact[] => {
+    if (line.trim() === '') return [];
+    const [, owner, field = '', value = ''] = /^(\S+) (\S+) =(?: (.*))?$/.exec(line.trim()) ?? [];
+    const key = `${owner} ${field}`;
+    if (owner === undefined || seen.has(key)) {
+      refuse(owner === undefined ? `${quote(line)} is not OWNER FIELD = VALUE` : `${key} is given twice`, {
+        at: { kind: 'file', file: name, position: { line: index + 1 } },
+        remedy: 'Write the golden afresh with "cgplan check --update".',
+      });
+    }
+    seen.add(key);
+    return [{ owner, field, value }];
+  });
+}

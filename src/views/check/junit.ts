@@ -1,0 +1,53 @@
+/** JUnit XML: a suite for each fixture, and a case for its golden and for each claim. */
+import type { CheckReport, FixtureResult } from '../../questions/check/check.js';
+import { diagnosticLines } from '../diagnostics.js';
+import { indent, oneLine } from '../text.js';
+import { differenceLines, goldenFault } from './text.js';
+
+interface TestCase {
+  readonly name: string;
+  readonly fault?: { readonly kind: 'failure' | 'error'; readonly message: string; readonly lines: readonly string[] };
+}
+
+/** XML 1.0 has no way to hold control characters, lone surrogates, U+FFFE or U+FFFF. */
+function escaped(text: string): string {
+  return oneLine(text)
+    .replace(/[\p{Cs}\ufffe\uffff]/gu, '\ufffd')
+    .replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+function casesOf({ golden, assertions, problems }: FixtureResult): TestCase[] {
+  if (problems[0]) {
+    const lines = problems.flatMap((found) => diagnosticLines(found, {}));
+    return [{ name: 'fixture', fault: { kind: 'error', message: problems[0].message, lines } }];
+  }
+  const failure = (message: string | undefined, lines: readonly string[]): TestCase['fault'] =>
+    message === undefined ? undefined : { kind: 'failure', message, lines };
+  return [
+    ...(golden ? [{ name: 'golden', fault: failure(goldenFault(golden), differenceLines(golden.differences)) }] : []),
+    ...assertions.map(({ claim, failures }) => ({ name: claim, fault: failure(failures[0], failures) })),
+  ];
+}
+
+function counts(cases: readonly TestCase[]): string {
+  const of = (kind: string): number => cases.filter(({ fault }) => fault?.kind === kind).length;
+  return `tests="${cases.length}" failures="${of('failure')}" errors="${of('error')}"`;
+}
+
+function caseLines(folder: string, { name, fault }: TestCase): string[] {
+  const opening = `<testcase classname="${escaped(folder)}" name="${escaped(name)}"`;
+  if (!fault) return [`${opening}/>`];
+  const body = fault.lines.map(escaped).join('\n');
+  return [`${opening}>`, `  <${fault.kind} message="${escaped(fault.message)}">${body}</${fault.kind}>`, '</testcase>'];
+}
+
+export function checkJunit({ fixtures }: CheckReport): string {
+  const suites = fixtures.map((fixture) => ({ folder: fixture.folder, cases: casesOf(fixture) }));
+  const lines = suites.flatMap(({ folder, cases }) => [
+    `<testsuite name="${escaped(folder)}" ${counts(cases)}>`,
+    ...indent(cases.flatMap((testCase) => caseLines(folder, testCase))),
+    '</testsuite>',
+  ]);
+  const opening = `<testsuites name="cgplan" ${counts(suites.flatMap(({ cases }) => cases))}>`;
+  return ['<?xml version="1.0" encoding="UTF-8"?>', opening, ...indent(lines), '</testsuites>', ''].join('\n');
+}

@@ -1,0 +1,94 @@
+import { printLocation } from '../../model/source.js';
+import { plural, printBytes } from '../../model/units.js';
+import type { CheckReport, FixtureResult, GoldenResult } from '../../questions/check/check.js';
+import type { AssertionResult } from '../../questions/check/fixture.js';
+import type { Difference } from '../../questions/compare.js';
+import { diagnosticLines } from '../diagnostics.js';
+import { indent, oneLine, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
+
+/** Past these, more lines only hide the other fixtures. JSON output has them all. */
+const MAX_GOLDEN_LINES = 40;
+const MAX_FAILURES = 5;
+
+function firstOf(lines: readonly string[], most: number): string[] {
+  return lines.length > most + 1 ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
+}
+
+function shown(field: string, value: string | undefined): string {
+  if (value === undefined) return '(none)';
+  const isBytes = /^(memory|hugetlb|emptyDir)\./.test(field) && /^\d{4,18}$/.test(value);
+  return isBytes ? `${value} (${printBytes(BigInt(value))})` : oneLine(value) || '(empty)';
+}
+
+/** A cgroup that came or went takes one line, and not one for each of its files. */
+function ownerLines(owner: string, differences: readonly Difference[]): string[] {
+  const path = differences.find(({ field }) => field === 'path');
+  const whole = path && (path.before === undefined ? 'new' : path.after === undefined ? 'gone' : undefined);
+  const listed = whole ? differences.filter(({ field }) => field === 'outcome' || field === 'reason') : differences;
+  const rows = listed.map(({ field, before, after }) => [
+    oneLine(field),
+    `${shown(field, before)} → ${shown(field, after)}`,
+  ]);
+  return [oneLine(whole ? `${owner}: the cgroup is ${whole}` : owner), ...indent(table(rows))];
+}
+
+export function differenceLines(differences: readonly Difference[]): string[] {
+  const byOwner = new Map<string, Difference[]>();
+  for (const difference of differences) {
+    const own = byOwner.get(difference.owner) ?? [];
+    own.push(difference);
+    byOwner.set(difference.owner, own);
+  }
+  return [...byOwner].flatMap(([owner, own]) => ownerLines(owner, own));
+}
+
+/** Undefined if the golden passes. */
+export function goldenFault({ file, status, differences }: GoldenResult): string | undefined {
+  if (status === 'missing') return `${oneLine(file)} is missing`;
+  return status === 'differs' ? `${oneLine(file)} differs in ${plural(differences.length, 'line')}` : undefined;
+}
+
+function goldenLines(golden: GoldenResult): string[] {
+  const fault = goldenFault(golden);
+  const changes = firstOf(differenceLines(golden.differences), MAX_GOLDEN_LINES);
+  if (golden.status === 'written') return [`wrote ${oneLine(golden.file)}`, ...indent(changes)];
+  return fault ? [changes.length > 0 ? `${fault} (golden → now)` : fault, ...indent(changes)] : [];
+}
+
+function assertionLines({ claim, failures, location }: AssertionResult): string[] {
+  if (failures.length === 0) return [];
+  const place = location ? `  ${printLocation({ ...location, column: undefined, field: undefined })}` : '';
+  return [oneLine(`expected ${claim}${place}`), ...indent(firstOf(failures.map(oneLine), MAX_FAILURES))];
+}
+
+function fixtureLines({ folder, ok, golden, assertions, problems }: FixtureResult, options: TextOptions): string[] {
+  const paint = paletteFor(options);
+  const mark = ok ? paint.green('ok   ') : paint.red(problems.length > 0 ? 'ERROR' : 'FAIL ');
+  const details = [
+    ...problems.flatMap((found) => diagnosticLines(found, options)),
+    ...(golden ? goldenLines(golden) : []),
+    ...assertions.flatMap(assertionLines),
+  ];
+  return [`${mark} ${oneLine(folder)}`, ...indent(details, '      ')];
+}
+
+export function checkText({ fixtures }: CheckReport, options: TextOptions): string {
+  const count = (test: (fixture: FixtureResult) => boolean, what: string): string[] => {
+    const { length } = fixtures.filter(test);
+    return length > 0 ? [`${length} ${what}`] : [];
+  };
+  const counts = [
+    ...count(({ ok }) => ok, 'passed'),
+    ...count(({ ok, problems }) => !ok && problems.length === 0, 'failed'),
+    ...count(({ problems }) => problems.length > 0, 'could not be checked'),
+    ...count(({ golden }) => golden?.status === 'written', 'written'),
+  ];
+  const stale = fixtures.some(({ golden }) => golden && goldenFault(golden));
+  return paragraphs([
+    fixtures.flatMap((fixture) => fixtureLines(fixture, options)),
+    [
+      `${plural(fixtures.length, 'fixture')}: ${counts.join(', ')}.`,
+      ...(stale ? ['If the change is meant, run again with --update.'] : []),
+    ],
+  ]);
+}
