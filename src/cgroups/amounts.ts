@@ -50,10 +50,8 @@ export function ownAmount(
   side: Side,
   resource: string,
 ): Traced<bigint> {
-  return {
-    ...statedBy(spec, container, side, resource),
-    value: amountOf((container ?? spec).resources?.[side], resource),
-  };
+  const { unit, label, source } = statedBy(spec, container, side, resource);
+  return given(amountOf((container ?? spec).resources?.[side], resource), unit, label, source);
 }
 
 /** The container's limit or, if that is absent or 0, the pod-level one. */
@@ -105,12 +103,16 @@ export interface ContainerAmounts {
 }
 
 export function amountsAtStart(spec: PodSpec, container: Container): ContainerAmounts {
+  const memoryLimit = effectiveLimit(spec, container, 'memory');
   return {
     cpuRequest: container.resources.requests.has('cpu') ? ownAmount(spec, container, 'requests', 'cpu') : undefined,
     cpuLimit: effectiveLimit(spec, container, 'cpu'),
     memoryRequest: ownAmount(spec, container, 'requests', 'memory'),
-    memoryLimit: effectiveLimit(spec, container, 'memory'),
-    ownMemoryLimit: ownAmount(spec, container, 'limits', 'memory'),
+    memoryLimit,
+    ownMemoryLimit:
+      amountOf(container.resources.limits, 'memory') > 0n
+        ? memoryLimit
+        : ownAmount(spec, container, 'limits', 'memory'),
   };
 }
 

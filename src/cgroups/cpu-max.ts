@@ -1,6 +1,8 @@
 /** `cpu.max`: the microseconds of CPU time allowed in each period, then the period. */
+
 import type { Placement } from '../kubelet/managers/contract.js';
 import { DEFAULT_CFS_PERIOD, type KubeletConfig, tracedSetting } from '../model/kubelet-config.js';
+import { oncePer } from '../model/memo.js';
 import { because, defineRule, given, type Traced } from '../model/reason.js';
 import { allContainers, type StoredPod } from '../pod/pod.js';
 import { hasPodLevelResources } from '../pod/totals.js';
@@ -38,15 +40,17 @@ const quotaPerPeriod = defineRule(
   ({ quota, period }: { quota: bigint; period: bigint }) => `${quota} ${period}`,
 );
 
-const periodOf = (config: KubeletConfig): Traced<bigint> =>
-  tracedSetting(config, 'cpuCFSQuotaPeriod', BigInt(Math.trunc(config.cpuCFSQuotaPeriod)), 'microseconds');
+const periodOf = oncePer((config: KubeletConfig) =>
+  tracedSetting(config, 'cpuCFSQuotaPeriod', BigInt(Math.trunc(config.cpuCFSQuotaPeriod)), 'microseconds'),
+);
 
 /** The quota that the kubelet asks for, before any rounding. */
 export const exactQuota = (config: KubeletConfig, limit: Traced<bigint>): Traced<bigint> =>
   quotaOf({ limit, period: periodOf(config) });
 
 function limited(config: KubeletConfig, limit: Traced<bigint>, rounds: boolean): Traced<string> {
-  const [exact, period] = [exactQuota(config, limit), periodOf(config)];
+  const exact = exactQuota(config, limit);
+  const period = periodOf(config);
   const rounded = rounds && config.cgroupDriver === 'systemd' ? roundedForSystemd({ quota: exact, period }) : exact;
   return quotaPerPeriod({ quota: rounded.value === exact.value ? exact : rounded, period });
 }
@@ -60,10 +64,10 @@ function quotaOff(config: KubeletConfig, period: bigint | number): Traced<string
 /** Whether exclusive CPUs lift the pod's quota, and by which of the two rules. */
 function podExemption(
   { gates }: KubeletConfig,
-  { spec }: StoredPod,
+  { spec, qosClass }: StoredPod,
   placementOf: (container: string) => Placement,
 ): string | undefined {
-  if (!gates.DisableCPUQuotaWithExclusiveCPUs) return undefined;
+  if (!gates.DisableCPUQuotaWithExclusiveCPUs || qosClass !== 'Guaranteed') return undefined;
   const exclusive = allContainers(spec).filter(({ name }) => placementOf(name).exclusive);
   if (!gates.PodLevelResourceManagers || !hasPodLevelResources(spec)) {
     return exclusive[0] && `container ${exclusive[0].name}`;

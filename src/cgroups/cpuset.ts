@@ -1,8 +1,10 @@
 /** `cpuset.cpus` and `cpuset.mems`. */
+
 import type { Placement } from '../kubelet/managers/contract.js';
 import type { CpuSet } from '../model/cpuset.js';
 import { type KubeletConfig, tracedSetting } from '../model/kubelet-config.js';
 import { onlineCpus } from '../model/machine.js';
+import { oncePer } from '../model/memo.js';
 import { because, given, type Operands, type Traced } from '../model/reason.js';
 import type { NodeFacts } from './writes.js';
 
@@ -63,8 +65,14 @@ export function containerCpus(
       );
 }
 
+const memoryPolicy = oncePer(
+  (config: KubeletConfig): Operands => ({
+    policy: tracedSetting(config, 'memoryManagerPolicy', config.memoryManagerPolicy),
+  }),
+);
+
 export function containerMems(config: KubeletConfig, { mems }: Placement): Traced<string | undefined> {
-  const policy = { policy: tracedSetting(config, 'memoryManagerPolicy', config.memoryManagerPolicy) };
+  const policy = memoryPolicy(config);
   return mems && !mems.isEmpty
     ? listed(mems, 'cpuset.mems', 'the memory manager put its memory on NUMA node {set}', policy)
     : because(undefined, 'cpuset.mems-unpinned', 'memory policy {policy} did not pin it', policy);

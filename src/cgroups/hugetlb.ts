@@ -1,5 +1,7 @@
 /** `hugetlb.SIZE.max` and `hugetlb.SIZE.rsvd.max`, for each page size that the machine has. */
+
 import { hugetlbSizeName, type Machine } from '../model/machine.js';
+import { oncePer } from '../model/memo.js';
 import { because, type Traced } from '../model/reason.js';
 import { hugepagesName } from '../model/resources.js';
 import type { Container, PodSpec } from '../pod/pod.js';
@@ -17,11 +19,21 @@ const ZEROED = because(
   'the kubelet writes 0 when it updates this cgroup without naming huge pages',
 );
 
+const sizesOf = oncePer(({ hugepages }: Machine) =>
+  hugepages.map(({ pageBytes }) => {
+    const prefix = `hugetlb.${hugetlbSizeName(pageBytes)}`;
+    return { resource: hugepagesName(pageBytes), limitFile: `${prefix}.max`, reservationFile: `${prefix}.rsvd.max` };
+  }),
+);
+
 function eachSize(machine: Machine, limitOf: (resource: string) => Traced, reservations = true): FileValue[] {
-  return machine.hugepages.flatMap(({ pageBytes }) => {
-    const [prefix, limit] = [`hugetlb.${hugetlbSizeName(pageBytes)}`, limitOf(hugepagesName(pageBytes))];
-    return (reservations ? ['max', 'rsvd.max'] : ['max']).map((suffix): FileValue => [`${prefix}.${suffix}`, limit]);
-  });
+  const values: FileValue[] = [];
+  for (const { resource, limitFile, reservationFile } of sizesOf(machine)) {
+    const limit = limitOf(resource);
+    values.push([limitFile, limit]);
+    if (reservations) values.push([reservationFile, limit]);
+  }
+  return values;
 }
 
 export const unboundedHugetlb = (machine: Machine): FileValue[] => eachSize(machine, () => UNBOUNDED);

@@ -1,5 +1,7 @@
 /** `memory.max` and `memory.oom.group`. The kernel floors the first to a page. */
+
 import { type KubeletConfig, sourceOfSetting, tracedSetting } from '../model/kubelet-config.js';
+import { oncePer } from '../model/memo.js';
 import { because, defineRule, given, type Traced } from '../model/reason.js';
 import type { StoredPod } from '../pod/pod.js';
 import { declaredLimit } from './amounts.js';
@@ -38,11 +40,11 @@ export function containerMemoryMax(limit: Traced<bigint>): Traced<bigint | undef
   return limit.value > 0n ? bytesOf({ amount: limit }) : noContainerLimit(undefined, 'memory');
 }
 
-export function oomGroup(config: KubeletConfig): Traced<number> {
+export const oomGroup = oncePer((config: KubeletConfig): Traced<number> => {
   const single = tracedSetting(config, 'singleProcessOOMKill', `${config.singleProcessOOMKill}`);
   return config.singleProcessOOMKill
     ? because(0, 'memory.oom-single', 'an OOM kill takes one process, as singleProcessOOMKill is {single}', { single })
     : because(1, 'memory.oom-group', 'an OOM kill takes every process, as singleProcessOOMKill is {single}', {
         single,
       });
-}
+});

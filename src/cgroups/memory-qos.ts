@@ -1,5 +1,7 @@
 /** MemoryQoS: `memory.min` and `memory.low` protect requests, and `memory.high` throttles below the limit. */
+
 import { type KubeletConfig, tracedGate, tracedSetting } from '../model/kubelet-config.js';
+import { oncePer } from '../model/memo.js';
 import { because, defineRule, given, type Traced } from '../model/reason.js';
 import type { QosClass, StoredPod } from '../pod/pod.js';
 import { hasPodLevelResources } from '../pod/totals.js';
@@ -33,6 +35,17 @@ function gateOff<Value extends bigint | string | undefined>(config: KubeletConfi
   });
 }
 
+/** What each level gets while the gate is off. From 1.37 that clears some of what an earlier kubelet wrote. */
+const withoutGate = oncePer((config: KubeletConfig): Record<'tier' | 'pod' | 'container', readonly FileValue[]> => {
+  const clears = config.release.rules.clearsMemoryQoS;
+  const pod = FILES.map((file): FileValue => [file, gateOff(config, undefined)]);
+  return {
+    tier: FILES.slice(0, 2).map((file) => [file, gateOff(config, clears ? 0n : undefined)]),
+    pod,
+    container: [...pod.slice(0, 2), ['memory.high', gateOff(config, clears ? 'max' : undefined)]],
+  };
+});
+
 function policyOf(config: KubeletConfig): Traced<string> {
   return config.release.rules.hasMemoryReservationPolicy
     ? tracedSetting(config, 'memoryReservationPolicy', config.memoryReservationPolicy)
@@ -47,7 +60,11 @@ function protectingFile(config: KubeletConfig, qosClass: QosClass): string | und
 }
 
 /** Both protections of one cgroup, where `protecting` gets the request and the other nothing. */
-function protection(config: KubeletConfig, protecting: string | undefined, request: Traced<bigint>): FileValue[] {
+function protection(
+  config: KubeletConfig,
+  protecting: string | undefined,
+  request: Traced<bigint>,
+): readonly FileValue[] {
   const policy = policyOf(config);
   const zero = config.release.rules.writesZeroProtection ? 0n : undefined;
   const of = (file: string): Traced => {
@@ -77,11 +94,9 @@ export function tierMemoryQos(
   config: KubeletConfig,
   tier: 'Guaranteed' | 'Burstable',
   sums: { readonly guaranteed: Traced<bigint>; readonly burstable: Traced<bigint> },
-): FileValue[] {
+): readonly FileValue[] {
   const { rules } = config.release;
-  if (!config.gates.MemoryQoS) {
-    return ['memory.min', 'memory.low'].map((file) => [file, gateOff(config, rules.clearsMemoryQoS ? 0n : undefined)]);
-  }
+  if (!config.gates.MemoryQoS) return withoutGate(config).tier;
   const burstable = protection(config, protectingFile(config, 'Burstable'), sums.burstable);
   if (tier === 'Burstable') return burstable;
   const all = protection(config, protectingFile(config, 'Guaranteed'), bothClasses(sums));
@@ -119,9 +134,9 @@ function podHigh(node: NodeFacts, pod: StoredPod, request: Traced<bigint>): Trac
   return limit.value === request.value ? equalAmounts(request) : high(node, request, limit);
 }
 
-export function podMemoryQos(node: NodeFacts, pod: StoredPod): FileValue[] {
+export function podMemoryQos(node: NodeFacts, pod: StoredPod): readonly FileValue[] {
   const { config } = node;
-  if (!config.gates.MemoryQoS) return FILES.map((file) => [file, gateOff(config, undefined)]);
+  if (!config.gates.MemoryQoS) return withoutGate(config).pod;
   const request = pod.qosClass === 'BestEffort' ? given(0n, 'bytes') : podAmount(pod.spec, 'requests', 'memory');
   return [
     ...protection(config, protectingFile(config, pod.qosClass), request),
@@ -139,12 +154,13 @@ function containerHigh(node: NodeFacts, amounts: ContainerAmounts): Traced<bigin
   return high(node, request, limit.value > 0n ? limit : node.resources.budgets.memory.base);
 }
 
-export function containerMemoryQos(node: NodeFacts, qosClass: QosClass, amounts: ContainerAmounts): FileValue[] {
+export function containerMemoryQos(
+  node: NodeFacts,
+  qosClass: QosClass,
+  amounts: ContainerAmounts,
+): readonly FileValue[] {
   const { config } = node;
-  if (!config.gates.MemoryQoS) {
-    const cleared = config.release.rules.clearsMemoryQoS ? 'max' : undefined;
-    return FILES.map((file) => [file, gateOff(config, file === 'memory.high' ? cleared : undefined)]);
-  }
+  if (!config.gates.MemoryQoS) return withoutGate(config).container;
   const protections = protection(config, protectingFile(config, qosClass), amounts.memoryRequest);
   return [...protections, ['memory.high', containerHigh(node, amounts)]];
 }

@@ -1,5 +1,7 @@
 /** `memory.swap.max`, which is written even on a node without swap. */
-import { tracedSetting } from '../model/kubelet-config.js';
+
+import { type KubeletConfig, tracedSetting } from '../model/kubelet-config.js';
+import { oncePer } from '../model/memo.js';
 import { because, defineRule, given, type Traced } from '../model/reason.js';
 import type { StoredPod } from '../pod/pod.js';
 import { swapObstacle } from '../pod/swap.js';
@@ -20,13 +22,14 @@ const OBSTACLES = {
   'request-equals-limit': 'under {behaviour} a container whose memory request equals its limit may not swap',
 };
 
+const behaviourOf = oncePer((config: KubeletConfig) => ({
+  behaviour: tracedSetting(config, 'memorySwap', config.memorySwap.swapBehavior || 'NoSwap'),
+}));
+
 export function containerSwapMax(node: NodeFacts, pod: StoredPod, amounts: ContainerAmounts): Traced<bigint> {
   const { config, machine, resources } = node;
   const obstacle = swapObstacle(config, pod, amounts.memoryRequest.value, amounts.ownMemoryLimit.value);
-  if (obstacle) {
-    const behaviour = tracedSetting(config, 'memorySwap', config.memorySwap.swapBehavior || 'NoSwap');
-    return because(0n, `swap.none-${obstacle}`, OBSTACLES[obstacle], { behaviour });
-  }
+  if (obstacle) return because(0n, `swap.none-${obstacle}`, OBSTACLES[obstacle], behaviourOf(config));
   const swap = given(machine.swap, 'bytes', "the machine's swap");
   return swapShare({ request: amounts.memoryRequest, capacity: resources.budgets.memory.capacity, swap });
 }

@@ -45,13 +45,12 @@ export function containerOomScore({ resources }: NodeFacts, pod: StoredPod, cont
   if (isCritical(pod) && spec.priorityClassName === 'system-node-critical') return NODE_CRITICAL;
   if (pod.qosClass !== 'Burstable') return pod.qosClass === 'Guaranteed' ? GUARANTEED : BEST_EFFORT;
   const own = ownAmount(spec, scoredContainer(spec, container), 'requests', 'memory');
-  const podLevel = ownAmount(spec, undefined, 'requests', 'memory');
   const request =
-    podLevel.value === 0n
+    amountOf(spec.resources?.requests, 'memory') === 0n
       ? own
       : withSpareShare({
           request: own,
-          podLevel,
+          podLevel: ownAmount(spec, undefined, 'requests', 'memory'),
           stated: given(amountOf(aggregateRequests(spec), 'memory'), 'bytes', "the containers' own requests"),
           containers: given(BigInt(allContainers(spec).length), 'plain', 'containers'),
         });

@@ -1,6 +1,8 @@
 /** Where each cgroup is, below the cgroup mount. */
+
 import { posix } from 'node:path';
 import type { KubeletConfig } from '../model/kubelet-config.js';
+import { oncePer } from '../model/memo.js';
 import { podKey, type QosClass, type StoredPod } from '../pod/pod.js';
 import type { Cgroup, NodeFacts } from './writes.js';
 
@@ -14,32 +16,40 @@ const TIERS: Record<QosClass, readonly string[]> = {
 const namesIn = (path: string): string[] => posix.normalize(`/${path}`).split('/').filter(Boolean);
 
 /** systemd nests slices by the dashes in their names, so a dash inside a name becomes an underscore. */
-function pathOf(config: KubeletConfig, names: readonly string[]): string {
-  if (config.cgroupDriver === 'cgroupfs') return `/${names.join('/')}`;
-  const escaped = names.map((name) => name.replaceAll('-', '_'));
-  return escaped.map((_, depth) => `/${escaped.slice(0, depth + 1).join('-')}.slice`).join('');
+function childPath({ cgroupDriver }: KubeletConfig): (parent: string, name: string) => string {
+  if (cgroupDriver === 'cgroupfs') return (parent, name) => `${parent}/${name}`;
+  return (parent, name) => {
+    const prefix = parent && `${parent.slice(parent.lastIndexOf('/') + 1, -'.slice'.length)}-`;
+    return `${parent}/${prefix}${name.replaceAll('-', '_')}.slice`;
+  };
 }
 
-const tierNames = (config: KubeletConfig, qosClass: QosClass): string[] => [
-  ...namesIn(config.cgroupRoot),
-  'kubepods',
-  ...TIERS[qosClass],
-];
+const tiersOf = oncePer((config: KubeletConfig): Record<QosClass, Cgroup> => {
+  const tier = (qosClass: QosClass): Cgroup => {
+    const names = ['kubepods', ...TIERS[qosClass]];
+    return { owner: names.join('/'), path: [...namesIn(config.cgroupRoot), ...names].reduce(childPath(config), '') };
+  };
+  return { Guaranteed: tier('Guaranteed'), Burstable: tier('Burstable'), BestEffort: tier('BestEffort') };
+});
 
 /** The parent of a class's pods: kubepods itself for Guaranteed. */
-export function tierCgroup(config: KubeletConfig, qosClass: QosClass): Cgroup {
-  return { owner: ['kubepods', ...TIERS[qosClass]].join('/'), path: pathOf(config, tierNames(config, qosClass)) };
-}
+export const tierCgroup = (config: KubeletConfig, qosClass: QosClass): Cgroup => tiersOf(config)[qosClass];
 
 export function podCgroup(config: KubeletConfig, pod: StoredPod): Cgroup {
-  return { owner: `pod:${podKey(pod)}`, path: pathOf(config, [...tierNames(config, pod.qosClass), `pod${pod.uid}`]) };
+  return {
+    owner: `pod:${podKey(pod)}`,
+    path: childPath(config)(tierCgroup(config, pod.qosClass).path, `pod${pod.uid}`),
+  };
 }
 
 /** Under systemd only the last element of the configured path counts, and it is taken as a slice. */
 export function reservedCgroup(config: KubeletConfig, owner: 'system' | 'kube'): Cgroup {
   const names = namesIn(config[`${owner}ReservedCgroup`]);
   const slice = (names.at(-1) ?? '').replace(/\.slice$/, '').split('-');
-  return { owner: `${owner}-reserved`, path: pathOf(config, config.cgroupDriver === 'systemd' ? slice : names) };
+  return {
+    owner: `${owner}-reserved`,
+    path: (config.cgroupDriver === 'systemd' ? slice : names).reduce(childPath(config), ''),
+  };
 }
 
 export interface RuntimeCgroups {

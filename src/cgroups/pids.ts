@@ -1,5 +1,7 @@
 /** `pids.max`. */
+
 import { type KubeletConfig, tracedSetting } from '../model/kubelet-config.js';
+import { oncePer } from '../model/memo.js';
 import { because, defineRule, given, type Traced } from '../model/reason.js';
 import type { FileValue, NodeFacts } from './writes.js';
 
@@ -8,12 +10,12 @@ export const pidsOf = defineRule(
   ({ amount }: { amount: bigint }) => amount,
 );
 
-export function podPidsMax(config: KubeletConfig): Traced<bigint | undefined> {
+export const podPidsMax = oncePer((config: KubeletConfig): Traced<bigint | undefined> => {
   const amount = tracedSetting(config, 'podPidsLimit', BigInt(config.podPidsLimit));
   return amount.value > 0n
     ? pidsOf({ amount })
     : because(undefined, 'pids.no-limit', 'podPidsLimit is {amount}', { amount });
-}
+});
 
 /** containerd sets no limit, so systemd gives the scope its default. */
 export function scopePidsMax({ config, machine, runtime }: NodeFacts): FileValue[] {

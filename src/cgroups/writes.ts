@@ -24,11 +24,11 @@ export type FileValue = readonly [file: string, value: Traced];
 
 export type Write =
   | { readonly op: 'create'; readonly cgroup: Cgroup; readonly holdsCgroups: boolean }
-  | { readonly op: 'write'; readonly cgroup: Cgroup; readonly file: string; readonly value: Traced }
+  | { readonly op: 'write'; readonly cgroup: Cgroup; readonly values: readonly FileValue[] }
   | { readonly op: 'start'; readonly cgroup: Cgroup; readonly oomScoreAdj: Traced<number> }
   /** With everything below it. */
   | { readonly op: 'remove'; readonly cgroup: Cgroup };
 
 export function writesOf(cgroup: Cgroup, values: readonly FileValue[]): Write[] {
-  return values.map(([file, value]) => ({ op: 'write', cgroup, file, value }));
+  return values.length === 0 ? [] : [{ op: 'write', cgroup, values }];
 }

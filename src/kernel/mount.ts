@@ -27,9 +27,18 @@ function directoryEntry(parentPath: string, name: string, isDirectory: boolean):
 
 /** System calls on a hierarchy, by path. memfs holds the directories; a file is made up when it is read. */
 export class Mount {
-  private readonly directories = new Volume();
+  private volume: Volume | undefined;
+  /** Made since memfs was last asked about a directory. Most are never listed, and so cost it nothing. */
+  private readonly unlisted = new Set<Cgroup>();
 
   constructor(private readonly hierarchy: Hierarchy) {}
+
+  private get directories(): Volume {
+    this.volume ??= new Volume();
+    for (const { path } of this.unlisted) this.volume.mkdirSync(path, DIRECTORY_MODE);
+    this.unlisted.clear();
+    return this.volume;
+  }
 
   private step(from: Found, name: string): Found | undefined {
     if (from.file) fail('ENOTDIR');
@@ -42,19 +51,21 @@ export class Mount {
   }
 
   /** The directory that should hold the last name of a path, and that name. */
-  private split(path: string): [directory: Found, name: string] {
+  private split(path: string): { directory: Found; name: string } {
     const slash = path.lastIndexOf('/');
-    const [above, name] = [path.slice(0, slash + 1), path.slice(slash + 1)];
-    const known = this.hierarchy.find(above.slice(0, -1));
-    if (known) return [{ cgroup: known }, name];
+    const above = path.slice(0, Math.max(0, slash));
+    const name = path.slice(slash + 1);
+    const known = this.hierarchy.find(above);
+    if (known) return { directory: { cgroup: known }, name };
     if (path === '') fail('ENOENT');
     let directory: Found = { cgroup: this.hierarchy.root };
-    for (const part of above.split('/')) directory = this.step(directory, part) ?? fail('ENOENT');
-    return [directory, name];
+    for (const part of `${above}/`.split('/')) directory = this.step(directory, part) ?? fail('ENOENT');
+    return { directory, name };
   }
 
   private find(path: string): Found {
-    return this.step(...this.split(path)) ?? fail('ENOENT');
+    const { directory, name } = this.split(path);
+    return this.step(directory, name) ?? fail('ENOENT');
   }
 
   private findDirectory(path: string): Cgroup {
@@ -65,10 +76,10 @@ export class Mount {
   /** Returns whether it made the directory. */
   mkdir(path: string, mayExist: boolean): boolean {
     return systemCall('mkdir', path, () => {
-      const [parent, name] = this.split(path.replace(/(?<=[^/])\/+$/, ''));
+      const { directory: parent, name } = this.split(path.endsWith('/') ? path.replace(/(?<=[^/])\/+$/, '') : path);
       const existing = this.step(parent, name);
       if (existing) return mayExist && !existing.file ? false : fail('EEXIST');
-      this.directories.mkdirSync(this.hierarchy.create(parent.cgroup, name).path, DIRECTORY_MODE);
+      this.unlisted.add(this.hierarchy.create(parent.cgroup, name));
       return true;
     });
   }
@@ -77,7 +88,7 @@ export class Mount {
     systemCall('rmdir', path, () => {
       const cgroup = this.findDirectory(path);
       this.hierarchy.remove(cgroup);
-      this.directories.rmdirSync(cgroup.path);
+      if (!this.unlisted.delete(cgroup)) this.directories.rmdirSync(cgroup.path);
     });
   }
 

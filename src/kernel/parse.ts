@@ -16,6 +16,8 @@ export function trim(text: string): string {
 const DIGITS = '0x[0-9a-f]+|0[0-7]*|[1-9][0-9]*';
 const INTEGER = new RegExp(`^([+-]?)(${DIGITS})(.*)$`, 'is');
 const SIZE = new RegExp(`^(${DIGITS})?([kmgtpe])?$`, 'i');
+/** What nearly every write is, and short enough for a double. */
+const PLAIN_NUMBER = /^(0|[1-9]\d{0,14})$/;
 const SIZE_SUFFIXES = 'kmgtpe';
 
 /** Decimal, `0x` hexadecimal or, with a leading zero, octal. */
@@ -23,6 +25,7 @@ const valueOfDigits = (digits: string): bigint => BigInt(/^0\d/.test(digits) ? `
 
 /** `kstrtoull` and its relatives: nothing may follow the digits but one newline. */
 export function parseInteger(text: string, type: 'u64' | 's64' | 's32'): bigint {
+  if (text.length < 10 && PLAIN_NUMBER.test(text)) return BigInt(text);
   const [, sign, digits, rest] = INTEGER.exec(text) ?? [];
   if (digits === undefined || (sign === '-' && type === 'u64')) fail('EINVAL');
   const magnitude = valueOfDigits(digits);
@@ -49,6 +52,7 @@ export function parseSize(text: string): bigint {
 
 /** A limit in whole units (pages or huge pages), rounded down. The most that a counter can hold is Infinity. */
 export function parseLimit(text: string, unitBytes: number): number {
+  if (PLAIN_NUMBER.test(text)) return Math.floor(Number(text) / unitBytes);
   if (trim(text) === 'max') return Infinity;
   const unit = BigInt(unitBytes);
   const units = parseSize(text) / unit;

@@ -39,7 +39,11 @@ export function given<Value extends Scalar>(value: Value, unit: Unit, label?: st
 }
 
 export const unitOf = (resource: string): Unit =>
-  resource === 'cpu' ? 'millicores' : /^(memory|ephemeral-storage|hugepages-.*)$/.test(resource) ? 'bytes' : 'plain';
+  resource === 'cpu'
+    ? 'millicores'
+    : resource === 'memory' || resource === 'ephemeral-storage' || resource.startsWith('hugepages-')
+      ? 'bytes'
+      : 'plain';
 
 /** Joins a computation to its formula, so that the two cannot be used apart. */
 export function defineRule<Inputs extends Record<string, Scalar>, Value extends Scalar>(

@@ -55,7 +55,7 @@ function memoryGuard(
 }
 
 function readPodFile({ kubelet, tree }: Runner, pod: StoredPod, file: string): string {
-  return tree.get(podCgroup(kubelet.setup.config, pod).owner)?.texts.get(file) ?? tree.defaults[file] ?? '';
+  return (tree.get(podCgroup(kubelet.setup.config, pod).owner)?.texts ?? tree.defaults)[file] ?? '';
 }
 
 function writeResize(
@@ -80,7 +80,9 @@ function writeResize(
     const old = running.containers.get(container.name);
     if (old) running.containers.set(container.name, { ...old, pod, container });
   }
-  const zeroed = writes.some((write) => write.op === 'write' && write.file.startsWith('hugetlb.'));
+  const zeroed = writes.some(
+    (write) => write.op === 'write' && write.values.some(([file]) => file.startsWith('hugetlb.')),
+  );
   if (zeroed && [...podRequests(pod.spec)].some(([resource, amount]) => isHugepages(resource) && amount.isPositive)) {
     runner.warn([
       warning(

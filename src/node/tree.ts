@@ -1,5 +1,4 @@
 /** Plays writes on the emulated cgroupfs, keeps each one's reason, and reads the values back. */
-import { posix } from 'node:path';
 import type { Cgroup, Write } from '../cgroups/writes.js';
 import { type CgroupFs, createCgroupFs } from '../kernel/cgroupfs.js';
 import { type Warning, warning } from '../model/diagnostic.js';
@@ -22,10 +21,10 @@ export interface TreeEntry extends Cgroup {
   readonly children: Set<TreeEntry>;
   /** By file. One that was never written has the reason why not, if a rule considered it. */
   readonly reasons: Map<string, Traced>;
-  /** What each written file read as after its last write. */
-  readonly texts: Map<string, string>;
-  process?: { readonly pid: number; readonly oomScoreAdj: Traced<number> };
-  view?: CgroupView;
+  /** What each file read as after its last write, or else in a new cgroup. */
+  readonly texts: Record<string, string>;
+  process: { readonly pid: number; readonly oomScoreAdj: Traced<number> } | undefined;
+  view: CgroupView | undefined;
 }
 
 const CONTROL_FILES = [
@@ -47,12 +46,16 @@ const ALL_CONTROLLERS = '+cpuset +cpu +io +memory +hugetlb +pids';
 /** A real node numbers its processes by chance; ours count up from here. */
 const FIRST_PID = 1000;
 
-const isTier = ({ owner }: TreeEntry): number => Number(owner.startsWith('kubepods/'));
+const parentPath = (path: string): string => path.slice(0, path.lastIndexOf('/')) || '/';
+
+const isTier = ({ owner }: TreeEntry): boolean => owner.startsWith('kubepods/');
 
 export class CgroupTree {
   readonly fs: CgroupFs;
   /** What each control file reads as in a new cgroup. */
   readonly defaults: Readonly<Record<string, string>>;
+  /** The same, with the effective cpusets. */
+  private readonly blank: Readonly<Record<string, string>>;
   private readonly byOwner = new Map<string, TreeEntry>();
   private readonly byPath = new Map<string, TreeEntry>();
   private readonly roots = new Set<TreeEntry>();
@@ -68,6 +71,7 @@ export class CgroupTree {
     const hugetlb = hugepageSizes.flatMap((size) => [`hugetlb.${size}.max`, `hugetlb.${size}.rsvd.max`]);
     this.fs.mkdirSync('/new');
     this.defaults = this.readAll('/new', [...CONTROL_FILES, ...hugetlb]);
+    this.blank = this.readAll('/new', [...CONTROL_FILES, ...hugetlb, ...EFFECTIVE_FILES]);
     this.fs.rmdirSync('/new');
   }
 
@@ -85,7 +89,7 @@ export class CgroupTree {
       if (write.op === 'create') {
         if (!entry) this.create(write.cgroup, write.holdsCgroups);
       } else if (entry) {
-        if (write.op === 'write') this.write(entry, write.file, write.value);
+        if (write.op === 'write') for (const value of write.values) this.write(entry, value[0], value[1]);
         else if (write.op === 'start') this.startProcess(entry, write.oomScoreAdj);
         else this.remove(entry);
       }
@@ -102,30 +106,29 @@ export class CgroupTree {
 
   /** Every cgroup by owner, each before its children, and Guaranteed pods before the tiers beside them. */
   snapshot(): Record<string, CgroupView> {
-    const files = [...Object.keys(this.defaults), ...EFFECTIVE_FILES];
     const views: Record<string, CgroupView> = {};
     const visit = (entry: TreeEntry): void => {
-      const { owner, path, process, children } = entry;
-      entry.view ??= {
-        path,
-        files: this.readAll(path, files),
-        ...(process && { oomScoreAdj: process.oomScoreAdj.value }),
-      };
-      views[owner] = entry.view;
-      for (const child of [...children].sort((a, b) => isTier(a) - isTier(b))) visit(child);
+      entry.view ??= this.viewOf(entry);
+      views[entry.owner] = entry.view;
+      for (const child of entry.children) if (!isTier(child)) visit(child);
+      for (const child of entry.children) if (isTier(child)) visit(child);
     };
     for (const root of this.roots) visit(root);
     return views;
   }
 
   private readAll(path: string, files: readonly string[]): Record<string, string> {
-    const texts: Record<string, string> = {};
-    for (const file of files) texts[file] = this.read(path, file);
-    return texts;
+    return Object.fromEntries(files.map((file) => [file, this.read(path, file)]));
+  }
+
+  private viewOf({ path, texts, process }: TreeEntry): CgroupView {
+    const files = { ...texts };
+    for (const file of EFFECTIVE_FILES) files[file] = this.read(path, file);
+    return process ? { path, files, oomScoreAdj: process.oomScoreAdj.value } : { path, files };
   }
 
   private makeFolder(path: string, holdsCgroups: boolean): void {
-    const parent = posix.dirname(path);
+    const parent = parentPath(path);
     if (!this.byPath.has(parent) && !this.fs.existsSync(parent)) this.makeFolder(parent, true);
     this.fs.mkdirSync(path, { recursive: true });
     if (holdsCgroups) this.fs.writeFileSync(`${path}/cgroup.subtree_control`, ALL_CONTROLLERS);
@@ -133,8 +136,17 @@ export class CgroupTree {
 
   private create({ owner, path }: Cgroup, holdsCgroups: boolean): void {
     this.makeFolder(path, holdsCgroups);
-    const parent = this.byPath.get(posix.dirname(path));
-    const entry: TreeEntry = { owner, path, parent, children: new Set(), reasons: new Map(), texts: new Map() };
+    const parent = this.byPath.get(parentPath(path));
+    const entry: TreeEntry = {
+      owner,
+      path,
+      parent,
+      children: new Set(),
+      reasons: new Map(),
+      texts: { ...this.blank },
+      process: undefined,
+      view: undefined,
+    };
     (parent?.children ?? this.roots).add(entry);
     this.byOwner.set(owner, entry);
     this.byPath.set(path, entry);
@@ -144,7 +156,7 @@ export class CgroupTree {
   private write(entry: TreeEntry, file: string, traced: Traced): void {
     const { owner, path, reasons, texts } = entry;
     if (traced.value === undefined) {
-      if (!texts.has(file)) reasons.set(file, traced);
+      if (reasons.get(file)?.value === undefined) reasons.set(file, traced);
       return;
     }
     try {
@@ -156,10 +168,11 @@ export class CgroupTree {
       this.warnings.push(warning('cgroup-write-refused', message, { remedy }));
       return;
     }
-    const [from, to] = [texts.get(file) ?? this.defaults[file] ?? '', this.read(path, file)];
+    const from = texts[file] ?? '';
+    const to = this.read(path, file);
     reasons.set(file, traced);
-    texts.set(file, to);
     if (from === to) return;
+    texts[file] = to;
     this.changes.push({ op: 'write', owner, file, from, to });
     this.forgetViews(entry, file.startsWith('cpuset.'));
   }

@@ -1,3 +1,4 @@
+import { oncePer } from '../model/memo.js';
 import type { Quantity } from '../model/quantity.js';
 import type { ResourceList } from '../model/resources.js';
 import { below, type FieldPath, printPath, type Source } from '../model/source.js';
@@ -154,15 +155,5 @@ export function sourceOfField(spec: PodSpec, path: FieldPath): Source {
   return spec.supplied?.get(printPath(path)) ?? below(spec.source, ...path);
 }
 
-/** Computes `derive` once for each spec. Specs never change, so the result cannot go stale. */
-export function perSpec<T>(derive: (spec: PodSpec) => T): (spec: PodSpec) => T {
-  const known = new WeakMap<PodSpec, T>();
-  return (spec) => {
-    let value = known.get(spec);
-    if (value === undefined) {
-      value = derive(spec);
-      known.set(spec, value);
-    }
-    return value;
-  };
-}
+/** Replicas share a spec, so what follows from it is computed once for them all. */
+export const perSpec = <T>(derive: (spec: PodSpec) => T): ((spec: PodSpec) => T) => oncePer(derive);

@@ -131,7 +131,7 @@ function problemsOf(issue: Issue, parent: Document): Problem[] {
 }
 
 /** Compiling a schema makes it several times faster, and costs about as much as this many uses of it. */
-const USES_BEFORE_COMPILING = 200;
+const USES_BEFORE_COMPILING = 1000;
 const usage = new WeakMap<z.ZodType, { uses: number; schema: z.ZodType }>();
 
 function warmed<T>(schema: z.ZodType<T>): z.ZodType<T> {
