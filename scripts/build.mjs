@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 
 const WASM_MODULE = 'src/allocator/wasm.generated.ts';
 
@@ -45,10 +45,15 @@ async function buildCli() {
   const { build } = await import('esbuild');
   const actionsStayApart = {
     name: 'actions-stay-apart',
-    setup: (bundler) =>
+    setup(bundler) {
       bundler.onResolve({ filter: /\/actions\/[\w-]+\.js$/ }, ({ path, kind }) =>
-        kind === 'dynamic-import' ? { path: path.replace(/.*\/(.+)\.js/, './actions/$1.cjs'), external: true } : null,
-      ),
+        kind === 'dynamic-import' ? { path: basename(path, '.js'), namespace: 'action' } : null,
+      );
+      bundler.onLoad({ filter: /./, namespace: 'action' }, ({ path }) => ({
+        contents: `module.exports = require('./load-bundle.js').loadBundle(__dirname + '/actions/${path}.cjs');`,
+        resolveDir: 'src/cli',
+      }));
+    },
   };
   await build({
     entryPoints: ['src/cli/main.ts', ...filesBelow('src/cli/actions')],
@@ -68,11 +73,20 @@ async function buildCli() {
   });
 }
 
+/** For the commands that people run over and over. */
+function saveBytecode() {
+  for (const command of ['render', 'explain']) {
+    const args = [command, 'examples/shop.yaml', '--kubelet=static', '--kubelet=memory-qos', '--set=maxPods=50'];
+    execFileSync(process.execPath, ['--require', './scripts/save-bytecode.cjs', 'bin/cgplan.cjs', ...args]);
+  }
+}
+
 mkdirSync('.cache', { recursive: true });
-if (existsSync('assembly/asconfig.json')) await stage('wasm', filesBelow('assembly'), WASM_MODULE, buildWasm);
+await stage('wasm', filesBelow('assembly'), WASM_MODULE, buildWasm);
 await stage('dist', [...filesBelow('src'), 'tsconfig.json'], 'dist', async () => {
   rmSync('dist', { recursive: true, force: true });
   runTool('typescript/bin/tsc', '-p', '.');
   rmSync('dist/cli', { recursive: true, force: true });
-  if (existsSync('src/cli/main.ts')) await buildCli();
+  await buildCli();
+  saveBytecode();
 });
