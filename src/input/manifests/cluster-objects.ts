@@ -7,7 +7,7 @@ import type { ClusterObjects } from '../../pod/objects.js';
 import type { Labels } from '../../pod/scheduling.js';
 import { decode } from '../text/decode.js';
 import type { Document } from '../text/documents.js';
-import { mapOf, optional, resourceList, text } from '../text/schemas.js';
+import { mapOf, optional, resourceList } from '../text/schemas.js';
 import { amounts, labels, listOf, maybeFlag, maybeInteger, maybeText, NO_LABELS, orElse, texts } from './fields.js';
 import type { Identity } from './metadata.js';
 import { labelSelector, SET_OPERATORS, taints, tolerations } from './scheduling.js';
@@ -25,10 +25,10 @@ export interface Header extends Identity {
 }
 
 const limitRange = z.object({
-  spec: z.object({
+  spec: z.strictObject({
     limits: listOf(
       z.strictObject({
-        type: text,
+        type: z.enum(['Container', 'Pod', 'PersistentVolumeClaim']),
         min: amounts,
         max: amounts,
         default: amounts,

@@ -49,15 +49,21 @@ const isBuiltIn = (group: string): boolean => !group.includes('.') || group.ends
 
 const isRead = (kind: string): boolean => CONTROLLER_KINDS.includes(kind) || CLUSTER_OBJECT_KINDS.includes(kind);
 
+/** Short kinds are near one another, as `Role` is to `Node`. From this length, none is near another. */
+const DISTINCTIVE_LENGTH = 9;
+
 /** Skipping `kind: Deploymnet` as an object that makes no pods would hide its pods. */
 function refuseMisspeltKind({ kind, document }: TypedObject): void {
   const holdsPods = ['containers', 'template', 'jobTemplate'].some(
     (key) => documentAt(document, 'spec', key).value !== undefined,
   );
-  const known = ['Pod', ...CONTROLLER_KINDS, ...CLUSTER_OBJECT_KINDS];
-  const meant = nearest(kind, known);
-  if (meant === undefined || (!holdsPods && meant.toLowerCase() !== kind.toLowerCase())) return;
-  refuse(`unknown kind ${quote(kind)}`, { at: below(document.source, 'kind'), remedy: `Did you mean "${meant}"?` });
+  const letters = kind.normalize('NFKC').replace(/[^A-Za-z0-9]/g, '');
+  const isList = Array.isArray(documentAt(document, 'items').value);
+  const meant = isList ? 'List' : nearest(letters, ['Pod', ...CONTROLLER_KINDS, ...CLUSTER_OBJECT_KINDS]);
+  if (meant === undefined) return;
+  if (isList || holdsPods || meant.length >= DISTINCTIVE_LENGTH || meant.toLowerCase() === letters.toLowerCase()) {
+    refuse(`unknown kind ${quote(kind)}`, { at: below(document.source, 'kind'), remedy: `Did you mean "${meant}"?` });
+  }
 }
 
 /** Why an object is skipped for its kind alone, if it is. */
