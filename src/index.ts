@@ -1,7 +1,9 @@
 /** The library. Each question takes options and returns plain data; a `format…` function turns that into text. */
 import { cpuClock } from './host/clock.js';
+
 import { hostFiles } from './host/files.js';
 import { writeFileAtomically } from './host/write.js';
+import { machineInfoOf } from './input/machine/machine-info.js';
 import type { InputError } from './model/diagnostic.js';
 import type { Files } from './model/files.js';
 import { type BenchOptions, type BenchReport, bench as benchIn } from './questions/bench/bench.js';
@@ -15,6 +17,13 @@ import { type ExplainOptions, type Explanation, explain as explainIn } from './q
 import { fitCluster as fitIn } from './questions/fit/fit.js';
 import type { FitOptions } from './questions/fit/inputs.js';
 import type { FitResult } from './questions/fit/result.js';
+import {
+  describeMachine as describeMachineIn,
+  type MachineOptions,
+  type MachinePreset,
+  type MachineReport,
+  machinePresets as machinePresetsIn,
+} from './questions/machine.js';
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
 import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
 import {
@@ -23,6 +32,7 @@ import {
   simulateCgroups as simulateCgroupsIn,
 } from './questions/simulate/cgroups.js';
 import { type SimulateOptions, type Simulation, simulate as simulateIn } from './questions/simulate/simulate.js';
+import { type Verification, type VerifyOptions, verify as verifyIn } from './questions/verify/verify.js';
 import { benchText } from './views/bench.js';
 import { checkJunit } from './views/check/junit.js';
 import { checkText } from './views/check/text.js';
@@ -32,6 +42,7 @@ import { diffText } from './views/diff/text.js';
 import { explanationText } from './views/explain/explanation.js';
 import { fitText } from './views/fit/fit.js';
 import { formatFacts } from './views/flat.js';
+import { machineText, presetsText } from './views/machine.js';
 import { renderingJson, renderingText } from './views/render/render.js';
 import {
   cgroupSimulationJson,
@@ -41,6 +52,7 @@ import {
 } from './views/simulate/simulation.js';
 import { json, type TextOptions } from './views/text.js';
 import { timelineJson, timelineText } from './views/timeline.js';
+import { verificationText } from './views/verify.js';
 
 export { type HintMerge, type MergedHint, mergeTopologyHints, type TopologyHint } from './allocator/explicit.js';
 export type { Undecided } from './allocator/hints.js';
@@ -172,4 +184,37 @@ export type { Endpoints, EndpointsOptions };
 /** What a kubelet's PodResources API and metrics say after manifests or a scenario. `cgplan/serve` serves it. */
 export function endpoints(options: EndpointsOptions, files: Files = hostFiles): Endpoints {
   return endpointsIn(options, files);
+}
+
+export { CAPTURE_SCRIPT } from './input/state/script.js';
+export type { MachineOptions, MachinePreset, MachineReport, Verification, VerifyOptions };
+
+/** One machine from presets, files, specs and captures. */
+export function describeMachine(options: MachineOptions, files: Files = hostFiles): MachineReport {
+  return describeMachineIn(options, files);
+}
+
+/** The JSON is cAdvisor's MachineInfo, and reads back as the same machine. */
+export function formatMachine({ machine }: MachineReport, options: FormatOptions<'json'> = {}): string {
+  return options.format === 'json' ? json(machineInfoOf(machine)) : machineText(machine, options);
+}
+
+export function machinePresets(): MachinePreset[] {
+  return machinePresetsIn(hostFiles);
+}
+
+export function formatMachinePresets(presets: readonly MachinePreset[], options: FormatOptions<'json'> = {}): string {
+  if (options.format !== 'json') return presetsText(presets, options);
+  return json({
+    presets: presets.map(({ name, about, machine }) => ({ name, about, machine: machineInfoOf(machine) })),
+  });
+}
+
+/** Compares a captured node with the prediction. */
+export function verify(options: VerifyOptions, files: Files = hostFiles): Verification {
+  return verifyIn(options, files);
+}
+
+export function formatVerification(verification: Verification, options: FormatOptions<'json'> = {}): string {
+  return options.format === 'json' ? json(verification) : verificationText(verification, options);
 }

@@ -1,14 +1,18 @@
 /** The command line. It only declares and translates; each command loads its action when it runs. */
+
 import { Command } from 'commander';
 import { declareBench } from './commands/bench.js';
+import { declareCapture } from './commands/capture.js';
 import { declareCheck } from './commands/check.js';
 import { declareDiff } from './commands/diff.js';
 import { declareExplain } from './commands/explain.js';
 import { declareFit } from './commands/fit.js';
+import { declareMachine } from './commands/machine.js';
 import { declareRender } from './commands/render.js';
 import { declareRun } from './commands/run.js';
 import { declareServe } from './commands/serve.js';
 import { declareSimulate } from './commands/simulate.js';
+import { declareVerify } from './commands/verify.js';
 import { EXIT } from './exit.js';
 import { complain, write } from './streams.js';
 
@@ -35,5 +39,8 @@ declareFit(program);
 declareBench(program);
 declareCheck(program);
 declareServe(program);
+declareCapture(program);
+declareVerify(program);
+declareMachine(program);
 
 void program.parseAsync();

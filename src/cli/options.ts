@@ -25,6 +25,7 @@ export function withNodeOptions(command: Command): Command {
     .option('--set <path=value>', 'one KubeletConfiguration field; repeatable', repeatable)
     .option('--feature-gates <A=true,B=false>', 'kubelet feature gates', repeatable)
     .option('--device <name=4@0,4@1>', 'devices on NUMA nodes, or name=5 without locality; repeatable', repeatable)
+    .option('--state <file>', "start from a real node's checkpoints, pod list or capture; repeatable", repeatable)
     .option('--kubernetes <version>', '1.34 to 1.37 (default: 1.36)')
     .option('--runtime <runtime>', '[containerd/|cri-o/]runc|crun[@VERSION] (default: containerd/runc@1.4)');
 }

@@ -1,8 +1,9 @@
 /** The `node` section of a scenario or a fixture: what the shared options say, as a document. */
+
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { refuse, type Warning } from '../model/diagnostic.js';
-import type { Files } from '../model/files.js';
+import type { Files, Input } from '../model/files.js';
 import type { KubeletSettings } from '../model/kubelet-config.js';
 import type { Machine } from '../model/machine.js';
 import type { NodeSpec } from '../model/node-spec.js';
@@ -14,6 +15,8 @@ import { isPreset } from './kubelet/presets.js';
 import { readKubeletSettings } from './kubelet/read.js';
 import { listPresets } from './machine/presets.js';
 import { machineFromDocument, readMachine } from './machine/read.js';
+import { type Capture, onTopOf } from './state/capture.js';
+import { type LiveState, readLiveState } from './state/read.js';
 import { decode } from './text/decode.js';
 import { type Document, documentAt } from './text/documents.js';
 import { namedAt } from './text/placed.js';
@@ -42,8 +45,7 @@ export const nodeSchema = z.strictObject({
 
 export interface NodeSection {
   readonly node: NodeSpec;
-  /** Paths, as `--state` takes them. */
-  readonly state: string[];
+  readonly state: LiveState | undefined;
 }
 
 /** Reads the node sections of one file. Paths are relative to that file, and each machine is read once. */
@@ -69,17 +71,24 @@ export class NodeSectionReader {
     const stated = decode(nodeSchema, { ...section, value: section.value ?? {} });
     const field = (name: string): Document => documentAt(section, name);
     const warnings: Warning[] = [];
-    const release = readRelease(stated.kubernetes ?? DEFAULT_MINOR, field('kubernetes').source, warnings);
-    const runtime =
-      stated.runtime === undefined ? DEFAULT_RUNTIME : readRuntime(stated.runtime, field('runtime').source);
+    const paths = (stated.state ?? []).map((path) => this.path(path));
+    const state = namedAt(field('state').source, () => readLiveState(paths, this.files));
+    const capture = state?.capture;
+    const release = readRelease(
+      stated.kubernetes ?? capture?.kubernetes ?? DEFAULT_MINOR,
+      field('kubernetes').source,
+      warnings,
+    );
+    const runtimeName = stated.runtime ?? capture?.runtime;
+    const runtime = runtimeName === undefined ? DEFAULT_RUNTIME : readRuntime(runtimeName, field('runtime').source);
     const named = stated.machine ?? [];
     const plain = Array.isArray(named)
-      ? this.machine(named, field('machine'), warnings)
+      ? this.machine(named, field('machine'), warnings, capture)
       : machineFromDocument(field('machine'), warnings);
     if (stated.swap?.isNegative)
       refuse('swap cannot be negative', { at: field('swap').source, remedy: 'Give a size such as 4Gi.' });
     const machine = stated.swap ? { ...plain, swap: Number(stated.swap.value) } : plain;
-    const kubelet = this.kubelet(field('kubelet'), machine, warnings, stated.set);
+    const kubelet = this.kubelet(field('kubelet'), machine, warnings, stated.set, capture);
     const devices = new Map([
       ...machine.devices,
       ...(stated.devices ? devicesOfDocument(field('devices'), machine) : []),
@@ -93,19 +102,27 @@ export class NodeSectionReader {
         devices,
         warnings: [...warnings, ...releaseWarnings(kubelet, release)],
       },
-      state: (stated.state ?? []).map((path) => this.path(path)),
+      state,
     };
   }
 
   /** A configuration inline, a path, a preset, or a list of those. */
-  kubelet(field: Document, machine: Machine, warnings: Warning[], set?: readonly string[]): KubeletSettings {
+  kubelet(
+    field: Document,
+    machine: Machine,
+    warnings: Warning[],
+    set?: readonly string[],
+    capture?: Capture,
+  ): KubeletSettings {
     const { value } = field;
     const parts = Array.isArray(value) ? value.map((_, index) => documentAt(field, index)) : value ? [field] : [];
     const kubelet = parts.map((part) => {
       if (typeof part.value !== 'string') return part;
       return isPreset(part.value) || part.value.startsWith('--') ? part.value : this.pathUnlessName(part.value);
     });
-    return namedAt(field.source, () => readKubeletSettings({ kubelet, set }, machine, this.files, warnings));
+    return namedAt(field.source, () =>
+      readKubeletSettings(onTopOf(capture, { kubelet, set }), machine, this.files, warnings),
+    );
   }
 
   /** A preset or a spec stays as it is, and so does a bare word with no file, which may be a slip for one. */
@@ -115,12 +132,12 @@ export class NodeSectionReader {
     return /^[\w-]+$|=/.test(typed) && this.files.kind(path) === undefined ? typed : path;
   }
 
-  private machine(names: readonly string[], field: Document, warnings: Warning[]): Machine {
-    const key = JSON.stringify(names);
+  private machine(names: readonly string[], field: Document, warnings: Warning[], capture?: Capture): Machine {
+    const key = JSON.stringify([capture?.name, names]);
     let known = this.machines.get(key);
     if (!known) {
       const raised: Warning[] = [];
-      const inputs = names.map((name) => this.pathUnlessName(name));
+      const { machine: inputs } = onTopOf(capture, { machine: names.map((name): Input => this.pathUnlessName(name)) });
       known = { machine: namedAt(field.source, () => readMachine(inputs, this.files, raised)), warnings: raised };
       this.machines.set(key, known);
     }

@@ -1,4 +1,5 @@
 /** The options that every command shares, read into a node. */
+
 import type { Warning } from '../model/diagnostic.js';
 import type { Files, Input } from '../model/files.js';
 import type { NodeSpec } from '../model/node-spec.js';
@@ -8,6 +9,7 @@ import { devicesOfFlags } from './devices.js';
 import { releaseWarnings } from './kubelet/gates.js';
 import { readKubeletSettings } from './kubelet/read.js';
 import { readMachine } from './machine/read.js';
+import { type Capture, onTopOf } from './state/capture.js';
 import { readRelease, readRuntime } from './versions.js';
 
 export interface NodeOptions {
@@ -24,9 +26,13 @@ export interface NodeOptions {
   readonly kubernetes?: string | undefined;
   /** `[containerd/|cri-o/]runc|crun[@VERSION]`. */
   readonly runtime?: string | undefined;
+  /** A real node's checkpoints, pod list or capture, to start from. */
+  readonly state?: readonly Input[] | undefined;
 }
 
-export function readNodeSpec(options: NodeOptions, files: Files): NodeSpec {
+/** Leaves `state` to the caller, who passes the capture in it, if any: the options go on top of what that says. */
+export function readNodeSpec(given: NodeOptions, files: Files, capture?: Capture): NodeSpec {
+  const options = onTopOf(capture, given);
   const { kubernetes = DEFAULT_MINOR, runtime: named } = options;
   const warnings: Warning[] = [];
   const release = readRelease(kubernetes, { kind: 'flag', flag: `--kubernetes ${kubernetes}` }, warnings);

@@ -27,7 +27,7 @@ describe('the node', () => {
   it('finds files beside the scenario, and takes presets and a number for the version', () => {
     const { node, state } = read(
       'version: 1\nnode: {kubernetes: 1.35, runtime: crun, machine: [m.txt, memory=4Gi], kubelet: [k.yaml, static, {podsPerCore: 2}], swap: 1Gi, state: ../s, devices: {a.io/x: [{id: p, numa: [0]}], a.io/y: 2}}\nsteps: []',
-      { 'dir/m.txt': LSCPU, 'dir/k.yaml': 'maxPods: 7' },
+      { 'dir/m.txt': LSCPU, 'dir/k.yaml': 'maxPods: 7', s: '{"kind": "List", "items": []}' },
     );
     expect(node).toMatchObject({
       release: { minor: '1.35' },
@@ -35,7 +35,7 @@ describe('the node', () => {
       machine: { cpuCount: 2, memory: 2 ** 32, swap: 2 ** 30 },
       kubelet: { fields: { maxPods: 7, podsPerCore: 2, cpuManagerPolicy: 'static' } },
     });
-    expect([[...node.devices.values()].map((list) => list.length), state]).toEqual([[1, 2], ['s']]);
+    expect([[...node.devices.values()].map((list) => list.length), state?.workloads]).toEqual([[1, 2], []]);
   });
 
   it('reads the number 1.40 as it was typed', () =>

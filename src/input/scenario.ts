@@ -1,7 +1,8 @@
 /** A scenario: a node, the objects that exist beforehand, and steps. */
+
 import * as z from 'zod';
 import { InputError, problem, readAll, refuse, type Warning } from '../model/diagnostic.js';
-import type { Files, Input, TextFile } from '../model/files.js';
+import type { Files, TextFile } from '../model/files.js';
 import type { NodeSpec } from '../model/node-spec.js';
 import { locate } from '../model/source.js';
 import type { NodeObject } from '../pod/node-object.js';
@@ -10,6 +11,7 @@ import type { Workload } from '../pod/workload.js';
 import { type Manifests, readObjects } from './manifests/objects.js';
 import { readManifests } from './manifests/read.js';
 import { anyMap, NodeSectionReader } from './node-section.js';
+import type { LiveState } from './state/read.js';
 import { type Step, StepReader } from './steps.js';
 import { decode } from './text/decode.js';
 import { type Document, DocumentReader, documentAt } from './text/documents.js';
@@ -24,7 +26,7 @@ export interface Scenario {
   /** As stated, or else the file, with the line if the scenario is not its first. */
   readonly name: string;
   readonly node: NodeSpec;
-  readonly state: readonly Input[];
+  readonly state: LiveState | undefined;
   readonly objects: ClusterObjects;
   readonly nodeObject?: NodeObject;
   readonly steps: readonly Step[];

@@ -12,16 +12,26 @@ export interface ActivePod {
   readonly actuated: StoredPod;
 }
 
+const NOBODY: ReadonlyMap<string, Demand> = new Map();
+
 /** The admitted pods that have not ended, oldest first, with running sums so that no step has to add them up. */
 export class ActivePods {
   constructor(
     private readonly pods: Map<string, ActivePod & { readonly held: Demand }> = new Map(),
     private readonly used: Map<string, bigint> = new Map(),
     public classTotals: ClassTotals = NO_PODS,
+    /** Pods of a real node that are known only by UID. They take up room, until a pod of that UID takes their place. */
+    public unlisted: ReadonlyMap<string, Demand> = NOBODY,
   ) {}
 
+  static withUnlisted(unlisted: ReadonlyMap<string, Demand> = NOBODY): ActivePods {
+    const active = new ActivePods(new Map(), new Map(), NO_PODS, unlisted);
+    for (const held of unlisted.values()) active.add(held, 1);
+    return active;
+  }
+
   fork(): ActivePods {
-    return new ActivePods(new Map(this.pods), new Map(this.used), this.classTotals);
+    return new ActivePods(new Map(this.pods), new Map(this.used), this.classTotals, this.unlisted);
   }
 
   get(uid: string): ActivePod | undefined {
@@ -34,7 +44,8 @@ export class ActivePods {
 
   /** What the pods hold of a resource, less the share of the pod `exceptUid`. */
   usedOf(resource: string, exceptUid = ''): bigint {
-    return (this.used.get(resource) ?? 0n) - (this.pods.get(exceptUid)?.held.get(resource) ?? 0n);
+    const own = this.pods.get(exceptUid)?.held ?? this.unlisted.get(exceptUid);
+    return (this.used.get(resource) ?? 0n) - (own?.get(resource) ?? 0n);
   }
 
   /** Adds a pod, or replaces it in its place. */
@@ -51,10 +62,18 @@ export class ActivePods {
   }
 
   private count(uid: string, sign: 1 | -1): void {
-    const pod = this.pods.get(uid);
+    const [pod, stranger] = [this.pods.get(uid), this.unlisted.get(uid)];
+    if (stranger) {
+      this.add(stranger, -1);
+      this.unlisted = new Map([...this.unlisted].filter(([other]) => other !== uid));
+    }
     if (!pod) return;
-    for (const [resource, amount] of pod.held)
-      this.used.set(resource, this.usedOf(resource) + (sign > 0 ? amount : -amount));
+    this.add(pod.held, sign);
     this.classTotals = countedIn(this.classTotals, pod.desired, sign);
+  }
+
+  private add(held: Demand, sign: 1 | -1): void {
+    for (const [resource, amount] of held)
+      this.used.set(resource, (this.used.get(resource) ?? 0n) + (sign > 0 ? amount : -amount));
   }
 }

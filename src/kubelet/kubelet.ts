@@ -1,5 +1,5 @@
 import { type Warning, warning } from '../model/diagnostic.js';
-import type { NodeSpec } from '../model/node-spec.js';
+import type { NodeSpecWithState, StartingState } from '../pod/node-state.js';
 import { podKey, type StoredPod } from '../pod/pod.js';
 import { ActivePods } from './active-pods.js';
 import { type Admission, runAdmission } from './admission.js';
@@ -8,6 +8,7 @@ import type { ResourceManagers } from './managers/resource-managers.js';
 import type { PressureCondition } from './predicates.js';
 import { rejectionLabel, rejectionSamples } from './rejection-metrics.js';
 import { changesNothing, infeasibility, raisesRequests, retryOrder } from './resize.js';
+import { carryOn } from './resume.js';
 import { type KubeletSetup, type StartOptions, startUp } from './startup.js';
 
 /** The reason and message of the `PodResizePending` condition. */
@@ -36,9 +37,26 @@ export class Kubelet {
   ) {}
 
   /** Throws a KubeletStartError with the kubelet's message if it would not start. */
-  static start(spec: NodeSpec, options: StartOptions = {}): Kubelet {
+  static start(spec: NodeSpecWithState, options: StartOptions = {}): Kubelet {
+    if (spec.state && !options.saved) return Kubelet.resume(spec, spec.state, options);
     const { setup, managers } = startUp(spec, options);
-    return new Kubelet(setup, managers);
+    return new Kubelet(setup, managers, ActivePods.withUnlisted(options.unlisted));
+  }
+
+  private static resume(spec: NodeSpecWithState, state: StartingState, options: StartOptions): Kubelet {
+    const { setup, managers } = carryOn(spec, state, options);
+    const kubelet = new Kubelet(setup, managers, ActivePods.withUnlisted(state.unlisted));
+    for (const [uid, { desired, allocated }] of state.residents) {
+      kubelet.active.set({ desired, allocated, actuated: allocated });
+      if (desired === allocated) continue;
+      kubelet.pending.set(uid, { reason: desired.status?.resizeInfeasible ? 'Infeasible' : 'Deferred', message: '' });
+    }
+    return kubelet;
+  }
+
+  /** Whether this pod was on the node at the outset, and still is. */
+  isResident({ uid }: Pick<StoredPod, 'uid'>): boolean {
+    return this.setup.spec.state?.residents.has(uid) === true && this.active.get(uid) !== undefined;
   }
 
   fork(): Kubelet {
@@ -63,6 +81,7 @@ export class Kubelet {
 
   /** Admits a new pod and starts its containers. The pods that it preempts are gone on return. */
   admit(pod: StoredPod): Admission {
+    if (this.isResident(pod)) return { outcome: 'admitted', preempted: [], warnings: [] };
     const admission = this.judge(pod, 'create');
     if (admission.outcome === 'undecided') return admission;
     const noted: Warning[] = [];
@@ -78,7 +97,7 @@ export class Kubelet {
   /** Admits again, oldest first, the pods that were running when this kubelet started. It kills those it refuses. */
   readmit(running: readonly StoredPod[]): Admission[] {
     const admissions = running.map((pod) => this.judge(pod, 'restart'));
-    this.managers.keepOnly(new Set(this.pods().map(({ uid }) => uid)));
+    this.managers.keepOnly(new Set([...this.pods().map(({ uid }) => uid), ...this.active.unlisted.keys()]));
     this.managers.reconcile();
     return admissions;
   }

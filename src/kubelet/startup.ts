@@ -1,6 +1,7 @@
 /** A kubelet's start: its checks in upstream's order, and what follows from its configuration alone. */
+
 import type { Checkpoints } from '../model/checkpoints.js';
-import { KubeletStartError, refuseToStart } from '../model/diagnostic.js';
+import { KubeletStartError, refuseToStart, type Warning } from '../model/diagnostic.js';
 import { type KubeletConfig, resolveKubeletConfig, sourceOfSetting } from '../model/kubelet-config.js';
 import { type Machine, onlineCpus } from '../model/machine.js';
 import type { NodeSpec } from '../model/node-spec.js';
@@ -9,8 +10,10 @@ import { type ResourceList, sumResources } from '../model/resources.js';
 import { didYouMean } from '../model/suggest.js';
 import { printAmount } from '../model/units.js';
 import type { NodeObject } from '../pod/node-object.js';
+import type { NodeSpecWithState } from '../pod/node-state.js';
 import type { Labels } from '../pod/scheduling.js';
 import { computeNodeResources, type NodeResources, RESERVABLE } from './allocatable.js';
+import type { Demand } from './fit.js';
 import { checkGates } from './gate-checks.js';
 import { managerProblems } from './managers/managers.js';
 import { ResourceManagers } from './managers/resource-managers.js';
@@ -21,13 +24,17 @@ import { validateConfig } from './validation.js';
 export interface StartOptions {
   /** The checkpoints that the kubelet finds on disk. */
   readonly saved?: Checkpoints | undefined;
+  /** At a restart, the running pods that are known only by UID. */
+  readonly unlisted?: ReadonlyMap<string, Demand>;
+  /** Takes the warnings about a starting state. */
+  readonly warnings?: Warning[];
   /** Gives the node its name, labels and taints. */
   readonly node?: NodeObject | undefined;
 }
 
 /** What stays the same for as long as a kubelet runs. */
 export interface KubeletSetup extends Pick<NodeSpec, 'machine' | 'runtime'> {
-  readonly spec: NodeSpec;
+  readonly spec: NodeSpecWithState;
   readonly config: KubeletConfig;
   readonly resources: NodeResources;
   readonly thresholds: readonly Threshold[];

@@ -15,4 +15,6 @@ export interface Files {
   read(path: string, maxBytes: number): Uint8Array;
   /** The names in a folder, sorted. */
   list(path: string): string[];
+  /** Throws if the data is not whole gzip or would grow past `maxBytes`. Without it, archives cannot be read. */
+  readonly gunzip?: (bytes: Uint8Array, maxBytes: number) => Uint8Array;
 }

@@ -9,7 +9,9 @@ export const WARNINGS = {
   'bound-pod-not-admitted': 'A pod is on a node whose kubelet, as described, would not admit it.',
   'bubble-allocated-twice': 'A pod that is admitted again gets a second bubble, and the first is never released.',
   'bubble-leaked': 'A pod was rejected after its CPU bubble was taken, and the bubble is never released.',
+  'capture-incomplete': 'A capture lacks the kubelet settings or a version, so defaults stand in.',
   'cgroup-write-refused': 'The kernel refuses a value that the kubelet or the runtime writes.',
+  'checkpoint-checksum': 'The checksum of a checkpoint in the state does not match; its content is used all the same.',
   'container-cannot-start': 'The pod is admitted, but one of its containers cannot be started.',
   'core-split': 'A container holds part of a core although full-pcpus-only is on.',
   'cpu-distribution-overwritten':
@@ -74,6 +76,12 @@ export const WARNINGS = {
   'serve-step-refused': 'A pod or a step did not go through on the node that is served.',
   'shared-pool-empty':
     'Pinned containers hold every CPU that strict-cpu-reservation leaves, so the shared pool is empty.',
+  'state-devices-unplaced': 'The state does not say which NUMA nodes the free devices of a resource are on.',
+  'state-not-restartable': 'A running kubelet can hold this state, but would refuse it when it next starts.',
+  'state-placement-assumed': 'No checkpoint says what a running pod holds, so it is placed afresh.',
+  'state-pods-ended': 'A pod that holds no CPUs and is missing from the pod list is taken to have ended.',
+  'state-pods-unlisted': 'Some pods of the state are known only by UID.',
+  'verify-pods-absent': 'A pod that was given has no cgroup in the capture.',
   'volumes-not-modelled': 'A pod has volumes that can decide its node, which placement does not consider.',
   'workload-has-pods': 'A workload and some of its pods are both in the input, so only the missing pods are added.',
 } as const satisfies Record<string, string>;

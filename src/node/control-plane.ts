@@ -12,7 +12,7 @@ import type { Undecodable } from '../pod/workload.js';
 import type { Verdict } from './step-result.js';
 
 /** The kubelet's gates stand for the cluster's. Only a kubelet without pod-level resources still gets pods that have them. */
-const clusterGates = ({ gates }: KubeletConfig): Gates => ({ ...gates, PodLevelResources: true });
+export const clusterGates = ({ gates }: KubeletConfig): Gates => ({ ...gates, PodLevelResources: true });
 
 export const storedVerdict = (pod: StoredPod): Pick<Verdict, 'qosClass' | 'resources'> => ({
   qosClass: pod.qosClass,
@@ -71,6 +71,12 @@ export class ControlPlane {
     const verdict = this.api.resize(pod, patch, allocatable);
     if (verdict.accepted) this.store(verdict.pod);
     return verdict;
+  }
+
+  /** For a pod that is there at the outset. */
+  adopt(pod: StoredPod): void {
+    this.api.adopt(pod);
+    this.store(pod);
   }
 
   store(pod: StoredPod): void {

@@ -1,4 +1,5 @@
 /** One node: it plays steps through the API server, the kubelet, the runtime and the kernel's filesystem. */
+
 import { expandWorkload } from '../api/workloads.js';
 import type { Step } from '../input/scenario.js';
 import { allocatableList } from '../kubelet/allocatable.js';
@@ -7,6 +8,7 @@ import type { Checkpoints } from '../model/checkpoints.js';
 import type { Warning } from '../model/diagnostic.js';
 import type { NodeSpec } from '../model/node-spec.js';
 import type { NodeObject } from '../pod/node-object.js';
+import type { NodeSpecWithState } from '../pod/node-state.js';
 import type { ClusterObjects } from '../pod/objects.js';
 import type { PodPatch } from '../pod/patch.js';
 import { type Pod, podKey, type StoredPod } from '../pod/pod.js';
@@ -21,7 +23,7 @@ import { type StepResult, type Verdict, wentThrough, writeOrderOf } from './step
 import { CgroupTree } from './tree.js';
 
 export interface NodeStart {
-  readonly spec: NodeSpec;
+  readonly spec: NodeSpecWithState;
   readonly objects: ClusterObjects;
   readonly nodeObject?: NodeObject | undefined;
 }
@@ -44,13 +46,24 @@ export class EmulatedNode {
 
   /** Throws a KubeletStartError with the kubelet's message if it would not start. */
   constructor({ spec, objects, nodeObject }: NodeStart) {
-    const kubelet = Kubelet.start(spec, { node: nodeObject });
+    const warnings: Warning[] = [];
+    const kubelet = Kubelet.start(spec, { node: nodeObject, warnings });
     this.runner = new Runner(kubelet, new CgroupTree(spec.machine));
     this.controlPlane = new ControlPlane(kubelet.setup.config, objects);
     this.effects = new Effects(this.runner, this.controlPlane);
     this.runner.kubeletStarted(kubelet);
+    for (const { desired, allocated } of kubelet.active.list()) {
+      this.controlPlane.adopt(desired);
+      this.runner.startPod(allocated);
+    }
     this.runner.settle();
-    this.warnings = [...kubelet.managers.warnings, ...nodeHazards(kubelet.setup), ...this.tree.takeJournal().warnings];
+    this.warnings = [
+      ...warnings,
+      ...this.runner.takeWarnings(),
+      ...kubelet.managers.warnings,
+      ...nodeHazards(kubelet.setup),
+      ...this.tree.takeJournal().warnings,
+    ];
   }
 
   get kubelet(): Kubelet {
@@ -92,6 +105,9 @@ export class EmulatedNode {
 
   create(pod: Pod | Undecodable): StepResult {
     if (isUndecodable(pod)) return this.finish('create', pod.name ?? 'a pod', undecodableVerdict(pod));
+    const resident = this.kubelet.setup.spec.state?.residents.get(pod.uid)?.desired;
+    if (resident === pod && this.kubelet.isResident(pod))
+      return this.finish('create', podKey(pod), { outcome: 'admitted', ...storedVerdict(resident) });
     return this.finish(
       'create',
       podKey(pod),

@@ -26,7 +26,7 @@ export function readmit(kubelet: Kubelet, running: readonly StoredPod[]): Restar
 export function restartKubelet(old: Kubelet, spec: NodeSpec, saved: Checkpoints): Restarted | Verdict {
   let kubelet: Kubelet;
   try {
-    kubelet = Kubelet.start(spec, { saved, node: old.setup.node });
+    kubelet = Kubelet.start(spec, { saved, node: old.setup.node, unlisted: old.active.unlisted });
   } catch (error) {
     if (!(error instanceof KubeletStartError)) throw error;
     return {

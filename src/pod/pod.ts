@@ -104,6 +104,8 @@ export interface Pod {
   readonly nodeName?: string;
   /** RFC 3339. */
   readonly creationTimestamp?: string;
+  /** Rises by one with each change to the spec, such as a resize. */
+  readonly generation?: number;
   /** The workload that it was expanded from, or a live pod's controller. */
   readonly owner?: { readonly kind: string; readonly name: string };
   /** A static pod, or the mirror of one. */

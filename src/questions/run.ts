@@ -1,4 +1,5 @@
 /** What happens to a node, step by step? */
+
 import { expandWorkload } from '../api/workloads.js';
 import { readScenarios, type Scenario, type Step } from '../input/scenario.js';
 import { loadAll } from '../input/text/load.js';
@@ -13,6 +14,7 @@ import { allContainers, type Pod, podKey } from '../pod/pod.js';
 import { isUndecodable } from '../pod/workload.js';
 import { type NodeSummary, summariseNode } from './node-summary.js';
 import { distinct } from './setup.js';
+import { resume } from './state/resume.js';
 
 export interface RunOptions {
   /** Files, folders, `-` for standard input, or text. A file can hold several scenarios. */
@@ -64,7 +66,9 @@ function checkNames(steps: readonly Step[], running: readonly Pod[]): void {
 
 /** Starts a scenario's node, with none of its steps played. */
 export function startScenario(scenario: Scenario): EmulatedNode {
-  const node = new EmulatedNode({ spec: scenario.node, objects: scenario.objects, nodeObject: scenario.nodeObject });
+  const { objects, nodeObject } = scenario;
+  const spec = resume(scenario.node, scenario.state, { objects, node: nodeObject?.name });
+  const node = new EmulatedNode({ spec, objects, nodeObject });
   checkNames(scenario.steps, node.kubelet.pods());
   return node;
 }
@@ -76,7 +80,7 @@ export function timelineOf(scenario: Scenario, node: EmulatedNode): Timeline {
   return {
     name: scenario.name,
     node: summariseNode(node.kubelet.setup),
-    warnings: distinct([...scenario.node.warnings, ...scenario.warnings, ...node.warnings]),
+    warnings: distinct([...node.kubelet.setup.spec.warnings, ...scenario.warnings, ...node.warnings]),
     steps: steps(),
     state: () => readState(node.kubelet, node.tree),
     atEnd: () => readEndState(node.kubelet),

@@ -74,10 +74,16 @@ function onOneNode(
   workloads: readonly Workload[],
   { node, each }: PodSelection,
   warnings: Warning[],
+  residents: readonly Pod[],
 ): readonly Workload[] {
   const nodesOf = ({ template }: Workload): string[] => (template.nodeName ? [template.nodeName] : []);
   if (node !== undefined) {
-    const bound = new Set(narrow(workloads, '--node', node, nodesOf));
+    const inState = residents.some(({ nodeName }) => nodeName === node);
+    const bound = new Set(
+      inState
+        ? workloads.filter(({ template }) => template.nodeName === node)
+        : narrow(workloads, '--node', node, nodesOf),
+    );
     return workloads.filter(
       (workload) => bound.has(workload) || !(workload.template.nodeName || workload.template.status?.phase),
     );
@@ -95,11 +101,12 @@ function replicasOf(workload: Workload, { replicas, each }: PodSelection): numbe
   return replicas ?? workload.replicas;
 }
 
-/** In document order. */
+/** In document order, after the `residents` of a starting state, which no filter takes off the node. */
 export function selectPods(
   all: readonly Workload[],
   selection: PodSelection,
   warnings: Warning[],
+  residents: readonly Pod[] = [],
 ): { pods: Pod[]; skipped: Skipped[] } {
   const { namespace, replicas, pod: globs = [] } = selection;
   if (replicas !== undefined && !(Number.isInteger(replicas) && replicas >= 0)) {
@@ -111,7 +118,7 @@ export function selectPods(
   const inNamespace =
     namespace === undefined ? all : narrow(all, '--namespace', namespace, (workload) => [workload.namespace]);
   const skipped: Skipped[] = [];
-  const workloads = onOneNode(inNamespace, selection, warnings).filter((workload) => {
+  const workloads = onOneNode(inNamespace, selection, warnings, residents).filter((workload) => {
     const finished = isFinished(workload.template);
     const why = finished ? 'it has finished' : replicasOf(workload, selection) === 0 ? 'it has no replicas' : undefined;
     if (why) skipped.push({ kind: workload.kind, name: workload.name, why });
@@ -124,7 +131,8 @@ export function selectPods(
     });
   }
   const pods = workloads.flatMap((workload) => expandWorkload(workload, replicasOf(workload, selection)));
-  if (globs.length === 0) return { pods, skipped };
-  const chosen = new Set(globs.flatMap((glob) => narrow(pods, '--pod', glob, namesOf)));
-  return { pods: pods.filter((pod) => chosen.has(pod)), skipped };
+  const first = selection.each ? [] : residents;
+  if (globs.length === 0) return { pods: [...first, ...pods], skipped };
+  const chosen = new Set(globs.flatMap((glob) => narrow([...pods, ...first], '--pod', glob, namesOf)));
+  return { pods: [...first, ...pods.filter((pod) => chosen.has(pod))], skipped };
 }

@@ -2,6 +2,7 @@
 
 import { type Manifests, readManifests } from '../input/manifests/read.js';
 import { type NodeOptions, readNodeSpec } from '../input/node-spec.js';
+import { type LiveState, readLiveState } from '../input/state/read.js';
 import { loadAll } from '../input/text/load.js';
 import { InputError, type Problem, type Warning } from '../model/diagnostic.js';
 import type { Files, Input } from '../model/files.js';
@@ -11,6 +12,7 @@ import type { StepResult } from '../node/step-result.js';
 import type { NodeObject } from '../pod/node-object.js';
 import type { Pod } from '../pod/pod.js';
 import { type PodSelection, type Skipped, selectPods } from './select-pods.js';
+import { resume } from './state/resume.js';
 
 export interface SetupOptions extends NodeOptions, PodSelection {
   /** Files, folders, `-` for standard input, or text. */
@@ -18,7 +20,7 @@ export interface SetupOptions extends NodeOptions, PodSelection {
 }
 
 export interface Setup extends NodeStart {
-  /** In the order that they arrive. */
+  /** In the order that they arrive, after those of a starting state, which `create` and `admit` find already there. */
   readonly pods: readonly Pod[];
   readonly skipped: readonly Skipped[];
   readonly warnings: readonly Warning[];
@@ -46,12 +48,17 @@ function chooseNodeObject(nodes: readonly NodeObject[], name: string | undefined
 }
 
 export function readSetup(options: SetupOptions, files: Files): Setup {
-  return setupOf(readNodeSpec(options, files), readManifests(loadAll(options.manifests ?? [], files)), options);
+  const live = readLiveState(options.state ?? [], files);
+  const described = readNodeSpec(options, files, live?.capture);
+  return setupOf(described, readManifests(loadAll(options.manifests ?? [], files)), options, live);
 }
 
-export function setupOf(spec: NodeSpec, manifests: Manifests, options: PodSelection): Setup {
+export function setupOf(described: NodeSpec, manifests: Manifests, options: PodSelection, live?: LiveState): Setup {
+  const spec = resume(described, live, { ...manifests, node: options.node });
   const warnings = [...spec.warnings, ...manifests.warnings];
-  const { pods, skipped } = selectPods(manifests.workloads, options, warnings);
+  const residents = [...(spec.state?.residents.values() ?? [])].map(({ desired }) => desired);
+  const arriving = manifests.workloads.filter(({ template }) => !spec.state?.residents.has(template.uid));
+  const { pods, skipped } = selectPods(arriving, options, warnings, residents);
   const nodeObject = chooseNodeObject(manifests.nodes, options.node);
   return { spec, objects: manifests.objects, nodeObject, pods, skipped: [...manifests.skipped, ...skipped], warnings };
 }

@@ -37,6 +37,7 @@ const NEAR_MISSES: readonly (readonly [RegExp, string])[] = [
   [/^processor\s*: \d/, 'It looks like /proc/cpuinfo, which has no NUMA nodes. Give the output of `lscpu -e`.'],
   [/^Capacity:$/, 'It looks like `kubectl describe node`. Give `kubectl get node NAME -o yaml`.'],
   [/^BogoMIPS/i, 'It looks like a part of lscpu, or lscpu in another language. Give all of `LC_ALL=C lscpu`.'],
+  [/^.\ufffd[\b]|ustar/, 'It looks like an archive. Give a capture with --state, and unpack a copy of /sys.'],
   [/^No NUMA available/, 'numactl found no NUMA support. Give the output of `lscpu -e`.'],
 ];
 

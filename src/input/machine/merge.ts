@@ -14,7 +14,7 @@ interface Amount {
 type Report = (what: string, earlier: unknown, later: unknown) => void;
 
 /** numactl rounds to megabytes, and the kernel's total differs a little from the sum over its nodes. */
-const MEMORY_TOLERANCE = 0.005;
+export const MEMORY_TOLERANCE = 0.005;
 
 const SCALARS = {
   swap: 'swap',

@@ -60,14 +60,9 @@ function defaultMachine(): Description[] {
   return preset ? [{ ...preset, facts: { ...preset.facts, assumptions } }] : [];
 }
 
-/** One machine from what is already described and from presets, files, folders, specs and `local`, in that order. */
-export function readMachine(
-  inputs: readonly Input[],
-  files: Files,
-  warnings: Warning[],
-  described: readonly Description[] = [],
-): Machine {
-  const given = [...described, ...readAll(inputs, (input) => describe(input, files, warnings)).flat()];
+/** One machine from presets, files, folders, specs and `local`. Later ones fill in or override. */
+export function readMachine(inputs: readonly Input[], files: Files, warnings: Warning[]): Machine {
+  const given = readAll(inputs, (input) => describe(input, files, warnings)).flat();
   return assemble(merge(given.some(mentionsCpus) ? given : [...defaultMachine(), ...given], warnings), warnings);
 }
 

@@ -23,6 +23,7 @@ const stated = z.object({
   labels,
   annotations: labels,
   creationTimestamp: maybeText,
+  generation: optional(z.int()),
   deletionTimestamp: maybeText,
   ownerReferences: listOf(z.object({ kind: textOrEmpty, name: textOrEmpty, uid: maybeText, controller: maybeFlag })),
 });

@@ -73,6 +73,7 @@ export class PodReader {
       annotations,
       nodeName: nodeNameOf(specDocument),
       creationTimestamp,
+      generation: stated.metadata.generation,
       // A mirror pod's controller is its Node, which is no workload.
       owner: controller && !isStatic ? { kind: controller.kind, name: controller.name } : undefined,
       isStatic,

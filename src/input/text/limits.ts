@@ -42,3 +42,6 @@ export const MAX_LOAD_THREADS = 10_000;
 export const MAX_LOAD_PROCESSES = 1000;
 export const MAX_REQUESTS_PER_SECOND = 1e6;
 export const MAX_CASE_CGROUPS = 10_000;
+
+/** Bytes in a capture, packed or unpacked. */
+export const MAX_CAPTURE_BYTES = 128 * 2 ** 20;

@@ -52,11 +52,24 @@ function inconsistency(
   return `current set of available CPUs "${initialPool}" doesn't match with CPUs in state "${known}"`;
 }
 
+/** A running kubelet can hand out reserved CPUs or its whole pool, but it still accounts for every CPU. */
+function isReachable({ reserved, options, initialPool }: CpuSettings, { shared, pods }: CpuState): boolean {
+  const holdings = [...pods.all().values()];
+  const known = holdings.reduce(
+    (all, { entries, bubble }) => all.union(unionOfEntries(entries)).union(bubble ?? CpuSet.EMPTY),
+    shared,
+  );
+  if (!options.strictReservation) return known.equals(initialPool);
+  const isPlainFreshStart = holdings.length === 0 && reserved.isSubsetOf(shared);
+  return !isPlainFreshStart && known.difference(reserved).equals(initialPool);
+}
+
 /** `undefined` if the file holds nothing to go on from. `settings` is absent under policy `none`. */
 export function restoreCpus(
   file: TextFile,
   config: KubeletConfig,
   settings: CpuSettings | undefined,
+  inUse: boolean = false,
 ): CpuState | undefined {
   const saved = readCpuFile(file, config);
   if (saved.policyName !== config.cpuManagerPolicy) {
@@ -66,7 +79,7 @@ export function restoreCpus(
   const state = stateIn(file, saved, config);
   if (!settings || (state.shared.isEmpty && saved.entries.size === 0)) return undefined;
   const fault = inconsistency(settings, state);
-  return fault === undefined ? state : refuseState('cpu', file, fault);
+  return fault === undefined || (inUse && isReachable(settings, state)) ? state : refuseState('cpu', file, fault);
 }
 
 export function cpuFileOf(policyName: string, state: CpuState | undefined): CpuFile {

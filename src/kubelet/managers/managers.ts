@@ -58,8 +58,8 @@ export function startManagers({ machine, config, devices, reserved }: ManagersSe
   const cpuSettings = readCpuSettings(topology, config, reserved.cpuMilli);
   const memorySettings = readMemorySettings(topology, config, reserved.memory);
 
-  const cpuState = saved.cpu && restoreCpus(saved.cpu, config, cpuSettings);
-  const memoryState = saved.memory && restoreMemory(saved.memory, config, memorySettings);
+  const cpuState = saved.cpu && restoreCpus(saved.cpu, config, cpuSettings, saved.inUse);
+  const memoryState = saved.memory && restoreMemory(saved.memory, config, memorySettings, saved.inUse);
   const warnings = [...(memorySettings?.warnings ?? [])];
   const inventory = takeInventory(topology, devices, config.release.rules);
   const deviceManager = DeviceManager.start(inventory, saved.devices ?? [], warnings);

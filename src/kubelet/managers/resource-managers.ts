@@ -108,6 +108,11 @@ export class ResourceManagers {
     return attempt.notes.length === 0 ? ADMITTED : new NotedAdmission(attempt.notes);
   }
 
+  /** Takes on a running pod whose holdings are in the checkpoints, as if these managers had admitted it. */
+  adopt(pod: StoredPod): void {
+    this.admitted = this.admitted.with(pod.uid, { demand: demandOf(pod, this.setup.config.gates), alignments: [] });
+  }
+
   /**
    * Starts each container in order, and stops at one whose devices cannot be had: the result is that error. Not for a
    * pod that is admitted again, whose containers go on running.
@@ -168,7 +173,7 @@ export class ResourceManagers {
     return whyNotPinned(this.setup.config, pod, container);
   }
 
-  checkpoints(): Required<Checkpoints> {
+  checkpoints(): Required<Omit<Checkpoints, 'inUse'>> {
     const { config } = this.setup;
     const { cpu, memory } = this.managers;
     if (!this.cpuFile || this.cpuFile.state !== cpu?.state) {

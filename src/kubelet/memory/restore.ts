@@ -102,6 +102,7 @@ export function restoreMemory(
   file: TextFile,
   config: KubeletConfig,
   settings: MemorySettings | undefined,
+  inUse: boolean = false,
 ): MemoryState | undefined {
   const saved = readMemoryFile(file, config);
   if (saved.policyName !== config.memoryManagerPolicy) {
@@ -115,10 +116,12 @@ export function restoreMemory(
   const uids = new Set([...saved.entries.keys(), ...saved.podEntries.keys()]);
   const pods = new Map([...uids].map((uid) => [uid, holdingsIn(settings, file, saved, uid)]));
   const charged = [...pods.values()].flatMap(({ entries, bubble }) => bubble ?? entries.flatMap(({ held }) => held));
-  if (!agree(saved.machineState, machineStateOf(settings, charge(settings, emptyBooks(settings), charged)))) {
+  const books = booksOf(settings, saved.machineState);
+  const expected = inUse ? books : charge(settings, emptyBooks(settings), charged);
+  if (!agree(saved.machineState, machineStateOf(settings, expected))) {
     refuseState('memory', file, `${PREFIX}the expected machine state is different from the real one`);
   }
-  return { books: booksOf(settings, saved.machineState), pods: PodTable.of(pods) };
+  return { books, pods: PodTable.of(pods) };
 }
 
 export function memoryFileOf(

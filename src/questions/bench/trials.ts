@@ -1,5 +1,4 @@
 /** How fast and how well does this node place these pods, under each of the settings to compare? */
-import { readNodeSpec } from '../../input/node-spec.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { KubeletStartError, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
@@ -50,12 +49,13 @@ function mixesOf(setup: Setup, { manifests = [], mix = [] }: TrialOptions): Map<
   const names = mix.length > 0 || manifests.length > 0 ? mix : MIX_NAMES;
   const builtIn = names.map((name): [string, Setup['pods']] => [name, podsOfMix(name, setup.spec)]);
   if (manifests.length === 0) return new Map(builtIn);
-  if (setup.pods.length === 0) {
+  const arriving = setup.pods.filter(({ uid }) => !setup.spec.state?.residents.has(uid));
+  if (arriving.length === 0) {
     refuse('the manifests have no pod to benchmark', {
       remedy: 'Give Pods or workloads, or no manifests for the built-in mixes.',
     });
   }
-  return new Map([['manifests', setup.pods], ...builtIn]);
+  return new Map([['manifests', arriving], ...builtIn]);
 }
 
 /** A combination that the kubelet refuses is left out with a warning, unless it refuses them all. */
@@ -68,7 +68,7 @@ function startableVariants(
   const refusals: KubeletStartError[] = [];
   const [first, ...others] = variantsOf(options.vary ?? []).flatMap((settings) => {
     const set = [...(options.set ?? []), ...settings];
-    const spec = settings.length === 0 ? base : readNodeSpec({ ...options, set }, files);
+    const spec = settings.length === 0 ? base : readSetup({ ...options, set }, files).spec;
     try {
       return { settings, spec, summary: summariseNode(Kubelet.start(spec).setup) };
     } catch (error) {
@@ -89,6 +89,7 @@ function remembering(files: Files): Files {
   return {
     kind: (path) => files.kind(path),
     list: (path) => files.list(path),
+    gunzip: files.gunzip,
     read(path, maxBytes) {
       const bytes = contents.get(path) ?? files.read(path, maxBytes);
       contents.set(path, bytes);
@@ -104,7 +105,7 @@ export async function timeTrials(
   warnings: Warning[],
 ): Promise<TrialTimes> {
   const files = remembering(hostFiles);
-  const options = stated.kubelet?.length ? stated : { ...stated, kubelet: [DEFAULT_KUBELET] };
+  const options = stated.kubelet?.length || stated.state?.length ? stated : { ...stated, kubelet: [DEFAULT_KUBELET] };
   const setup = readSetup(options, files);
   const variants = startableVariants(options, setup.spec, files, warnings);
   const played = [...mixesOf(setup, options)].flatMap(([mix, pods]) =>

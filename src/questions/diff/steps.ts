@@ -48,6 +48,7 @@ export function readingOnce(files: Files): Files {
   return {
     kind: (path) => files.kind(path),
     list: (path) => files.list(path),
+    gunzip: files.gunzip,
     read(path, maxBytes) {
       const bytes = contents.get(path) ?? files.read(path, maxBytes);
       contents.set(path, bytes);

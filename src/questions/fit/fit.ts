@@ -1,4 +1,5 @@
 /** Where the default scheduler puts each pod, what the kubelets say to that, and what room is left. */
+
 import { ApiServer } from '../../api/server.js';
 import { refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
@@ -20,6 +21,7 @@ import { Placing } from './placing.js';
 import { nodeUse, resourceUse } from './resources.js';
 import type { FitResult } from './result.js';
 import { gatherSites, type Site } from './sites.js';
+import { withState } from './state.js';
 import { type Summary, summarise } from './summary.js';
 import { recreationWarnings, unmodelledNeeds } from './unmodelled.js';
 import { Explainer } from './why.js';
@@ -102,13 +104,16 @@ export function fitCluster(options: FitOptions, files: Files): FitResult {
   const warnings: Warning[] = [];
   const inputs = readInputs(options, files, warnings);
   const { manifests, spec } = inputs;
-  const { sites, pools } = gatherSites(manifests.nodes, inputs.pools, warnings);
+  const { sites: fresh, pools } = gatherSites(manifests.nodes, inputs.pools, warnings);
+  const { sites, workloads } = inputs.oneNode
+    ? withState(fresh, manifests.workloads, inputs.oneNode, options.node, warnings)
+    : { sites: fresh, workloads: manifests.workloads };
   const api = new ApiServer(
     spec.release,
     resolveGates(spec.release, spec.kubelet.fields.featureGates),
     manifests.objects,
   );
-  const groups = groupPods(manifests.workloads, sites, api, warnings);
+  const groups = groupPods(workloads, sites, api, warnings);
   const measured = groupsNamed(options.headroom ?? [], groups.filter(canGrow));
 
   const placing = new Placing(

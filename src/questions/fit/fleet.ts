@@ -68,7 +68,7 @@ export class Fleet {
   /** The node's kubelet before any pod came, if it is known. */
   emptyKubelet(node: number): Kubelet | undefined {
     const site = this.sites[node];
-    return site?.spec && Kubelet.start(site.spec, { node: site.node });
+    return site?.spec && Kubelet.start({ ...site.spec, state: undefined }, { node: site.node });
   }
 
   kubeletOf(node: number): Kubelet | undefined {

@@ -34,7 +34,9 @@ function furnish(
   }
   const isDeclared = (pod: StoredPod): boolean =>
     daemonSets.some((group) => titleOf(group) === titleOf(workloadOf(pod)));
-  for (const { pod } of copies ? fleet.residentsOf(fleet.sites.indexOf(copies)) : []) {
+  for (const { pod } of copies
+    ? fleet.residentsOf(fleet.sites.findIndex(({ node }) => node.name === copies.node.name))
+    : []) {
     if (!belongsToNode(pod) || isDeclared(pod)) continue;
     // A daemon's node affinity names the node that it came from.
     const spec = { ...pod.spec, affinity: { ...pod.spec.affinity, node: undefined } };

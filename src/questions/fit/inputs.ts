@@ -1,7 +1,9 @@
 /** The options of `fit`, and the reading of what they name. */
+
 import { type Manifests, readManifests } from '../../input/manifests/read.js';
 import { isNodePool, MAX_POOL_NODES, type NodePool, readNodePool } from '../../input/node-pool.js';
 import { type NodeOptions, readNodeSpec } from '../../input/node-spec.js';
+import { readLiveState } from '../../input/state/read.js';
 import { MAX_REPLICAS } from '../../input/text/limits.js';
 import { loadAll } from '../../input/text/load.js';
 import { refuse, type Warning } from '../../model/diagnostic.js';
@@ -9,7 +11,9 @@ import type { Files, Input } from '../../model/files.js';
 import type { NodeSpec } from '../../model/node-spec.js';
 import { isExtended } from '../../model/resources.js';
 import type { Source } from '../../model/source.js';
+import { resume } from '../state/resume.js';
 import type { FitProgress } from './result.js';
+import type { OneNode } from './state.js';
 
 /** The machine and kubelet options describe the Node objects that no NodePool does or, with `nodes`, new nodes. */
 export interface FitOptions extends NodeOptions {
@@ -29,7 +33,7 @@ export interface FitOptions extends NodeOptions {
   readonly addNodes?: boolean | undefined;
   /** How many arrival orders to try on each node that pins CPUs, memory or devices. */
   readonly orders?: number | undefined;
-  /** The one node to try them on. */
+  /** The one node to try them on, and the one that `state` is about. */
   readonly node?: string | undefined;
   readonly seed?: number | undefined;
   readonly onProgress?: ((progress: FitProgress) => void) | undefined;
@@ -40,6 +44,8 @@ export interface FitInputs {
   readonly pools: readonly NodePool[];
   /** What the options say, which also gives the control plane its version and gates. */
   readonly spec: NodeSpec;
+  /** What `state` says, which is about one node of the cluster. */
+  readonly oneNode?: OneNode;
 }
 
 export const flagged = (flag: string, value: string | number): Source => ({ kind: 'flag', flag: `--${flag} ${value}` });
@@ -58,7 +64,7 @@ function checkOptions(options: FitOptions): void {
     refuse(`${value} is out of range for --${name}`, { remedy: `Give a whole number from ${min} to ${max}.` });
   }
   const idle = (['node', 'seed'] as const).find((name) => options[name] !== undefined);
-  if (idle && options.orders === undefined)
+  if (idle && options.orders === undefined && !(idle === 'node' && options.state?.length))
     refuse(`--${idle} is for --orders`, { remedy: 'Add --orders 100, or remove it.' });
   for (const name of options.ignoreResource ?? []) {
     if (isExtended(name)) continue;
@@ -70,7 +76,9 @@ function checkOptions(options: FitOptions): void {
 }
 
 function poolOfOptions(options: FitOptions, spec: NodeSpec, hasNodeObjects: boolean): NodePool[] {
-  const describes = [options.machine, options.kubelet, options.set, options.device].some((list) => list?.length);
+  const describes = [options.machine, options.kubelet, options.set, options.device, options.state].some(
+    (list) => list?.length,
+  );
   if (!describes && options.nodes === undefined) return [];
   const count = options.nodes ?? (hasNodeObjects ? undefined : 1);
   return [
@@ -88,13 +96,15 @@ function poolOfOptions(options: FitOptions, spec: NodeSpec, hasNodeObjects: bool
 
 export function readInputs(options: FitOptions, files: Files, warnings: Warning[]): FitInputs {
   checkOptions(options);
-  const spec = readNodeSpec(options, files);
+  const live = readLiveState(options.state ?? [], files);
+  const described = readNodeSpec(options, files, live?.capture);
   const stated: NodePool[] = [];
   const manifests = readManifests(loadAll(options.manifests, files), (document) => {
     if (!isNodePool(document)) return false;
-    stated.push(readNodePool(document, spec.release.minor, files));
+    stated.push(readNodePool(document, described.release.minor, files));
     return true;
   });
+  const { state, ...spec } = resume(described, live, { ...manifests, node: options.node });
   const pools = [...stated, ...poolOfOptions(options, spec, manifests.nodes.length > 0)];
   const twin = pools.find(({ name }, index) => pools.findIndex((other) => other.name === name) < index);
   if (twin) refuse(`there are two pools named "${twin.name}"`, { at: twin.source, remedy: 'Rename one.' });
@@ -104,5 +114,6 @@ export function readInputs(options: FitOptions, files: Files, warnings: Warning[
   const workloads = manifests.workloads.map((workload) =>
     replicas === undefined || workload.kind === 'Pod' ? workload : { ...workload, replicas },
   );
-  return { manifests: { ...manifests, workloads }, pools, spec };
+  const oneNode = state && { state, hostname: live?.capture?.hostname };
+  return { manifests: { ...manifests, workloads }, pools, spec, oneNode };
 }

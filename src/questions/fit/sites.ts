@@ -3,11 +3,11 @@ import type { NodePool } from '../../input/node-pool.js';
 import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
-import type { NodeSpec } from '../../model/node-spec.js';
 import { amountOf, isExtended, type ResourceList } from '../../model/resources.js';
 import { below } from '../../model/source.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { NodeObject } from '../../pod/node-object.js';
+import type { NodeSpecWithState } from '../../pod/node-state.js';
 import { matchesSelector } from '../../pod/selectors.js';
 import type { ClusterNode } from '../../scheduler/nodes.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../scheduler/plan.js';
@@ -17,7 +17,7 @@ export interface Site {
   readonly node: ClusterNode;
   readonly pool: string;
   /** Absent if the node's machine and kubelet settings are not known. */
-  readonly spec?: NodeSpec;
+  readonly spec?: NodeSpecWithState;
 }
 
 /** Nodes of one kind, of which more could be added. */

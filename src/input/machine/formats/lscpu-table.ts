@@ -22,7 +22,7 @@ function headerOf({ text }: Line): { columns: string[]; separator: RegExp } | un
   if (text.length > MAX_HEADER_LENGTH) return undefined;
   const separator = /[,;]/.test(text) ? /[,;]/ : text.includes('\t') ? /\t/ : / +/;
   const columns = cellsOf(text.replace(/^"?#\s*/, ''), separator);
-  const plausible = columns.every((name) => /^[\w:%-]*$/.test(name)) && columns.includes('cpu');
+  const plausible = columns.every((name) => !/[\s=()]/.test(name)) && columns.includes('cpu');
   return plausible && LAYOUT_COLUMNS.some((name) => columns.includes(name)) ? { columns, separator } : undefined;
 }
 
@@ -56,13 +56,13 @@ export function readLscpuTable(lines: readonly Line[]): Facts | undefined {
   const header = first && headerOf(first);
   if (!header) return undefined;
   const { columns, separator } = header;
-  const rest = lines.slice(start + 1).filter(({ text }) => !/^(#|[,;]+$)/.test(text));
+  const rest = lines.slice(start + 1).filter(({ text }) => !/^(# |[,;]+$)/.test(text));
   const end = rest.findIndex((line) => !isRow(line));
   const body = end < 0 ? rest : rest.slice(0, end);
   // Another command's output may follow the table, but a row further down, or a row that is broken, would be lost.
   const after = rest.slice(body.length);
   const fits = (line: Line): boolean => cellsOf(line.text, separator).length === columns.length;
-  if (after.some((line, i) => fits(line) && (i === 0 ? /^\S{1,5}[,;\s]+\d/.test(line.text) : isRow(line)))) {
+  if (after.some((line, i) => fits(line) && (i === 0 ? /^\S{1,9}[,;\s]+\d/.test(line.text) : isRow(line)))) {
     refuse('this line is not a row of the table of CPUs', { at: after[0]?.at, remedy: PASTE_AGAIN });
   }
   if (body.length > MAX_CPUS) refuse(`it lists more than the ${MAX_CPUS} CPUs supported`, { at: first.at });

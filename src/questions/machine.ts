@@ -1,0 +1,39 @@
+/** What hardware do these sources describe? */
+
+import { listPresets } from '../input/machine/presets.js';
+import { readMachine } from '../input/machine/read.js';
+import { onTopOf } from '../input/state/capture.js';
+import { withMemoryOf } from '../input/state/machine-memory.js';
+import { readLiveState } from '../input/state/read.js';
+import type { Warning } from '../model/diagnostic.js';
+import type { Files, Input } from '../model/files.js';
+import type { Machine } from '../model/machine.js';
+
+export interface MachineOptions {
+  /** Presets, files, copies of /sys, `local` and one-line specs. Later ones fill in or override. */
+  readonly machine?: readonly Input[] | undefined;
+  /** A capture holds a machine, and a memory checkpoint the memory of each NUMA node. */
+  readonly state?: readonly Input[] | undefined;
+}
+
+export interface MachineReport {
+  readonly machine: Machine;
+  readonly warnings: readonly Warning[];
+}
+
+export interface MachinePreset {
+  readonly name: string;
+  readonly about: string;
+  readonly machine: Machine;
+}
+
+export function describeMachine(options: MachineOptions, files: Files): MachineReport {
+  const warnings: Warning[] = [];
+  const { capture, memory } = readLiveState(options.state ?? [], files) ?? {};
+  const machine = readMachine(onTopOf(capture, options).machine ?? [], files, warnings);
+  return { machine: memory ? withMemoryOf(machine, memory, warnings) : machine, warnings };
+}
+
+/** Smallest first. */
+export const machinePresets = (files: Files): MachinePreset[] =>
+  [...listPresets()].map(([name, about]) => ({ name, about, machine: readMachine([name], files, []) }));

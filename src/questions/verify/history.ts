@@ -1,0 +1,186 @@
+/**
+ * The tree has a history, so not every difference from a fresh prediction is a fault. A difference counts as explained
+ * only if the capture or the pod shows that the event took place, and the event is known to leave that mark.
+ */
+import type { Capture } from '../../input/state/capture.js';
+import { InputError } from '../../model/diagnostic.js';
+import { type KubeletFields, resolveKubeletConfig } from '../../model/kubelet-config.js';
+import { hugetlbSizeName } from '../../model/machine.js';
+import { podOfOwner } from '../../model/owner.js';
+import { runtimeOf } from '../../model/runtimes.js';
+import { EmulatedNode, type NodeStart } from '../../node/emulated-node.js';
+import type { NodeSpecWithState } from '../../pod/node-state.js';
+import { hasPodLevelResources } from '../../pod/totals.js';
+import { cgroupFacts, type Difference } from '../compare.js';
+import type { Pairing } from './pairing.js';
+
+export interface Judgement {
+  readonly verdict: 'drift' | 'explained';
+  /** For drift, a lead, if there is one. */
+  readonly why?: string;
+}
+
+export interface Evidence {
+  readonly start: NodeStart;
+  readonly node: EmulatedNode;
+  readonly capture: Capture;
+  readonly pairing: Pairing;
+}
+
+/** `before` is the prediction, and `after` the node. */
+type Rule = (difference: Difference, evidence: Evidence) => string | false | undefined;
+
+const isTier = (owner: string): boolean => owner.startsWith('kubepods');
+const isProtection = (field: string): boolean => field === 'memory.min' || field === 'memory.low';
+
+const notRunning: Rule = ({ owner, field, after }) =>
+  field === 'path' &&
+  after === undefined &&
+  owner.includes('container:') &&
+  'the container has exited, or has not started yet';
+
+const passing: Rule = ({ owner, field, before }) =>
+  field === 'path' &&
+  before === undefined &&
+  owner.startsWith('container:') &&
+  'an init or ephemeral container is running';
+
+const unlistedPods: Rule = ({ owner, field }, { start, node, capture }) => {
+  const summed = owner === 'kubepods' ? isProtection(field) : isTier(owner) && /^memory\.(min|low|max)$/.test(field);
+  const { qosReserved, gates } = node.kubelet.setup.config;
+  const inUse = field === 'memory.max' ? qosReserved.size > 0 : gates.MemoryQoS;
+  const counting = (tier: RegExp): boolean =>
+    [...(start.spec.state?.unlisted.keys() ?? [])].some((uid) =>
+      tier.test(capture.tree.pods.get(uid)?.cgroup.path ?? ''),
+    );
+  const affected =
+    (summed && inUse && counting(/^(?!.*besteffort)/)) ||
+    (owner === 'kubepods/burstable' && field === 'cpu.weight' && counting(/burstable/));
+  return affected && 'it is a sum over pods, some of which were not given';
+};
+
+const sumFellToZero: Rule = ({ owner, field }, { node }) => {
+  const { gates, release } = node.kubelet.setup.config;
+  const unwritten =
+    isTier(owner) && field === 'memory.min' && node.tree.get(owner)?.reasons.get(field)?.value === undefined;
+  return (
+    unwritten &&
+    gates.MemoryQoS &&
+    owner !== 'kubepods/besteffort' &&
+    `a ${release.minor} kubelet leaves the last value when this sum falls to 0`
+  );
+};
+
+const firstMinute: Rule = ({ owner, field, after }, { start }) => {
+  const pool = start.spec.machine.hugepages.find(({ pageBytes }) =>
+    field.startsWith(`hugetlb.${hugetlbSizeName(pageBytes)}.`),
+  );
+  return (
+    owner === 'kubepods' &&
+    pool &&
+    after === `${pool.count * pool.pageBytes}` &&
+    'the kubelet lifts this limit within a minute of starting'
+  );
+};
+
+/** A change to a pod's spec raises its generation, and of what matters here only resources can change. */
+const resized: Rule = ({ owner, field, after }, { node }) => {
+  const pod = node.controlPlane.get(podOfOwner(owner) ?? '');
+  if (!pod || (pod.generation ?? 1) <= 1) return undefined;
+  if (isProtection(field) || field === 'memory.high' || field === 'oom_score_adj')
+    return 'the pod was resized, which leaves this at its earlier value';
+  if (field.startsWith('hugetlb.') && after === '0') return 'the pod was resized, which sets its huge page limits to 0';
+  const dropped =
+    field === 'cpu.weight' && after === '1' && owner.includes('container:') && hasPodLevelResources(pod.spec);
+  return dropped && 'the pod was resized, which drops the weight of a container without a request to 1';
+};
+
+const RULES = [notRunning, passing, unlistedPods, sumFellToZero, firstMinute, resized];
+
+/** The settings that are most often changed under running pods, each the other way. */
+function earlierSetups(spec: NodeSpecWithState): [what: string, spec: NodeSpecWithState][] {
+  const config = resolveKubeletConfig(spec.kubelet, spec.release);
+  const changed = (fields: Partial<KubeletFields>): NodeSpecWithState => ({
+    ...spec,
+    kubelet: { ...spec.kubelet, fields: { ...spec.kubelet.fields, ...fields } },
+  });
+  const memoryQos = (on: boolean, memoryReservationPolicy: string): NodeSpecWithState =>
+    changed({
+      featureGates: new Map([...config.featureGates, ['MemoryQoS', on]]),
+      memoryReservationPolicy,
+      memoryThrottlingFactor: config.memoryThrottlingFactor ?? 0.9,
+    });
+  const swapBehavior = config.memorySwap.swapBehavior === 'LimitedSwap' ? 'NoSwap' : 'LimitedSwap';
+  const { cri, oci, quadraticSince } = spec.runtime;
+  return [
+    ['MemoryQoS off', memoryQos(false, 'None')],
+    ['MemoryQoS on', memoryQos(true, 'None')],
+    ['MemoryQoS with TieredReservation', memoryQos(true, 'TieredReservation')],
+    [`cpuCFSQuota: ${!config.cpuCFSQuota}`, changed({ cpuCFSQuota: !config.cpuCFSQuota })],
+    [
+      `singleProcessOOMKill: ${!config.singleProcessOOMKill}`,
+      changed({ singleProcessOOMKill: !config.singleProcessOOMKill }),
+    ],
+    [`swapBehavior: ${swapBehavior}`, changed({ memorySwap: { swapBehavior } })],
+    ['no podPidsLimit', changed({ podPidsLimit: -1 })],
+    [`a ${oci} older than ${quadraticSince}`, { ...spec, runtime: runtimeOf(cri, oci, '1.0') }],
+  ];
+}
+
+const keyOf = (owner: string, field: string, value: string | undefined): string => `${owner}\n${field}\n${value}`;
+
+/** Which of those setups gives each value that the node has. */
+function otherSetups(differences: readonly Difference[], start: NodeStart): Map<string, string> {
+  const wanted = new Set(differences.map(({ owner, field, after }) => keyOf(owner, field, after)));
+  const found = new Map<string, string>();
+  for (const [what, spec] of earlierSetups(start.spec)) {
+    if (wanted.size === 0) break;
+    try {
+      for (const { owner, field, value } of cgroupFacts(new EmulatedNode({ ...start, spec }).tree.snapshot())) {
+        if (wanted.delete(keyOf(owner, field, value))) found.set(keyOf(owner, field, value), what);
+      }
+    } catch (error) {
+      // No kubelet of this version could have run that way.
+      if (!(error instanceof InputError)) throw error;
+    }
+  }
+  return found;
+}
+
+/** A kubelet's restart leaves the cgroups of running pods as they are. */
+function judgeBySetup(
+  { owner, field }: Difference,
+  setup: string | undefined,
+  { capture, pairing }: Evidence,
+): Judgement {
+  const older = (pairing.started.get(owner) ?? Number.POSITIVE_INFINITY) < (capture.kubeletStarted ?? 0);
+  if (setup && older)
+    return { verdict: 'explained', why: `it is older than the running kubelet, and this is its value with ${setup}` };
+  if (setup) return { verdict: 'drift', why: `this would be its value with ${setup}` };
+  if (field === 'cpuset.cpus' && owner.includes('container:')) {
+    return {
+      verdict: 'drift',
+      why: 'the kubelet corrects this every few seconds; if a second capture agrees, something else writes it',
+    };
+  }
+  return {
+    verdict: 'drift',
+    ...(older && { why: 'it is older than the running kubelet, so an earlier setting may be the cause' }),
+  };
+}
+
+/** One for each difference. */
+export function judge(differences: readonly Difference[], evidence: Evidence): Judgement[] {
+  const reasons = differences.map((difference) => RULES.map((rule) => rule(difference, evidence)).find(Boolean));
+  const setups = otherSetups(
+    differences.filter(({ field }, i) => !reasons[i] && field !== 'path'),
+    evidence.start,
+  );
+  return differences.map((difference, i) => {
+    const { owner, field, after } = difference;
+    const why = reasons[i];
+    return why
+      ? { verdict: 'explained', why }
+      : judgeBySetup(difference, setups.get(keyOf(owner, field, after)), evidence);
+  });
+}

@@ -1,0 +1,202 @@
+/** Does a real node match the prediction? */
+import { readManifests } from '../../input/manifests/read.js';
+import { type NodeOptions, readNodeSpec } from '../../input/node-spec.js';
+import type { Capture } from '../../input/state/capture.js';
+import type { CapturedCgroup } from '../../input/state/captured-tree.js';
+import { readLiveState } from '../../input/state/read.js';
+import { loadAll } from '../../input/text/load.js';
+import { refuse, type Warning, warning } from '../../model/diagnostic.js';
+import type { Files, Input } from '../../model/files.js';
+import { plural } from '../../model/units.js';
+import { EmulatedNode, type NodeStart } from '../../node/emulated-node.js';
+import type { CgroupView } from '../../node/tree.js';
+import { isFinished, type Pod, podKey } from '../../pod/pod.js';
+import type { Workload } from '../../pod/workload.js';
+import { cgroupFacts, compareFacts, type Fact } from '../compare.js';
+import { type NodeSummary, summariseNode } from '../node-summary.js';
+import { distinct } from '../setup.js';
+import { resume } from '../state/resume.js';
+import { type Judgement, judge } from './history.js';
+import { type Pairing, pairCgroups, withoutId } from './pairing.js';
+
+export interface VerifyOptions extends NodeOptions {
+  /** The path of an archive that the capture script wrote, or of the folder that it unpacks to. */
+  readonly capture: string;
+  /** The node's pods: best a live list, but manifests are matched by name. */
+  readonly manifests?: readonly Input[];
+  /** Files that take the place of the capture's own checkpoints. */
+  readonly state?: readonly Input[] | undefined;
+  /** Also list the files that match. */
+  readonly all?: boolean;
+}
+
+/** A side that lacks the file has no value. A cgroup that one side lacks is one finding, about its `path`. */
+export interface Finding extends Omit<Judgement, 'verdict'> {
+  readonly verdict: Judgement['verdict'] | 'matches';
+  readonly owner: string;
+  /** Below the cgroup mount, on the node if it is there. */
+  readonly path: string;
+  /** A file's name, `oom_score_adj` or `path`. */
+  readonly field: string;
+  readonly predicted?: string;
+  readonly actual?: string;
+}
+
+export interface Verification {
+  /** Nothing has drifted. */
+  readonly ok: boolean;
+  readonly node: NodeSummary;
+  readonly hostname?: string;
+  /** When the capture was made, in RFC 3339. */
+  readonly time?: string;
+  readonly compared: { readonly pods: number; readonly cgroups: number; readonly values: number };
+  readonly findings: readonly Finding[];
+  /** Pods on the node that were not given, by name if the capture has it, or else by UID. */
+  readonly unchecked: readonly string[];
+  readonly warnings: readonly Warning[];
+}
+
+/** Older kernels print the largest count of pages where newer ones print `max`. */
+const asPrintedNow = (text: string): string => (/^92233720\d{11}$/.test(text) ? 'max' : text);
+
+/** A kernel may lack a file, which matters only if something should have been written to it. */
+function actualView(
+  captured: CapturedCgroup,
+  predicted: CgroupView,
+  defaults: Readonly<Record<string, string>>,
+): CgroupView {
+  const files = Object.entries(predicted.files).flatMap(([file, expected]) => {
+    const text = captured.files.get(file) ?? (expected === defaults[file] ? expected : undefined);
+    return text === undefined ? [] : [[file, asPrintedNow(text)]];
+  });
+  const oomScoreAdj = predicted.oomScoreAdj === undefined ? undefined : (captured.oomScoreAdj ?? predicted.oomScoreAdj);
+  return { path: withoutId(captured.path), files: Object.fromEntries(files), oomScoreAdj };
+}
+
+function factsOfBoth(
+  predicted: Readonly<Record<string, CgroupView>>,
+  { actual }: Pairing,
+  defaults: Readonly<Record<string, string>>,
+): [Fact[], Fact[]] {
+  const bare = (path: string): CgroupView => ({ path: withoutId(path), files: {} });
+  const before = Object.entries(predicted).map(([owner, view]) => [
+    owner,
+    actual.has(owner) ? { ...view, path: withoutId(view.path) } : bare(view.path),
+  ]);
+  const after = [...actual].map(([owner, cgroup]) => {
+    const view = predicted[owner];
+    return [owner, view ? actualView(cgroup, view, defaults) : bare(cgroup.path)];
+  });
+  return [cgroupFacts(Object.fromEntries(before)), cgroupFacts(Object.fromEntries(after))];
+}
+
+/** Pods that say they run on this node, of which the capture has no trace. */
+function absentPods(workloads: readonly Workload[], present: readonly Pod[], capture: Capture): Warning[] {
+  const here = new Set([capture.hostname, ...present.map(({ nodeName }) => nodeName)].filter(Boolean));
+  const names = new Set(present.map(podKey));
+  const absent = workloads
+    .flatMap(({ kind, template }) => (kind === 'Pod' ? template : []))
+    .filter(
+      (pod) => !isFinished(pod) && !names.has(podKey(pod)) && (pod.nodeName ? here.has(pod.nodeName) : !pod.status),
+    );
+  if (absent.length === 0) return [];
+  const message = `the capture has no cgroup for ${plural(absent.length, 'pod')}: ${absent.slice(0, 5).map(podKey).join(', ')}${absent.length > 5 ? '…' : ''}`;
+  return [
+    warning('verify-pods-absent', message, {
+      remedy: 'They started later, have ended, or were rejected. List the pods just after making the capture.',
+    }),
+  ];
+}
+
+function readStart(
+  options: VerifyOptions,
+  files: Files,
+): { start: NodeStart; capture: Capture; workloads: readonly Workload[]; warnings: readonly Warning[] } {
+  const live = readLiveState([options.capture, ...(options.state ?? [])], files);
+  const at = { kind: 'file', file: options.capture } as const;
+  if (!live?.capture)
+    refuse('this is not a capture', {
+      at,
+      remedy: 'Give first the archive that the script from `cgplan capture` wrote, and then the pods.',
+    });
+  const { capture } = live;
+  if (capture.tree.tiers.size === 0)
+    refuse('the capture has no kubepods cgroup', {
+      at,
+      remedy: "Run the script where /sys/fs/cgroup is the node's own.",
+    });
+  const { workloads: given, objects, warnings } = readManifests(loadAll(options.manifests ?? [], files));
+  const workloads = [...given, ...(live.workloads ?? [])];
+  const spec = resume(readNodeSpec(options, files, capture), { ...live, workloads }, { objects });
+  if (workloads.length > 0 && capture.tree.pods.size > 0 && spec.state?.residents.size === 0) {
+    refuse('none of the pods that were given is on the captured node', {
+      at,
+      remedy: `Give: kubectl get pods -A -o json --field-selector spec.nodeName=${capture.hostname ?? 'NODE'}`,
+    });
+  }
+  return { start: { spec, objects }, capture, workloads, warnings };
+}
+
+export function verify(options: VerifyOptions, files: Files): Verification {
+  const { start, capture, workloads, warnings } = readStart(options, files);
+  const node = new EmulatedNode(start);
+  const pods = node.kubelet.pods();
+  // The script packs only what is below kubepods.
+  const predicted = Object.fromEntries(
+    Object.entries(node.tree.snapshot()).filter(([owner]) => !owner.endsWith('-reserved') || owner.includes(':')),
+  );
+  const pairing = pairCgroups(predicted, pods, capture.tree);
+  const [before, after] = factsOfBoth(predicted, pairing, node.tree.defaults);
+  const differences = compareFacts(before, after);
+  const judgements = judge(differences, { start, node, capture, pairing });
+
+  const pathOf = (owner: string): string => pairing.actual.get(owner)?.path ?? withoutId(predicted[owner]?.path ?? '');
+  const findings = differences.map(
+    ({ owner, field, before: expected, after: actual }, i): Finding => ({
+      owner,
+      path: pathOf(owner),
+      field,
+      predicted: expected,
+      actual,
+      verdict: 'drift',
+      ...judgements[i],
+    }),
+  );
+  const differing = new Set(differences.map(({ owner, field }) => `${owner}\n${field}`));
+  const wasRead = ({ owner, field }: Fact): boolean => {
+    const cgroup = pairing.actual.get(owner);
+    return field === 'oom_score_adj' ? cgroup?.oomScoreAdj !== undefined : cgroup?.files.has(field) === true;
+  };
+  const compared = after.filter(wasRead);
+  const matching = (options.all ? compared : [])
+    .filter(({ owner, field }) => !differing.has(`${owner}\n${field}`))
+    .map(
+      ({ owner, field, value }): Finding => ({
+        owner,
+        path: pathOf(owner),
+        field,
+        predicted: value,
+        actual: value,
+        verdict: 'matches',
+      }),
+    );
+  const nameOf = (uid: string): string => {
+    const name = capture.tree.pods.get(uid)?.name;
+    return name ? podKey(name) : uid;
+  };
+  return {
+    ok: findings.every(({ verdict }) => verdict !== 'drift'),
+    node: summariseNode(node.kubelet.setup),
+    hostname: capture.hostname,
+    time: capture.time,
+    compared: { pods: pods.length, cgroups: new Set(compared.map(({ owner }) => owner)).size, values: compared.length },
+    findings: [...findings, ...matching],
+    unchecked: [...(start.spec.state?.unlisted.keys() ?? [])].map(nameOf),
+    warnings: distinct([
+      ...start.spec.warnings,
+      ...warnings,
+      ...node.warnings,
+      ...absentPods(workloads, pods, capture),
+    ]),
+  };
+}

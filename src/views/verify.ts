@@ -1,0 +1,70 @@
+import { plural } from '../model/units.js';
+import type { Finding, Verification } from '../questions/verify/verify.js';
+import { meaningOf, shownText } from './file-values.js';
+import { nodeHeader } from './node-header.js';
+import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from './text.js';
+
+const MAX_NAMED = 10;
+
+function valueText(field: string, text: string | undefined): string {
+  if (text === undefined) return 'nothing';
+  // A captured file may hold anything.
+  const meaning = field !== 'cpuset.cpus' && meaningOf(field, text);
+  return oneLine(meaning ? `${text} (${meaning})` : shownText(text));
+}
+
+function findingRow({ field, predicted, actual, verdict }: Finding): string[] {
+  if (verdict === 'matches') return [field, valueText(field, actual)];
+  if (field === 'path' && actual === undefined) return ['predicted, but not on the node'];
+  if (field === 'path' && predicted === undefined) return ['on the node, but not predicted'];
+  return [field, `is ${valueText(field, actual)}, predicted ${valueText(field, predicted)}`];
+}
+
+/** A reason that several files share is said once, after the last of them. */
+function ownerLines(findings: readonly Finding[], paint: Palette): string[] {
+  return table(findings.map(findingRow)).flatMap((line, i) => {
+    const why = findings[i]?.why;
+    return why && why !== findings[i + 1]?.why ? [line, paint.dim(`  ${why}`)] : [line];
+  });
+}
+
+function section(title: string, findings: readonly Finding[], paint: Palette): string[] {
+  const byOwner = new Map<string, Finding[]>();
+  for (const finding of findings) byOwner.set(finding.owner, [...(byOwner.get(finding.owner) ?? []), finding]);
+  const lines = [...byOwner].flatMap(([owner, own]) => [
+    paint.bold(oneLine(owner)),
+    ...indent([
+      ...(own[0]?.verdict === 'drift' && !owner.startsWith('cgroup:') ? [paint.dim(oneLine(own[0].path))] : []),
+      ...ownerLines(own, paint),
+    ]),
+  ]);
+  return lines.length > 0 ? [title, ...indent(lines)] : [];
+}
+
+export function verificationText(verification: Verification, options: TextOptions): string {
+  const { node, hostname, time, compared, findings, unchecked, ok } = verification;
+  const paint = paletteFor(options);
+  const having = (verdict: Finding['verdict']): Finding[] => findings.filter((finding) => finding.verdict === verdict);
+  const [drift, explained] = [having('drift'), having('explained')];
+  const scope = `${plural(compared.values, 'value')} in ${plural(compared.cgroups, 'cgroup')} of ${plural(compared.pods, 'pod')}`;
+  const history = explained.length > 0 ? `; history explains ${plural(explained.length, 'difference')}` : '';
+  const more = unchecked.length > MAX_NAMED ? ` and ${unchecked.length - MAX_NAMED} more` : '';
+  return paragraphs([
+    [
+      ...nodeHeader(node, paint),
+      ...(time ? [paint.dim(oneLine(`Captured ${hostname ? `from ${hostname} ` : ''}at ${time}`))] : []),
+      ...(node.assumptions.length > 0 ? [paint.dim(oneLine(`Assumed: ${node.assumptions.join('; ')}`))] : []),
+    ],
+    section(paint.green('Matches'), having('matches'), paint),
+    section(paint.yellow('Explained by history'), explained, paint),
+    section(paint.red('Drift'), drift, paint),
+    unchecked.length > 0
+      ? [
+          `${paint.yellow('Not checked')}, since they were not given: ${oneLine(unchecked.slice(0, MAX_NAMED).join(', '))}${more}`,
+        ]
+      : [],
+    [
+      `${ok ? paint.green('No drift') : paint.red(`Drift in ${plural(drift.length, 'place')}`)}: compared ${scope}${history}.`,
+    ],
+  ]);
+}
