@@ -112,7 +112,8 @@ export class Share {
   /** The CPUs for each unit of weight at which the children, none taking more than it wants, use up the rate. */
   private level(): number {
     for (let level = 0; ; ) {
-      let [spare, hungryWeight] = [this.rate, 0];
+      let spare = this.rate;
+      let hungryWeight = 0;
       for (const { want, weight } of this.active) {
         if (want <= level * weight) spare -= want;
         else hungryWeight += weight;

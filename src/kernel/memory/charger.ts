@@ -21,6 +21,8 @@ export interface MemoryListener {
   stalled(process: Process, cgroup: Cgroup): void;
 }
 
+const stepAt = (boundary: number): number => Math.max(CHARGE_BATCH, Math.floor(boundary / STEPS_PER_LIMIT));
+
 /** How far above `memory.high` a cgroup is, as a part of it. */
 const overage = ({ usage, memory }: Cgroup): number =>
   usage.pages > memory.high ? (usage.pages - memory.high) / Math.max(1, memory.high) : 0;
@@ -78,7 +80,7 @@ export class Charger {
     }
     if (room > 0) return room;
     if (sleepPerBatch(furthestAboveHigh(cgroup)) > 0) return CHARGE_BATCH;
-    return Math.max(CHARGE_BATCH, Math.floor(boundary / STEPS_PER_LIMIT));
+    return stepAt(boundary);
   }
 
   /** Reclaims, and kills if not one page fits. Returns how many of the pages now do. */
@@ -89,7 +91,9 @@ export class Charger {
       const domain = process.cgroup.lineage.find((cgroup) => roomIn(cgroup) < pages);
       if (!domain) return pages;
       if (domain.parent) countEvent(domain, 'max', Math.ceil(pages / CHARGE_BATCH));
-      if (reclaim(this.ledger, domain, pages - roomIn(domain)) > 0) continue;
+      // Idle cache goes a whole step at a time, so that a full node is not scanned for every small charge.
+      const ahead = Math.min(domain.usage.inactiveFile, stepAt(this.ledger.limitOf(domain)));
+      if (reclaim(this.ledger, domain, Math.max(ahead, pages - roomIn(domain))) > 0) continue;
       if (roomIn(domain) > 0) pages = roomIn(domain);
       else if (!this.killIn(domain)) break;
     }
