@@ -39,6 +39,7 @@ export const WARNINGS = {
   'kubelet-stalls': 'A real kubelet can take seconds, or far longer, over this admission.',
   'kubernetes-version-provisional': 'The rules of this Kubernetes version rest on partial evidence.',
   'kubernetes-version-unknown': 'The Kubernetes version is outside those modelled, so the nearest rules are used.',
+  'load-never-starts': 'A load starts at or after the end of the simulation, so it has no effect.',
   'machine-conflict': 'Two descriptions of the machine differ in a size or a version; the later one is used.',
   'machine-resource-skipped': 'An extended resource of a Node is too large to be a set of devices, and is left out.',
   'memory-emptydir-unbounded': 'A memory-backed emptyDir has no sizeLimit.',

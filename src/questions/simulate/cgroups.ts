@@ -11,7 +11,7 @@ import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files, Input } from '../../model/files.js';
 import { below, type Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
-import { checkEffort, type ProgressListener, runInSteps } from './effort.js';
+import { checkEffort, checkProcesses, type ProgressListener, runInSteps } from './effort.js';
 
 const ENABLED = '+cpuset +cpu +memory +pids';
 const MAX_DEPTH = 32;
@@ -97,6 +97,7 @@ function startWorkload(kernel: Kernel, path: string, workload: CaseWorkload): St
 }
 
 function startWorkloads(kernel: Kernel, { workloads, cgroups, at }: CgroupCase): Map<string, Started> {
+  checkProcesses(workloads.values(), below(at, 'workloads'));
   readAll(workloads.keys(), (path) => {
     const where = below(at, 'workloads', path);
     if (!cgroups.has(path))

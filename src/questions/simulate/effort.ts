@@ -5,6 +5,8 @@ import { printDuration } from '../../model/units.js';
 
 /** Arrivals, finishes, quota periods and steps of growth in one run: some minutes of work. */
 const MAX_EVENTS = 300e6;
+/** Each OOM kill weighs them all. */
+const MAX_PROCESSES = 20_000;
 const PROGRESS_STEPS = 200;
 
 /** Called now and then with the part of the work that is done, from 0 to 1. */
@@ -23,6 +25,15 @@ export function checkEffort(eventsPerSecond: number, duration: number, at: Sourc
       remedy: `Simulate at most ${longest}, or lower the rate of requests.`,
     },
   );
+}
+
+export function checkProcesses(
+  loads: Iterable<{ readonly processes?: number | undefined }>,
+  at: Source | undefined,
+): void {
+  const total = [...loads].reduce((sum, { processes = 1 }) => sum + processes, 0);
+  if (total > MAX_PROCESSES)
+    refuse(`${total} processes are too many`, { at, remedy: `A run may have ${MAX_PROCESSES} in all.` });
 }
 
 export function runInSteps(duration: number, runUntil: (time: number) => void, onProgress?: ProgressListener): void {

@@ -2,17 +2,20 @@
 import { type LoadOptions, readLoad } from '../../input/load/read.js';
 import { readTarget } from '../../input/load/target.js';
 import type { CgroupFs } from '../../kernel/cgroupfs.js';
-import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
+import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import type { Load } from '../../model/load.js';
+import { below } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
+import { printDuration } from '../../model/units.js';
 import { BYTES_PER_INODE } from '../../node/simulation/evictions.js';
 import type { NodeReport } from '../../node/simulation/report.js';
 import { assignLoads, ContainerIndex, containerKey, type Selected } from '../../node/simulation/select.js';
+import type { Pod } from '../../pod/pod.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import type { PodVerdict } from '../pod-verdicts.js';
 import { readSetup, type Setup, type SetupOptions } from '../setup.js';
-import type { ProgressListener } from './effort.js';
+import { checkProcesses, type ProgressListener } from './effort.js';
 import { SCALES, type Sweep, type SweptResource, sweep, sweptContainer } from './sweep.js';
 import { checkMeasurable, type TargetResult } from './targets.js';
 import { type Plan, runTrial, type Trial } from './trial.js';
@@ -41,6 +44,30 @@ export interface Simulation extends NodeReport {
   readonly fs: CgroupFs;
 }
 
+/** `--replicas` makes `NAME-0`, `NAME-1`… of a bare pod. They get an owner, so that the load can still say `NAME`. */
+function withOwners(setup: Setup, { replicas = 1 }: SimulateOptions): Setup {
+  const owned = (pod: Pod): Pod => ({
+    ...pod,
+    owner: pod.owner ?? { kind: 'Pod', name: pod.name.replace(/-\d+$/, '') },
+  });
+  return replicas > 1 ? { ...setup, pods: setup.pods.map(owned) } : setup;
+}
+
+function lateStarts({ entries, duration }: Load): Warning[] {
+  return entries
+    .filter(({ load: { startAt = 0 } }) => startAt >= duration)
+    .map(({ selector, source }) =>
+      warning(
+        'load-never-starts',
+        `the load of "${selector}" would start only after the ${printDuration(duration)} that are simulated`,
+        {
+          at: below(source, 'startAt'),
+          remedy: 'Start it earlier, or give a longer duration.',
+        },
+      ),
+    );
+}
+
 function planOf(setup: Setup, load: Load, options: SimulateOptions): { plan: Plan; selected: Selected[] } {
   if (setup.pods.length === 0)
     refuse('there are no pods to simulate', { remedy: 'Name a manifest: a file, a folder, or - for standard input.' });
@@ -50,6 +77,7 @@ function planOf(setup: Setup, load: Load, options: SimulateOptions): { plan: Pla
   }
   const index = new ContainerIndex(setup.pods);
   const containers = assignLoads(load.entries, index);
+  checkProcesses(containers.values(), load.entries.find((entry) => entry.load.processes)?.source);
   const named = index.select(options.container ?? '*/*', { kind: 'flag', flag: '--container' });
   const selected = options.container === undefined ? named.filter((one) => containers.has(containerKey(one))) : named;
   const stated = readAll(options.target ?? [], readTarget);
@@ -75,9 +103,10 @@ function wentWell({ pods, targets, report }: Trial): boolean {
 }
 
 export function simulate(options: SimulateOptions, files: Files): Simulation {
-  const setup = readSetup({ ...options, each: false }, files);
+  const setup = withOwners(readSetup({ ...options, each: false }, files), options);
   const loadWarnings: Warning[] = [];
-  const { plan, selected } = planOf(setup, readLoad(options, files, loadWarnings), options);
+  const load = readLoad(options, files, loadWarnings);
+  const { plan, selected } = planOf(setup, load, options);
   const trial = runTrial(setup, plan, options.sweep ? () => options.onProgress?.(0) : options.onProgress);
   const swept = options.sweep && sweep(setup, plan, selected, options.sweep, options.onProgress);
   const { node, warnings } = trial.played;
@@ -89,7 +118,7 @@ export function simulate(options: SimulateOptions, files: Files): Simulation {
     targets: trial.targets,
     ...(swept && { sweep: swept }),
     ...trial.report,
-    warnings: [...warnings, ...loadWarnings],
+    warnings: [...warnings, ...loadWarnings, ...lateStarts(load)],
     fs: node.tree.fs,
   };
 }

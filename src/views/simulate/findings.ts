@@ -97,7 +97,7 @@ export function findingLines(report: NodeReport, paint: Palette): string[] {
       return [(fatal ? paint.red : paint.yellow)(oneLine(headline)), ...indent(wrap(oneLine(text)))];
     });
   const hidden = groups.size - MAX_FINDINGS_SHOWN;
-  return hidden > 0
-    ? [...lines, `${plural(hidden, 'more finding')} can be read from the table and from -o json.`]
-    : lines;
+  if (hidden > 0) lines.push(`${plural(hidden, 'more finding')} can be read from the table and from -o json.`);
+  const survives = ![...groups.values()].some(({ finding }) => finding.fatal);
+  return survives ? [...lines, `Nothing is killed or evicted in ${printSeconds(report.seconds)}.`] : lines;
 }

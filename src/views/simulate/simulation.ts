@@ -21,6 +21,7 @@ import { timelineLines } from './timeline.js';
 import { nameOf, printMs, printSeconds } from './words.js';
 
 const MAX_REFUSALS_SHOWN = 3;
+const MAX_REPLICAS_SHOWN = 3;
 
 function refusedLines({ pods }: Simulation, paint: Palette): string[] {
   const refused = pods.filter(({ outcome }) => outcome !== 'admitted');
@@ -52,14 +53,21 @@ function containerRow(report: ContainerReport): string[] {
 }
 
 function containerLines({ containers }: Simulation, paint: Palette): string[] {
-  const shown = containers.filter(({ loaded, oomKills, state }) => loaded || oomKills > 0 || state !== 'Running');
+  const notable = containers.filter(({ loaded, oomKills, state }) => loaded || oomKills > 0 || state !== 'Running');
+  const replicas = new Map<string, number>();
+  const shown = notable.filter(({ workload, container, state }) => {
+    const key = `${workload} ${container} ${state}`;
+    replicas.set(key, (replicas.get(key) ?? 0) + 1);
+    return (replicas.get(key) ?? 0) <= MAX_REPLICAS_SHOWN;
+  });
   const [header = '', ...rows] = table([
     ['CONTAINER', 'CPU AVG / LIMIT', 'THROTTLED', 'P50 / P99', 'MEMORY PEAK / LIMIT', 'RESTARTS', 'AT THE END'],
     ...shown.map(containerRow),
   ]);
-  const idle = containers.length - shown.length;
+  const [alike, idle] = [notable.length - shown.length, containers.length - notable.length];
   return [
     ...(shown.length > 0 ? [paint.dim(header), ...rows] : []),
+    ...(alike > 0 ? [paint.dim(`and ${plural(alike, 'more replica')} of these; -o json has them all`)] : []),
     ...(idle > 0
       ? [paint.dim(`${plural(idle, 'container has', 'containers have')} no load, and so no usage at all.`)]
       : []),
