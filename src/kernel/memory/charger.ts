@@ -36,6 +36,12 @@ function sleepPerBatch(cgroup: Cgroup): number {
   return sleep > MIN_SLEEP_US ? sleep : 0;
 }
 
+/** The events of charging so many pages against the boundary that a cgroup, or one above it, has reached. */
+function countPressing(cgroup: Cgroup, pages: number): void {
+  const full = cgroup.lineage.find(({ usage, memory }) => usage.pages >= Math.min(memory.high, memory.max));
+  if (full) countEvent(full, full.memory.high < full.memory.max ? 'high' : 'max', Math.ceil(pages / CHARGE_BATCH));
+}
+
 /** Gives processes their pages, within `memory.high` and `memory.max`. */
 export class Charger {
   constructor(
@@ -59,7 +65,10 @@ export class Charger {
       const sleepUs = this.enforceHigh(process, pages);
       if (sleepUs > 0) return { pages: charged, sleepUs };
       // A reader that now pushes out only its own cache would change nothing more by reading on.
-      if (isCache && account[kind] === held && cgroup.usage.pages === usage) charged = wanted;
+      if (isCache && account[kind] === held && cgroup.usage.pages === usage) {
+        countPressing(cgroup, wanted - charged);
+        charged = wanted;
+      }
     }
     return { pages: charged, sleepUs: 0 };
   }

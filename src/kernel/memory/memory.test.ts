@@ -78,6 +78,7 @@ it('reads terabytes through a small limit without a step for each batch', () => 
   const { allocate, read } = machineWith({ '/a': { 'memory.max': '64M' } });
   allocate('/a', cache(2 ** 25));
   expect(read('/a/memory.current')).toBe(64 * MIB);
+  expect(read('/a/memory.events', 'max')).toBe(4 * (2 ** 25 - 64));
 });
 
 describe('on any tree', () => {

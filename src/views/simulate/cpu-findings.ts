@@ -5,6 +5,8 @@ import { type Finding, limitPhrase, nameOf, printMs } from './words.js';
 
 /** Below this share of its time, waiting for a CPU is not worth a sentence. */
 const NOTABLE_CONTENTION = 0.1;
+/** Nor is a limit that stops a container this seldom, next to the one that stops it most. */
+const NOTABLE_BESIDE_WORST = 0.05;
 
 function effectOnRequests({ requests }: CpuReport): string | undefined {
   if (!requests) return undefined;
@@ -32,7 +34,7 @@ export function cpuFindings(report: ContainerReport): Finding[] {
   const { cpu, workload, container } = report;
   if (!cpu) return [];
   const findings = cpu.quotas
-    .filter(({ throttledPeriods }) => throttledPeriods > 0)
+    .filter(({ throttledPeriods, periods }) => throttledPeriods / periods > NOTABLE_BESIDE_WORST * cpu.throttledShare)
     .map((quota): Finding => {
       const limit = limitPhrase(quota.scope, 'CPU limit', printMillicores(quota.limitMillicores));
       const periods = `${percent(quota.throttledPeriods, quota.periods)} of its periods`;

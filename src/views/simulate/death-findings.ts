@@ -13,13 +13,15 @@ const SHORTAGES: Readonly<Record<PressureCause['resource'], string>> = {
   pids: 'process ids',
 };
 
+const times = (count: number): string => (count === 1 ? 'once' : `${count} times`);
+
 function aftermath({ exit }: OomKillEvent, { oomKills, restarts, state }: ContainerReport): string {
   if (!exit)
     return `Its main process lives on, so the container is not restarted for this. In all, ${plural(oomKills, 'process is', 'processes are')} killed.`;
   const status = 'Its status shows OOMKilled, exit code 137';
   if (exit.restartInSeconds === undefined) return `${status}, and it is not restarted.`;
   const end = state === 'CrashLoopBackOff' ? ', and ends in CrashLoopBackOff' : '';
-  return `${status}. It is killed ${plural(oomKills, 'time')} and restarted ${plural(restarts, 'time')}${end}.`;
+  return `${status}. It is killed ${times(oomKills)} and restarted ${times(restarts)}${end}.`;
 }
 
 /** `kills` are one container's, in order. */
