@@ -25,6 +25,8 @@ import {
   machinePresets as machinePresetsIn,
 } from './questions/machine.js';
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
+import { type RenderReport, renderReport as renderReportIn } from './questions/report/render.js';
+import { type RunReport, runReports as runReportsIn } from './questions/report/run.js';
 import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
 import {
   type CgroupSimulation,
@@ -217,4 +219,16 @@ export function verify(options: VerifyOptions, files: Files = hostFiles): Verifi
 
 export function formatVerification(verification: Verification, options: FormatOptions<'json'> = {}): string {
   return options.format === 'json' ? json(verification) : verificationText(verification, options);
+}
+
+export { formatReport, type Report } from './views/html/report.js';
+
+/** `render`, with the reason of every value, for `formatReport`. */
+export function renderReport(options: RenderOptions, files: Files = hostFiles): RenderReport {
+  return renderReportIn(options, files);
+}
+
+/** `run`, with the reason of every value at every step, for `formatReport`. */
+export function runReports(options: RunOptions, files: Files = hostFiles): Iterable<RunReport | InputError> {
+  return runReportsIn(options, files);
 }

@@ -9,6 +9,7 @@ import type { Files } from '../model/files.js';
 import type { Machine } from '../model/machine.js';
 import { podOfOwner } from '../model/owner.js';
 import { printResources } from '../model/resources.js';
+import type { EmulatedNode } from '../node/emulated-node.js';
 import { type NodeState, readState } from '../node/state.js';
 import type { StepResult } from '../node/step-result.js';
 import { podKey } from '../pod/pod.js';
@@ -96,10 +97,14 @@ export function renderingOf({ node, results, warnings }: Played, skipped: readon
   };
 }
 
-function renderEach(setup: Setup): Rendering {
+/** Is shown each node once its pods have arrived. */
+type Inspector = (node: EmulatedNode) => void;
+
+function renderEach(setup: Setup, inspect?: Inspector): Rendering {
   const { node, allocatable, machine, kernelDefaults, warnings } = renderingOf(playSetup({ ...setup, pods: [] }), []);
   const alone = readAll(setup.pods, (pod) => {
     const played = playSetup({ ...setup, pods: [pod], warnings: [] });
+    inspect?.(played.node);
     const cgroups = Object.entries(played.node.tree.snapshot()).filter(([owner]) => podOfOwner(owner) === podKey(pod));
     return { pods: podVerdicts(played.node, played.results), cgroups, warnings: played.warnings };
   });
@@ -117,11 +122,15 @@ function renderEach(setup: Setup): Rendering {
   };
 }
 
-export function renderSetup(setup: Setup, options: RenderOptions): Rendering {
-  if (!options.each) return renderingOf(playResize(setup, playSetup(setup), options), setup.skipped);
+export function renderSetup(setup: Setup, options: RenderOptions, inspect?: Inspector): Rendering {
+  if (!options.each) {
+    const played = playResize(setup, playSetup(setup), options);
+    inspect?.(played.node);
+    return renderingOf(played, setup.skipped);
+  }
   if (options.resize !== undefined)
     refuse('--resize needs one node, and --each makes several', { remedy: 'Use --pod instead of --each.' });
-  return renderEach(setup);
+  return renderEach(setup, inspect);
 }
 
 export const render = (options: RenderOptions, files: Files): Rendering =>

@@ -87,9 +87,11 @@ export function timelineOf(scenario: Scenario, node: EmulatedNode): Timeline {
   };
 }
 
-function tryToStart(scenario: Scenario): Timeline | InputError {
+type Follow<Result> = (scenario: Scenario, node: EmulatedNode) => Result;
+
+function tryToStart<Result>(scenario: Scenario, follow: Follow<Result>): Result | InputError {
   try {
-    return timelineOf(scenario, startScenario(scenario));
+    return follow(scenario, startScenario(scenario));
   } catch (error) {
     if (error instanceof InputError) return error;
     throw error;
@@ -97,9 +99,16 @@ function tryToStart(scenario: Scenario): Timeline | InputError {
 }
 
 /** A scenario that cannot be read, or whose node cannot start, is yielded as its error, and the later ones still play. */
-export function* run({ scenarios }: RunOptions, files: Files): Generator<Timeline | InputError> {
+export function* startEach<Result>(
+  { scenarios }: RunOptions,
+  files: Files,
+  follow: Follow<Result>,
+): Generator<Result | InputError> {
   for (const file of loadAll(scenarios, files)) {
     for (const scenario of readScenarios(file, files))
-      yield scenario instanceof InputError ? scenario : tryToStart(scenario);
+      yield scenario instanceof InputError ? scenario : tryToStart(scenario, follow);
   }
 }
+
+export const run = (options: RunOptions, files: Files): Iterable<Timeline | InputError> =>
+  startEach(options, files, timelineOf);

@@ -2,9 +2,15 @@ import type { Problem } from '../model/diagnostic.js';
 import { printLocation } from '../model/source.js';
 import { oneLine, type Palette } from './text.js';
 
+export type Tone = 'good' | 'doubtful' | 'bad';
+
+export function toneOf(outcome: string): Tone {
+  if (['admitted', 'resized', 'done'].includes(outcome)) return 'good';
+  return ['deferred', 'undecided'].includes(outcome) ? 'doubtful' : 'bad';
+}
+
 export function paintOutcome(outcome: string, paint: Palette): string {
-  if (['admitted', 'resized', 'done'].includes(outcome)) return paint.green(outcome);
-  return ['deferred', 'undecided'].includes(outcome) ? paint.yellow(outcome) : paint.red(outcome);
+  return { good: paint.green, doubtful: paint.yellow, bad: paint.red }[toneOf(outcome)](outcome);
 }
 
 interface Refusal {

@@ -91,21 +91,33 @@ function statusLines({ conditions, containerStatuses }: ResizeStatus): string[] 
   ];
 }
 
+/** A step's story, before it is laid out. */
+export interface StepStory {
+  readonly title: string;
+  /** Follows the outcome: `, Guaranteed`. */
+  readonly note: string;
+  readonly lines: readonly string[];
+  /** A sign, whose cgroup it is, and what changed. */
+  readonly changes: readonly (readonly string[])[];
+}
+
+export function stepStory(result: StepResult, paint: Palette): StepStory {
+  const { step, subject, qosClass, restarted, correctedPatch, status, effects, writes } = result;
+  return {
+    title: oneLine(`${VERBS[step]} ${subject}`),
+    note: oneLine(step === 'create' && qosClass ? `, ${qosClass}` : restartNote(restarted)),
+    lines: [
+      ...refusalLines(result, paint),
+      ...(correctedPatch ? [`This patch is accepted: ${oneLine(JSON.stringify(correctedPatch))}`] : []),
+      ...(status ? statusLines(status) : []),
+      ...effects.flatMap((effect) => effectLines(effect, paint)),
+    ],
+    changes: changeRows(writes, paint),
+  };
+}
+
 export function stepLines(result: StepResult, paint: Palette, number?: number): string[] {
-  const { step, subject, outcome, qosClass, restarted, correctedPatch, status, effects, writes } = result;
-  const title = paint.bold(oneLine(`${number === undefined ? '' : `${number}. `}${VERBS[step]} ${subject}`));
-  const note = step === 'create' && qosClass ? `, ${qosClass}` : restartNote(restarted);
-  return [
-    `${title}: ${paintOutcome(outcome, paint)}${oneLine(note)}`,
-    ...indent(
-      [
-        ...refusalLines(result, paint),
-        ...(correctedPatch ? [`This patch is accepted: ${oneLine(JSON.stringify(correctedPatch))}`] : []),
-        ...(status ? statusLines(status) : []),
-        ...effects.flatMap((effect) => effectLines(effect, paint)),
-        ...table(changeRows(writes, paint)),
-      ],
-      '   ',
-    ),
-  ];
+  const { title, note, lines, changes } = stepStory(result, paint);
+  const head = paint.bold(`${number === undefined ? '' : `${number}. `}${title}`);
+  return [`${head}: ${paintOutcome(result.outcome, paint)}${note}`, ...indent([...lines, ...table(changes)], '   ')];
 }

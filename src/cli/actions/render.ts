@@ -1,17 +1,26 @@
-import { formatRendering, type RenderOptions, render, writeTree } from '../../index.js';
-import { type OutputFlags, perform, refuseUsage } from '../perform.js';
+import { formatRendering, type Rendering, type RenderOptions, render, writeTree } from '../../index.js';
+import { type OutputFlags, perform, refuseUsage, type Terminal } from '../perform.js';
 
-type Flags = RenderOptions & OutputFlags<'flat' | 'json'> & { readonly out?: string };
+type Format = 'flat' | 'json';
+export type Flags = RenderOptions & OutputFlags<Format> & { readonly out?: string };
 
-export function renderAction(manifests: string[], flags: Flags): Promise<void> {
+export function renderWith<Result extends Rendering>(
+  manifests: string[],
+  flags: Flags,
+  ask: (options: RenderOptions) => Result,
+  format: (result: Result, style: Terminal<Format>['style']) => string,
+): Promise<void> {
   return perform(flags, (terminal) => {
     const { out, output, ignore, strict, ...options } = flags;
-    const rendering = terminal.heed(render({ ...options, manifests }));
+    const rendering = terminal.heed(ask({ ...options, manifests }));
     if (out !== undefined) {
       if (!rendering.fs) refuseUsage('--out needs one node, and --each makes several', 'Use --pod instead of --each.');
       writeTree(rendering.fs, out);
     }
-    terminal.print(formatRendering(rendering, terminal.style));
+    terminal.print(format(rendering, terminal.style));
     return rendering.ok;
   });
 }
+
+export const renderAction = (manifests: string[], flags: Flags): Promise<void> =>
+  renderWith(manifests, flags, render, formatRendering);

@@ -13,10 +13,15 @@ export function declareRender(program: Command): void {
   withPodFilter(withPodOptions(command))
     .option('--resize <pod>', 'then resize this pod in place, by --patch')
     .option('--patch <json>', 'the patch, as kubectl patch --subresource resize takes it');
-  withOutputOptions(command, ['flat', 'json']).option('--out <folder>', 'also write the tree as real files');
+  withOutputOptions(command, ['flat', 'json', 'html']).option('--out <folder>', 'also write the tree as real files');
   withExamples(command, [
     'cgplan render app.yaml --kubelet static --kubelet memory-qos',
     'helm template ./chart | cgplan render - --each',
     'cgplan render app.yaml --machine lscpu.txt --kubelet config.yaml -o flat',
-  ]).action(async (paths, flags) => (await import('../actions/render.js')).renderAction(paths, flags));
+  ]).action(async (paths, flags) =>
+    (await (flags.output === 'html' ? import('../actions/report.js') : import('../actions/render.js'))).renderAction(
+      paths,
+      flags,
+    ),
+  );
 }

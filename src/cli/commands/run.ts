@@ -7,8 +7,12 @@ export function declareRun(program: Command): void {
     .summary('What happens as pods come, resize and go, and the kubelet restarts?')
     .description('Plays a timeline of one node, and tells what each step changes.')
     .argument('<scenarios...>', 'scenario files, folders, or - for standard input');
-  withOutputOptions(command, ['json', 'jsonl']);
+  withOutputOptions(command, ['json', 'jsonl', 'html']);
   withExamples(command, ['cgplan run resize.yaml', 'cgplan run scenarios.jsonl -o jsonl']).action(
-    async (paths, flags) => (await import('../actions/run.js')).runAction(paths, flags),
+    async (paths, flags) =>
+      (await (flags.output === 'html' ? import('../actions/report.js') : import('../actions/run.js'))).runAction(
+        paths,
+        flags,
+      ),
   );
 }

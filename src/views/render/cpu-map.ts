@@ -78,7 +78,7 @@ function cacheRows({ cores }: NumaNode, marks: Marks, paint: Palette): string[] 
   ];
 }
 
-const printMemory = (amounts: readonly MemoryAmount[]): string =>
+export const printMemory = (amounts: readonly MemoryAmount[]): string =>
   amounts.map(({ type, bytes }) => `${printBytes(bytes)}${type === 'memory' ? '' : ` ${type}`}`).join(' + ');
 
 function freeLine({ id, cpus, freeCpus, memory, memoryGroup, devices }: NumaOccupancy, paint: Palette): string {

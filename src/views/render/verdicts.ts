@@ -9,7 +9,8 @@ import { indent, oneLine, type Palette, percent, table } from '../text.js';
 /** An overflowing chart has many pods refused for one cause, and the first few say it all. */
 const MAX_REFUSALS_SHOWN = 3;
 
-function amounts({ requests, limits }: PodVerdict, resource: string): string {
+/** `500m / 1`. */
+export function amounts({ requests, limits }: PodVerdict, resource: string): string {
   if (!requests || !limits) return '';
   const print = (text: string | undefined): string => {
     const quantity = text === undefined ? undefined : Quantity.parse(text);
@@ -43,11 +44,11 @@ export function verdictLines({ pods }: Rendering, paint: Palette): string[] {
   return [paint.dim(header), ...pods.flatMap((pod, index) => [rows[index] ?? '', ...indent(detailsOf(pod))])];
 }
 
+export const isWorthShowing = ({ resource, requests }: ResourceShare): boolean =>
+  requests > 0 || ['cpu', 'memory', 'pods'].includes(resource) || resource.includes('/');
+
 export function shareLines(shares: readonly ResourceShare[], paint: Palette): string[] {
-  const shown = shares.filter(
-    ({ resource, requests }) => requests > 0 || ['cpu', 'memory', 'pods'].includes(resource) || resource.includes('/'),
-  );
-  const rows = shown.map(({ resource, allocatable, requests, limits }) => {
+  const rows = shares.filter(isWorthShowing).map(({ resource, allocatable, requests, limits }) => {
     const share = (amount: number): string => `${printAmount(resource, amount)} (${percent(amount, allocatable)})`;
     return [
       oneLine(resource),

@@ -1,0 +1,33 @@
+/** `-o html` of every command. It is a bundle of its own, so that no other format loads the page. */
+import { formatReport, InputError, type Report, renderReport, runReports, type StepResult } from '../../index.js';
+import { EXIT } from '../exit.js';
+import { type OutputFlags, perform } from '../perform.js';
+import { type Flags as RenderFlags, renderWith } from './render.js';
+
+export const renderAction = (manifests: string[], flags: RenderFlags): Promise<void> =>
+  renderWith(manifests, flags, renderReport, formatReport);
+
+/** All the scenarios go in one page, and there is none if any of them is bad input. */
+export function runAction(scenarios: string[], flags: OutputFlags<'html'>): Promise<void> {
+  return perform(flags, (terminal) => {
+    let status: number = EXIT.yes;
+    function* heeded(steps: Iterable<StepResult>): Generator<StepResult> {
+      let count = 0;
+      for (const step of steps) {
+        if (!step.ok) status = EXIT.no;
+        terminal.progress(`Step ${++count}`);
+        yield terminal.heed(step);
+      }
+    }
+    function* reports(): Generator<Report> {
+      const errors: InputError[] = [];
+      for (const report of runReports({ scenarios })) {
+        if (report instanceof InputError) errors.push(report);
+        else if (errors.length === 0) yield { ...terminal.heed(report), steps: heeded(report.steps) };
+      }
+      if (errors.length > 0) throw new InputError(errors.flatMap(({ problems }) => problems));
+    }
+    terminal.print(formatReport(reports()));
+    return status;
+  });
+}

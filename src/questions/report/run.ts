@@ -1,0 +1,53 @@
+import type { Scenario } from '../../input/scenario.js';
+import type { InputError } from '../../model/diagnostic.js';
+import type { Files } from '../../model/files.js';
+import type { EmulatedNode } from '../../node/emulated-node.js';
+import type { StepResult } from '../../node/step-result.js';
+import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
+import { type RunOptions, startEach, type Timeline, timelineOf } from '../run.js';
+import { NodeReader, type Snapshot } from './snapshot.js';
+
+export interface RunReport extends Timeline {
+  readonly kind: 'run';
+  /** The node after the steps read so far. */
+  snapshot(): Snapshot;
+}
+
+/** The verdict of every pod that exists. Only those that a step touched are worked out again. */
+class Roll {
+  readonly verdicts = new Map<string, PodVerdict>();
+  private readonly creations = new Map<string, StepResult>();
+
+  constructor(private readonly node: EmulatedNode) {}
+
+  note(result: StepResult): void {
+    const { step, subject, effects, code } = result;
+    if (step === 'delete') {
+      this.creations.delete(subject);
+      this.verdicts.delete(subject);
+    }
+    // A second pod of the same name is refused, and leaves the first as it is.
+    if (step === 'create' && code !== 409) this.creations.set(subject, { ...result, writes: [], effects: [] });
+    for (const { pod, event, reason, message } of effects) {
+      const created = this.creations.get(pod);
+      if (created && event !== 'resized') this.creations.set(pod, { ...created, outcome: 'failed', reason, message });
+    }
+    const touched = step === 'restartKubelet' ? this.creations.keys() : [subject, ...effects.map(({ pod }) => pod)];
+    const created = [...touched].flatMap((name) => this.creations.get(name) ?? []);
+    for (const verdict of podVerdicts(this.node, created)) this.verdicts.set(verdict.name, verdict);
+  }
+}
+
+function reportOf(scenario: Scenario, node: EmulatedNode): RunReport {
+  const [timeline, reader, roll] = [timelineOf(scenario, node), new NodeReader(node), new Roll(node)];
+  function* steps(): Generator<StepResult> {
+    for (const step of timeline.steps) {
+      roll.note(step);
+      yield step;
+    }
+  }
+  return { ...timeline, kind: 'run', steps: steps(), snapshot: () => reader.snapshot([...roll.verdicts.values()]) };
+}
+
+export const runReports = (options: RunOptions, files: Files): Iterable<RunReport | InputError> =>
+  startEach(options, files, reportOf);

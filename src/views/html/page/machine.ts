@@ -1,0 +1,80 @@
+/** The map of the machine, its key, and the list of who holds what. */
+import type { Holder, Holding } from '../data.js';
+import { CpuMap } from './cpu-map.js';
+import { type Child, cells, el, fill, ShortList, section, tableOf } from './dom.js';
+import { chip } from './marks.js';
+import { inOrder, type Playback, type Reveal } from './playback.js';
+import { ownerLink } from './verdicts.js';
+
+const USES: Readonly<Record<Holding['use'], string>> = {
+  exclusive: 'exclusive',
+  bubble: 'bubble',
+  slice: 'slice',
+  pool: "pod's pool",
+  wasted: 'wasted',
+  finished: 'finished init',
+  shared: 'shared pool',
+};
+
+/** Only what the map shows is explained. */
+function keyOf(playback: Playback): Child {
+  const { pinsCpus, reserved, shared, leaked } = playback.latest('pools') ?? {};
+  const holdings = inOrder(playback.holders).flatMap(([, { mark, holdings }]) =>
+    holdings.map((one) => ({ ...one, mark })),
+  );
+  const entry = (symbol: Child, text: string): Child => el('li', '', symbol, text);
+  const used = (use: Holding['use'], text: string): Child => {
+    const example = holdings.find((holding) => holding.use === use && holding.cpus !== '');
+    return example && entry(chip(use, use === 'bubble' ? undefined : example.mark), text);
+  };
+  return [
+    used('exclusive', 'exclusive to a container'),
+    used('bubble', "a pod's bubble"),
+    used('slice', 'slice of it for one container'),
+    used('pool', 'pool for its other containers'),
+    used('wasted', 'wasted'),
+    leaked !== '' && entry(chip('leaked'), `leaked: ${leaked}`),
+    reserved !== '' && entry(chip('reserved'), `reserved: ${reserved}`),
+    entry(
+      chip('shared'),
+      pinsCpus ? `shared pool: ${shared || 'empty'}` : 'CPU pinning is off, so all containers share every CPU',
+    ),
+  ];
+}
+
+export function machineSection(playback: Playback, reveal: Reveal): HTMLElement {
+  const map = new CpuMap(playback, reveal);
+  const [key, list] = [el('ul', 'key'), new ShortList(el('tbody'), 8)];
+  const legend = el(
+    'div',
+    'card holders',
+    tableOf(['Pod', 'Container', 'Holds', 'CPUs', 'Memory and devices'], list.body),
+    list.more,
+  );
+  const whole = section('Machine', el('div', 'card padded', key, map.element, map.readout), legend);
+
+  const rowsOf = ([id, { mark, holdings }]: [number, Holder]): Child =>
+    holdings.map(({ container, use, cpus, memory, devices }, index) => {
+      const pod = playback.nameOf(id);
+      const row = cells(
+        index === 0 && el('span', 'named', chip('exclusive', mark), ownerLink(playback, `pod:${pod}`, pod, reveal)),
+        container !== undefined && ownerLink(playback, `container:${pod}/${container}`, container, reveal),
+        el('span', use === 'wasted' ? 'status bad' : '', USES[use]),
+        el('code', '', cpus),
+        [memory, devices].filter(Boolean).join(', '),
+      );
+      row.classList.toggle('continued', index > 0);
+      for (const name of ['pointerenter', 'focusin']) row.addEventListener(name, () => map.highlight(cpus));
+      for (const name of ['pointerleave', 'focusout']) row.addEventListener(name, () => map.highlight(undefined));
+      return row;
+    });
+
+  playback.follow(() => {
+    whole.hidden = playback.latest('boxes')?.length === 0;
+    legend.hidden = playback.holders.size === 0;
+    map.highlight(undefined);
+    fill(key, keyOf(playback));
+    list.show(inOrder(playback.holders), rowsOf);
+  });
+  return whole;
+}
