@@ -4,6 +4,7 @@ kind: Pod
 metadata: {name: trainer}
 spec:
   resources:
+    requests: {cpu: "16", memory: 40Gi}
     limits: {cpu: "16", memory: 40Gi}
   containers:
     - name: model
@@ -29,6 +30,7 @@ kind: Pod
 metadata: {name: router}
 spec:
   resources:
+    requests: {cpu: "12", memory: 24Gi}
     limits: {cpu: "12", memory: 24Gi}
   containers:
     - name: dataplane

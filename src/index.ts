@@ -27,6 +27,7 @@ import {
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
 import { type RenderReport, renderReport as renderReportIn } from './questions/report/render.js';
 import { type RunReport, runReports as runReportsIn } from './questions/report/run.js';
+import { type SimulationReport, simulationReport as simulationReportIn } from './questions/report/simulate.js';
 import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
 import {
   type CgroupSimulation,
@@ -226,6 +227,11 @@ export { formatReport, type Report } from './views/html/report.js';
 /** `render`, with the reason of every value, for `formatReport`. */
 export function renderReport(options: RenderOptions, files: Files = hostFiles): RenderReport {
   return renderReportIn(options, files);
+}
+
+/** `simulate`, with the node as it was before the load, for `formatReport`. */
+export function simulationReport(options: SimulateOptions, files: Files = hostFiles): SimulationReport {
+  return simulationReportIn(options, files);
 }
 
 /** `run`, with the reason of every value at every step, for `formatReport`. */

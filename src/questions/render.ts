@@ -9,7 +9,6 @@ import type { Files } from '../model/files.js';
 import type { Machine } from '../model/machine.js';
 import { podOfOwner } from '../model/owner.js';
 import { printResources } from '../model/resources.js';
-import type { EmulatedNode } from '../node/emulated-node.js';
 import { type NodeState, readState } from '../node/state.js';
 import type { StepResult } from '../node/step-result.js';
 import { podKey } from '../pod/pod.js';
@@ -18,6 +17,7 @@ import { type PodVerdict, podVerdicts, type ResourceShare, resourceShares } from
 import { findPod, type Skipped } from './select-pods.js';
 import {
   distinct,
+  type Inspector,
   type Played,
   playSetup,
   readSetup,
@@ -96,9 +96,6 @@ export function renderingOf({ node, results, warnings }: Played, skipped: readon
     fs: tree.fs,
   };
 }
-
-/** Is shown each node once its pods have arrived. */
-type Inspector = (node: EmulatedNode) => void;
 
 function renderEach(setup: Setup, inspect?: Inspector): Rendering {
   const { node, allocatable, machine, kernelDefaults, warnings } = renderingOf(playSetup({ ...setup, pods: [] }), []);

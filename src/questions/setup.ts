@@ -33,6 +33,9 @@ export interface Played {
   readonly warnings: readonly Warning[];
 }
 
+/** Is shown each node once its pods have arrived. */
+export type Inspector = (node: EmulatedNode) => void;
+
 /** The API server's codes for a pod that is wrong in itself, as against one that a policy refuses. */
 const MALFORMED = [400, 409, 422];
 

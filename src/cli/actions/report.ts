@@ -1,8 +1,17 @@
 /** `-o html` of every command. It is a bundle of its own, so that no other format loads the page. */
-import { formatReport, InputError, type Report, renderReport, runReports, type StepResult } from '../../index.js';
+import {
+  formatReport,
+  InputError,
+  type Report,
+  renderReport,
+  runReports,
+  type StepResult,
+  simulationReport,
+} from '../../index.js';
 import { EXIT } from '../exit.js';
-import { type OutputFlags, perform } from '../perform.js';
+import { type OutputFlags, perform, refuseUsage } from '../perform.js';
 import { type Flags as RenderFlags, renderWith } from './render.js';
+import { type Flags as SimulateFlags, simulateWith } from './simulate.js';
 
 export const renderAction = (manifests: string[], flags: RenderFlags): Promise<void> =>
   renderWith(manifests, flags, renderReport, formatReport);
@@ -30,4 +39,9 @@ export function runAction(scenarios: string[], flags: OutputFlags<'html'>): Prom
     terminal.print(formatReport(reports()));
     return status;
   });
+}
+
+export function simulateAction(manifests: string[], flags: SimulateFlags): Promise<void> {
+  if (flags.cgroups === undefined) return simulateWith(manifests, flags, simulationReport, formatReport);
+  return perform(flags, () => refuseUsage('a report is about pods, and --cgroups has none', 'Use -o text or -o json.'));
 }

@@ -2,24 +2,30 @@ import {
   formatCgroupSimulation,
   formatSimulation,
   type SimulateOptions,
+  type Simulation,
   simulate,
   simulateCgroups,
   writeTree,
 } from '../../index.js';
-import { type OutputFlags, perform, refuseUsage } from '../perform.js';
+import { type OutputFlags, perform, refuseUsage, type Terminal } from '../perform.js';
 
-type Flags = SimulateOptions &
+export type Flags = SimulateOptions &
   OutputFlags<'json'> & { readonly out?: string; readonly cgroups?: string; readonly each?: boolean };
 
-export function simulateAction(manifests: string[], flags: Flags): Promise<void> {
+export function simulateWith<Result extends Simulation>(
+  manifests: string[],
+  flags: Flags,
+  ask: (options: SimulateOptions) => Result,
+  format: (result: Result, style: Terminal<'json'>['style']) => string,
+): Promise<void> {
   return perform(flags, (terminal) => {
     const { out, output, ignore, strict, cgroups, each, ...options } = flags;
     const onProgress = (done: number): void => terminal.progress(`Simulating: ${Math.floor(100 * done)}%`);
     if (each) refuseUsage('a simulation is of one node, and --each makes several', 'Use --pod or --replicas 1.');
     if (cgroups === undefined) {
-      const simulation = terminal.heed(simulate({ ...options, manifests, onProgress }));
+      const simulation = terminal.heed(ask({ ...options, manifests, onProgress }));
       if (out !== undefined) writeTree(simulation.fs, out);
-      terminal.print(formatSimulation(simulation, terminal.style));
+      terminal.print(format(simulation, terminal.style));
       return simulation.ok;
     }
     if (manifests.length > 0 || Object.keys(options).length > 0) {
@@ -34,3 +40,6 @@ export function simulateAction(manifests: string[], flags: Flags): Promise<void>
     return true;
   });
 }
+
+export const simulateAction = (manifests: string[], flags: Flags): Promise<void> =>
+  simulateWith(manifests, flags, simulate, formatSimulation);

@@ -45,10 +45,17 @@ export function declareSimulate(program: Command): void {
     .option('--cgroups <file>', 'instead of manifests: a bare cgroup tree with its workloads');
   withPodFilter(withPodOptions(withNodeOptions(command)));
   command.options.find(({ long }) => long === '--each')?.hideHelp();
-  withOutputOptions(command, ['json']).option('--out <folder>', 'also write the final tree, with its statistics files');
+  withOutputOptions(command, ['json', 'html']).option(
+    '--out <folder>',
+    'also write the final tree, with its statistics files',
+  );
   withExamples(command, [
     'cgplan simulate app.yaml --threads 4 --cpu-per-request 20ms --rate 10/s --arrivals random',
     'cgplan simulate app.yaml --memory 200Mi --leak 1Mi/s --kubelet memory-qos',
     'cgplan simulate app.yaml --load load.yaml --container web/app --sweep cpu --target p99=50ms',
-  ]).action(async (paths, flags) => (await import('../actions/simulate.js')).simulateAction(paths, flags));
+  ]).action(async (paths, flags) =>
+    (
+      await (flags.output === 'html' ? import('../actions/report.js') : import('../actions/simulate.js'))
+    ).simulateAction(paths, flags),
+  );
 }

@@ -14,7 +14,7 @@ import { assignLoads, ContainerIndex, containerKey, type Selected } from '../../
 import type { Pod } from '../../pod/pod.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import type { PodVerdict } from '../pod-verdicts.js';
-import { readSetup, type Setup, type SetupOptions } from '../setup.js';
+import { type Inspector, readSetup, type Setup, type SetupOptions } from '../setup.js';
 import { checkProcesses, type ProgressListener } from './effort.js';
 import { SCALES, type Sweep, type SweptResource, sweep, sweptContainer } from './sweep.js';
 import { checkMeasurable, type TargetResult } from './targets.js';
@@ -102,12 +102,12 @@ function wentWell({ pods, targets, report }: Trial): boolean {
   return !report.events.some(({ kind }) => kind === 'oom-kill' || kind === 'eviction');
 }
 
-export function simulate(options: SimulateOptions, files: Files): Simulation {
+export function simulate(options: SimulateOptions, files: Files, inspect?: Inspector): Simulation {
   const setup = withOwners(readSetup({ ...options, each: false }, files), options);
   const loadWarnings: Warning[] = [];
   const load = readLoad(options, files, loadWarnings);
   const { plan, selected } = planOf(setup, load, options);
-  const trial = runTrial(setup, plan, options.sweep ? () => options.onProgress?.(0) : options.onProgress);
+  const trial = runTrial(setup, plan, options.sweep ? () => options.onProgress?.(0) : options.onProgress, inspect);
   const swept = options.sweep && sweep(setup, plan, selected, options.sweep, options.onProgress);
   const { node, warnings } = trial.played;
   const summary = summariseNode(node.kubelet.setup);

@@ -4,7 +4,7 @@ import type { Source } from '../../model/source.js';
 import type { NodeReport } from '../../node/simulation/report.js';
 import { type NodeLoad, NodeSimulation } from '../../node/simulation/simulation.js';
 import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
-import { type Played, playSetup, type Setup } from '../setup.js';
+import { type Inspector, type Played, playSetup, type Setup } from '../setup.js';
 import { checkEffort, type ProgressListener, runInSteps } from './effort.js';
 import { judge, type TargetResult } from './targets.js';
 
@@ -25,9 +25,10 @@ export interface Trial {
   readonly started: boolean;
 }
 
-export function runTrial(setup: Setup, plan: Plan, onProgress?: ProgressListener): Trial {
+export function runTrial(setup: Setup, plan: Plan, onProgress?: ProgressListener, inspect?: Inspector): Trial {
   const played = playSetup(setup);
   const pods = podVerdicts(played.node, played.results);
+  inspect?.(played.node);
   const simulation = new NodeSimulation(played.node, plan);
   checkEffort(simulation.eventsPerSecond, plan.duration, plan.durationSource);
   runInSteps(plan.duration, (time) => simulation.runUntil(time), onProgress);

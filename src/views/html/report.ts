@@ -1,13 +1,15 @@
 /** One file that needs nothing else: the page's style, its data and the script that draws it. */
 import type { RenderReport } from '../../questions/report/render.js';
 import type { RunReport } from '../../questions/report/run.js';
+import type { SimulationReport } from '../../questions/report/simulate.js';
 import { oneLine } from '../text.js';
 import type { Page } from './data.js';
 import { SCRIPT, STYLE } from './page.generated.js';
 import { renderPage } from './render.js';
 import { runPage } from './run.js';
+import { simulationPage } from './simulate.js';
 
-export type Report = RenderReport | RunReport;
+export type Report = RenderReport | RunReport | SimulationReport;
 
 function pageOf(report: Report): Page {
   switch (report.kind) {
@@ -15,6 +17,8 @@ function pageOf(report: Report): Page {
       return renderPage(report);
     case 'run':
       return runPage(report);
+    case 'simulate':
+      return simulationPage(report);
   }
 }
 

@@ -80,24 +80,34 @@ function findingsOf({ containers, events }: NodeReport): Finding[] {
   );
 }
 
-export function findingLines(report: NodeReport, paint: Palette): string[] {
+/** One for each group of replicas, with its details as one paragraph. */
+export function toldFindings(report: NodeReport): { headline: string; text: string; fatal: boolean }[] {
   const groups = new Map<string, { finding: Finding; others: number }>();
   for (const finding of findingsOf(report)) {
     const group = groups.get(finding.key);
     if (group) group.others++;
     else groups.set(finding.key, { finding, others: 0 });
   }
-  if (groups.size === 0)
-    return [paint.green(`Nothing is throttled, killed or evicted in ${printSeconds(report.seconds)}.`)];
-  const lines = [...groups.values()]
+  return Array.from(groups.values(), ({ finding: { headline, details, fatal }, others }) => {
+    const replicas = others > 0 && `The same happens to ${plural(others, 'other replica')}.`;
+    return { headline, text: [...details, replicas].filter(Boolean).join(' '), fatal };
+  });
+}
+
+export const allClear = ({ seconds }: NodeReport): string =>
+  `Nothing is throttled, killed or evicted in ${printSeconds(seconds)}`;
+
+export function findingLines(report: NodeReport, paint: Palette): string[] {
+  const findings = toldFindings(report);
+  if (findings.length === 0) return [paint.green(`${allClear(report)}.`)];
+  const lines = findings
     .slice(0, MAX_FINDINGS_SHOWN)
-    .flatMap(({ finding: { headline, details, fatal }, others }) => {
-      const replicas = others > 0 && `The same happens to ${plural(others, 'other replica')}.`;
-      const text = [...details, replicas].filter(Boolean).join(' ');
-      return [(fatal ? paint.red : paint.yellow)(oneLine(headline)), ...indent(wrap(oneLine(text)))];
-    });
-  const hidden = groups.size - MAX_FINDINGS_SHOWN;
+    .flatMap(({ headline, text, fatal }) => [
+      (fatal ? paint.red : paint.yellow)(oneLine(headline)),
+      ...indent(wrap(oneLine(text))),
+    ]);
+  const hidden = findings.length - MAX_FINDINGS_SHOWN;
   if (hidden > 0) lines.push(`${plural(hidden, 'more finding')} can be read from the table and from -o json.`);
-  const survives = ![...groups.values()].some(({ finding }) => finding.fatal);
+  const survives = !findings.some(({ fatal }) => fatal);
   return survives ? [...lines, `Nothing is killed or evicted in ${printSeconds(report.seconds)}.`] : lines;
 }

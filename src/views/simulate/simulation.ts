@@ -37,7 +37,7 @@ function refusedLines({ pods }: Simulation, paint: Palette): string[] {
     : lines;
 }
 
-function containerRow(report: ContainerReport): string[] {
+export function containerRow(report: ContainerReport): string[] {
   const { cpu, memory, restarts, state } = report;
   const [limit, times] = [cpu?.quotas[0]?.limitMillicores, cpu?.requests?.responseMs];
   const swap = memory.peakSwapBytes > 0 ? ` (+${printBytes(memory.peakSwapBytes)} swap)` : '';
@@ -52,8 +52,14 @@ function containerRow(report: ContainerReport): string[] {
   ];
 }
 
+export const isWorthTelling = ({ loaded, oomKills, state }: ContainerReport): boolean =>
+  loaded || oomKills > 0 || state !== 'Running';
+
+export const modelCaution = (seconds: number): string =>
+  `This is a model of ${printSeconds(seconds)} under the load that you stated. The limits are exact; times and counts are estimates.`;
+
 function containerLines({ containers }: Simulation, paint: Palette): string[] {
-  const notable = containers.filter(({ loaded, oomKills, state }) => loaded || oomKills > 0 || state !== 'Running');
+  const notable = containers.filter(isWorthTelling);
   const replicas = new Map<string, number>();
   const shown = notable.filter(({ workload, container, state }) => {
     const key = `${workload} ${container} ${state}`;
@@ -83,13 +89,7 @@ export function simulationText(simulation: Simulation, options: TextOptions): st
     [...refusedLines(simulation, paint), ...(containers.length > 0 ? findingLines(simulation, paint) : [])],
     containerLines(simulation, paint),
     timelineLines(simulation, paint),
-    [
-      ...nodeHeader(node, paint),
-      ...nodeNotes(node, paint),
-      paint.dim(
-        `This is a model of ${printSeconds(seconds)} under the load that you stated. The limits are exact; times and counts are estimates.`,
-      ),
-    ],
+    [...nodeHeader(node, paint), ...nodeNotes(node, paint), paint.dim(modelCaution(seconds))],
   ]);
 }
 

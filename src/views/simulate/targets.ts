@@ -20,7 +20,12 @@ export function targetLines(targets: readonly TargetResult[], paint: Palette): s
   );
 }
 
-export function sweepLines(sweep: Sweep, targets: readonly TargetResult[], paint: Palette): string[] {
+/** The answer, and the trials as rows under a header. */
+export function sweepStory(
+  sweep: Sweep,
+  targets: readonly TargetResult[],
+  paint: Palette,
+): { answer: string; caution: string[]; trials: string[][] } {
   const { resource, container, stated, smallest, trials } = sweep;
   const amount = (limit: number): string =>
     resource === 'memory' ? `${limit / 2 ** 20}Mi` : printAmount(resource, limit);
@@ -30,14 +35,20 @@ export function sweepLines(sweep: Sweep, targets: readonly TargetResult[], paint
     smallest === undefined
       ? paint.red(`No ${what} that the node admits gives ${oneLine(container)} ${goal}.`)
       : paint.green(`The smallest ${what} that gives ${oneLine(container)} ${goal} is ${amount(smallest)}. ${now}`);
-  const [header = '', ...rows] = table([
+  const rows = [
     ['LIMIT', ...targets.map(({ measure }) => measure.toUpperCase()), ''],
     ...trials.map((trial) => [
       amount(trial.limit),
       ...targets.map((target, i) => (trial.outcome === 'refused' ? '-' : figure(target, trial.targets[i]?.measured))),
       trial.outcome === 'refused' ? 'does not run' : trial.outcome,
     ]),
-  ]);
+  ];
   const caution = smallest === undefined ? [] : ['That leaves no margin, and holds for this load and duration only.'];
+  return { answer, caution, trials: rows };
+}
+
+export function sweepLines(sweep: Sweep, targets: readonly TargetResult[], paint: Palette): string[] {
+  const { answer, caution, trials } = sweepStory(sweep, targets, paint);
+  const [header = '', ...rows] = table(trials);
   return [answer, ...indent([...caution, paint.dim(header), ...rows])];
 }

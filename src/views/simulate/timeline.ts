@@ -39,7 +39,7 @@ export function eventText(event: SimulationEvent): string {
   }
 }
 
-const subjectOf = (event: SimulationEvent): string =>
+export const subjectOf = (event: SimulationEvent): string =>
   'container' in event ? nameOf(event) : 'pod' in event ? event.pod : 'node';
 
 export function timelineLines({ events, omittedEvents }: NodeReport, paint: Palette): string[] {

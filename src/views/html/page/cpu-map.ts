@@ -21,7 +21,7 @@ interface Cell {
 }
 
 /** With more CPUs, cells shrink and leave their numbers to the line below the map. */
-const MAX_ROOMY_CPUS = 192;
+const MAX_NUMBERED_CPUS = 192;
 const HINT = 'Point at a CPU, or move over the map with the arrow keys. A click or Enter shows its cgroup.';
 
 const USES: Readonly<Record<string, string>> = {
@@ -134,18 +134,18 @@ export class CpuMap {
       inside.length > 0 && el('div', cores.length > 0 ? 'cores' : 'boxes', inside),
       numa !== undefined && bars,
     );
-    return styled(box, '--cores', Math.min(cores.length, 16));
+    return styled(box, '--cores', Math.max(cores.length, ...boxes.map((inner) => inner.cores.length)));
   }
 
   private rebuild(boxes: readonly Box[]): void {
     this.boxes = boxes;
     this.cells = [];
     this.numa = new Map();
-    const dense = boxes.reduce((sum, box) => sum + countCpus(box), 0) > MAX_ROOMY_CPUS;
+    const count = boxes.reduce((sum, box) => sum + countCpus(box), 0);
     fill(
       this.element,
       boxes.map((box) => this.drawBox(box)),
-    ).className = dense ? 'map dense' : 'map';
+    ).className = count > MAX_NUMBERED_CPUS ? 'map dense' : 'map';
   }
 
   private update(): void {

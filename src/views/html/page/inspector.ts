@@ -65,7 +65,7 @@ export class Inspector {
   }
 
   private origin(origin: string | undefined): Child {
-    return origin !== undefined && [' ', el('span', 'origin', origin)];
+    return origin !== undefined && el('span', 'origin', ` · ${origin}`);
   }
 
   private operands({ from }: Reason): Child {

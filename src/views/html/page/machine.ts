@@ -1,5 +1,5 @@
 /** The map of the machine, its key, and the list of who holds what. */
-import type { Holder, Holding } from '../data.js';
+import type { Holding } from '../data.js';
 import { CpuMap } from './cpu-map.js';
 import { type Child, cells, el, fill, ShortList, section, tableOf } from './dom.js';
 import { chip } from './marks.js';
@@ -16,12 +16,20 @@ const USES: Readonly<Record<Holding['use'], string>> = {
   shared: 'shared pool',
 };
 
-/** Only what the map shows is explained. */
-function keyOf(playback: Playback): Child {
-  const { pinsCpus, reserved, shared, leaked } = playback.latest('pools') ?? {};
-  const holdings = inOrder(playback.holders).flatMap(([, { mark, holdings }]) =>
-    holdings.map((one) => ({ ...one, mark })),
+interface Line extends Holding {
+  readonly pod: string;
+  readonly mark: number;
+  readonly isFirst: boolean;
+}
+
+const linesOf = (playback: Playback): Line[] =>
+  inOrder(playback.holders).flatMap(([id, { mark, holdings }]) =>
+    holdings.map((holding, index) => ({ pod: playback.nameOf(id), mark, isFirst: index === 0, ...holding })),
   );
+
+/** Only what the map shows is explained. */
+function keyOf(playback: Playback, holdings: readonly Line[]): Child {
+  const { pinsCpus, reserved, shared, leaked } = playback.latest('pools') ?? {};
   const entry = (symbol: Child, text: string): Child => el('li', '', symbol, text);
   const used = (use: Holding['use'], text: string): Child => {
     const example = holdings.find((holding) => holding.use === use && holding.cpus !== '');
@@ -44,7 +52,7 @@ function keyOf(playback: Playback): Child {
 
 export function machineSection(playback: Playback, reveal: Reveal): HTMLElement {
   const map = new CpuMap(playback, reveal);
-  const [key, list] = [el('ul', 'key'), new ShortList(el('tbody'), 8)];
+  const [key, list] = [el('ul', 'key'), new ShortList(el('tbody'), 12)];
   const legend = el(
     'div',
     'card holders',
@@ -53,28 +61,27 @@ export function machineSection(playback: Playback, reveal: Reveal): HTMLElement 
   );
   const whole = section('Machine', el('div', 'card padded', key, map.element, map.readout), legend);
 
-  const rowsOf = ([id, { mark, holdings }]: [number, Holder]): Child =>
-    holdings.map(({ container, use, cpus, memory, devices }, index) => {
-      const pod = playback.nameOf(id);
-      const row = cells(
-        index === 0 && el('span', 'named', chip('exclusive', mark), ownerLink(playback, `pod:${pod}`, pod, reveal)),
-        container !== undefined && ownerLink(playback, `container:${pod}/${container}`, container, reveal),
-        el('span', use === 'wasted' ? 'status bad' : '', USES[use]),
-        el('code', '', cpus),
-        [memory, devices].filter(Boolean).join(', '),
-      );
-      row.classList.toggle('continued', index > 0);
-      for (const name of ['pointerenter', 'focusin']) row.addEventListener(name, () => map.highlight(cpus));
-      for (const name of ['pointerleave', 'focusout']) row.addEventListener(name, () => map.highlight(undefined));
-      return row;
-    });
+  const rowOf = ({ pod, mark, isFirst, container, use, cpus, memory, devices }: Line): Child => {
+    const row = cells(
+      isFirst && el('span', 'named', chip('exclusive', mark), ownerLink(playback, `pod:${pod}`, pod, reveal)),
+      container !== undefined && ownerLink(playback, `container:${pod}/${container}`, container, reveal),
+      el('span', use === 'wasted' ? 'status bad' : '', USES[use]),
+      el('code', '', cpus),
+      [memory, devices].filter(Boolean).join(', '),
+    );
+    row.classList.toggle('continued', !isFirst);
+    for (const name of ['pointerenter', 'focusin']) row.addEventListener(name, () => map.highlight(cpus));
+    for (const name of ['pointerleave', 'focusout']) row.addEventListener(name, () => map.highlight(undefined));
+    return row;
+  };
 
   playback.follow(() => {
     whole.hidden = playback.latest('boxes')?.length === 0;
     legend.hidden = playback.holders.size === 0;
     map.highlight(undefined);
-    fill(key, keyOf(playback));
-    list.show(inOrder(playback.holders), rowsOf);
+    const lines = linesOf(playback);
+    fill(key, keyOf(playback, lines));
+    list.show(lines, rowOf);
   });
   return whole;
 }

@@ -8,6 +8,8 @@ import { sideSwitch, stepDetails, stepSlider } from './stepper.js';
 import { Tree } from './tree.js';
 import { findingList, podsSection, tableSection } from './verdicts.js';
 
+const MAX_OPEN_WARNINGS = 3;
+
 function themeButton(): HTMLElement {
   let dark = matchMedia('(prefers-color-scheme: dark)').matches;
   const label = (): string => (dark ? 'Light theme' : 'Dark theme');
@@ -26,14 +28,16 @@ function nodeFacts({ summary, features }: NodeFacts): Child {
   return [el('p', '', summary), el('ul', 'tags', tags)];
 }
 
-/** The parts that show one frame. `stage` holds them, with the control that stays in sight above them. */
+/** The parts that show one frame. The control that chooses it stays in sight above them. */
 function stageOf({ command }: Page, playback: Playback): HTMLElement {
   const tree = new Tree(playback);
   const reveal = (owner: string): void => tree.reveal(owner);
   const control = command === 'diff' ? sideSwitch(playback) : playback.last > 0 && stepSlider(playback);
   const [pods, machine] = [podsSection(playback, reveal), machineSection(playback, reveal)];
-  // A step's text varies in height, so it comes below the map, which then holds still while the slider moves.
-  const parts = command === 'run' ? [machine, section('This step', stepDetails(playback)), pods] : [pods, machine];
+  const step = command === 'run' && playback.last > 0 && section('This step', stepDetails(playback));
+  // A map that changes comes first: what follows varies in height, and it should hold still while the frames move.
+  const mapMoves = control && playback.history.frames.some(({ holders }) => holders.length > 0);
+  const parts = mapMoves ? [machine, step, pods] : [step, pods, machine];
   return el('div', 'stage', control, parts, tree.element);
 }
 
@@ -67,7 +71,7 @@ function pageOf(page: Page): Child {
     warnings.length > 0 &&
       el(
         'details',
-        'warnings',
+        { class: 'warnings', open: warnings.length <= MAX_OPEN_WARNINGS ? '' : undefined },
         el('summary', '', sign('doubtful'), `Warnings (${warnings.length})`),
         findingList(warnings),
       ),

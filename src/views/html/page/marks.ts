@@ -34,6 +34,8 @@ export function barOf({ title, text, total, parts }: Bar): HTMLElement {
     'div',
     'meter',
     el('div', 'meter-text', el('span', '', title), el('span', 'muted', text)),
-    el('div', { class: 'bar', role: 'img', 'aria-label': label }, drawn),
+    // Most machines have huge pages that no pod uses, and those need no bar.
+    (parts.length > 0 || !title.startsWith('hugepages-')) &&
+      el('div', { class: 'bar', role: 'img', 'aria-label': label }, drawn),
   );
 }

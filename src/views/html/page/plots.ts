@@ -93,7 +93,7 @@ function figureOf({ title, unit, samples, limits, events }: Plot, seconds: numbe
   });
   const key = [
     ...limits.map(({ title, amount }, index) =>
-      el('li', '', el('span', `sample limit-${index}`), `${title} ${print(amount)}`),
+      el('li', '', el('span', `sample limit-${index}`), `${title}: ${print(amount)}`),
     ),
     ...[...new Set(events.map((event) => event.title))].map((text) =>
       el('li', '', el('span', 'status bad', '✕'), text),

@@ -1,0 +1,152 @@
+import { plural } from '../../model/units.js';
+import type { SimulationEvent } from '../../node/simulation/events.js';
+import type { ContainerReport } from '../../node/simulation/report.js';
+import type { SimulationReport } from '../../questions/report/simulate.js';
+import type { Tone } from '../outcome.js';
+import { allClear, toldFindings } from '../simulate/findings.js';
+import { containerRow, isWorthTelling, modelCaution } from '../simulate/simulation.js';
+import { sweepStory, targetLines } from '../simulate/targets.js';
+import { eventText, subjectOf } from '../simulate/timeline.js';
+import { nameOf, printSeconds } from '../simulate/words.js';
+import { paletteFor } from '../text.js';
+import type { Finding, Page, Plot, PlotRow, Table } from './data.js';
+import { refusalFindings, warningFindings } from './findings.js';
+import { groupBy } from './hardware.js';
+import { historyOf } from './history.js';
+
+const SEVERITY: readonly Tone[] = ['bad', 'doubtful', 'good'];
+
+function toneOfContainer({ oomKills, state, cpu, memory }: ContainerReport): Tone {
+  if (oomKills > 0 || state !== 'Running') return 'bad';
+  return (cpu?.throttledShare ?? 0) > 0 || memory.stalledSeconds > 0 ? 'doubtful' : 'good';
+}
+
+function stateOf({ state, oomKills, cpu, memory }: ContainerReport): string {
+  const setbacks = [
+    oomKills > 0 && plural(oomKills, 'OOM kill'),
+    (cpu?.throttledShare ?? 0) > 0 && 'throttled',
+    memory.stalledSeconds > 0 && 'slowed by memory.high',
+  ];
+  return [state, ...setbacks].filter(Boolean).join(', ');
+}
+
+/** `events` are those of the container's pod. */
+function plotsOf({ container, cpu, memory, series }: ContainerReport, events: readonly SimulationEvent[]): Plot[] {
+  const deaths = events.flatMap((event) => {
+    if (event.kind === 'eviction') return { title: 'evicted', seconds: event.atSeconds };
+    return event.kind === 'oom-kill' && event.container === container
+      ? { title: 'OOM kill', seconds: event.atSeconds }
+      : [];
+  });
+  const level = (title: string, amount: number | undefined): Plot['limits'] =>
+    amount === undefined ? [] : [{ title, amount }];
+  const [quota] = cpu?.quotas.toSorted((a, b) => a.limitMillicores - b.limitMillicores) ?? [];
+  const limits = level(quota?.scope === 'container' ? 'limit' : `${quota?.scope} limit`, quota?.limitMillicores);
+  const usage: Plot = { title: 'CPU', unit: 'millicores', samples: series.cpuMillicores, limits, events: [] };
+  const throttling: Plot = {
+    title: 'Throttled periods',
+    unit: 'share',
+    samples: series.throttledShare,
+    limits: [],
+    events: [],
+  };
+  const held: Plot = {
+    title: 'Memory',
+    unit: 'bytes',
+    samples: series.memoryBytes,
+    limits: [...level('memory.max', memory.limitBytes), ...level('memory.high', memory.highBytes)],
+    events: deaths,
+  };
+  return [...(cpu ? [usage] : []), ...(quota ? [throttling] : []), ...(memory.peakBytes > 0 || !cpu ? [held] : [])];
+}
+
+/** Those that fare worst come first. */
+function plotRows({ containers, events, seconds }: SimulationReport): PlotRow[] {
+  const byPod = groupBy(events, (event) => ('pod' in event ? event.pod : ''));
+  const rows = containers.filter(isWorthTelling).map((report) => ({
+    title: nameOf(report),
+    tone: toneOfContainer(report),
+    state: stateOf(report),
+    seconds,
+    plots: plotsOf(report, byPod.get(report.pod) ?? []),
+  }));
+  return rows.sort((a, b) => SEVERITY.indexOf(a.tone) - SEVERITY.indexOf(b.tone));
+}
+
+function tablesOf({ containers, events, omittedEvents }: SimulationReport): Table[] {
+  const shown = containers.filter(isWorthTelling);
+  const idle = containers.length - shown.length;
+  return [
+    {
+      title: 'Containers',
+      header: [
+        'Container',
+        'CPU average / limit',
+        'Throttled',
+        'p50 / p99',
+        'Memory peak / limit',
+        'Restarts',
+        'At the end',
+      ],
+      rows: shown.map(containerRow),
+      note: idle > 0 ? `${plural(idle, 'more container has', 'more containers have')} no load.` : undefined,
+    },
+    {
+      title: 'Events',
+      header: ['Time', 'Who', 'What'],
+      rows: events.map((event) => [printSeconds(event.atSeconds), subjectOf(event), eventText(event)]),
+      note: omittedEvents > 0 ? `Left out: ${plural(omittedEvents, 'repeat')}.` : undefined,
+    },
+  ];
+}
+
+function headlineOf(report: SimulationReport, rows: readonly PlotRow[]): string {
+  const { sweep, targets, pods, seconds } = report;
+  const count = (tone: Tone): number => rows.filter((row) => row.tone === tone).length;
+  const [missed, refused] = [targets.filter(({ met }) => !met), pods.filter(({ outcome }) => outcome !== 'admitted')];
+  if (sweep)
+    return `${sweep.smallest === undefined ? 'No' : 'A'} ${sweep.resource === 'cpu' ? 'CPU' : 'memory'} limit meets the ${targets.length > 1 ? 'targets' : 'target'}`;
+  if (refused.length > 0) return `${plural(refused.length, 'pod does', 'pods do')} not run`;
+  if (missed.length > 0) return `${plural(missed.length, 'target is', 'targets are')} missed`;
+  if (targets.length > 0) return targets.length === 1 ? 'The target is met' : 'Every target is met';
+  if (count('bad') > 0)
+    return `${plural(count('bad'), 'container is', 'containers are')} killed or evicted in ${printSeconds(seconds)}`;
+  return count('doubtful') > 0
+    ? `${plural(count('doubtful'), 'container is', 'containers are')} slowed by a limit`
+    : allClear(report);
+}
+
+export function simulationPage(report: SimulationReport): Page {
+  const { ok, sweep, targets } = report;
+  const [plain, rows] = [paletteFor({}), plotRows(report)];
+  const story = sweep && sweepStory(sweep, targets, plain);
+  const [header = [], ...trials] = story?.trials ?? [];
+  const answers: Finding[] = story
+    ? [
+        {
+          tone: ok ? 'good' : 'bad',
+          title: story.answer,
+          lines: [...story.caution, 'The rest of this report is with the limits as they are now.'],
+        },
+      ]
+    : targetLines(targets, plain).map((title, index) => ({
+        tone: targets[index]?.met ? 'good' : 'bad',
+        title,
+        lines: [],
+      }));
+  const told = toldFindings(report).map(
+    ({ headline, text, fatal }): Finding => ({ tone: fatal ? 'bad' : 'doubtful', title: headline, lines: [text] }),
+  );
+  return {
+    command: 'simulate',
+    name: report.node.machine,
+    tone: !ok ? 'bad' : answers.length === 0 && told.length > 0 ? 'doubtful' : 'good',
+    headline: headlineOf(report, rows),
+    notes: [`${modelCaution(report.seconds)} Pods, machine and cgroups are shown as they were before the load.`],
+    findings: [...answers, ...refusalFindings(report.pods), ...told],
+    warnings: warningFindings(report.warnings),
+    plots: rows,
+    tables: [{ title: 'Limits that were tried', header, rows: trials }, ...tablesOf(report)],
+    history: historyOf(...report.snapshots),
+  };
+}
