@@ -25,6 +25,7 @@ import {
   machinePresets as machinePresetsIn,
 } from './questions/machine.js';
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
+import { type DiffReport, diffReport as diffReportIn } from './questions/report/diff.js';
 import { type RenderReport, renderReport as renderReportIn } from './questions/report/render.js';
 import { type RunReport, runReports as runReportsIn } from './questions/report/run.js';
 import { type SimulationReport, simulationReport as simulationReportIn } from './questions/report/simulate.js';
@@ -232,6 +233,11 @@ export function renderReport(options: RenderOptions, files: Files = hostFiles): 
 /** `simulate`, with the node as it was before the load, for `formatReport`. */
 export function simulationReport(options: SimulateOptions, files: Files = hostFiles): SimulationReport {
   return simulationReportIn(options, files);
+}
+
+/** `diff`, with both sides whole, for `formatReport`. */
+export function diffReport(options: DiffOptions, files: Files = hostFiles): DiffReport {
+  return diffReportIn(options, files);
 }
 
 /** `run`, with the reason of every value at every step, for `formatReport`. */

@@ -1,4 +1,4 @@
-import { type DiffOptions, diff, formatDiff } from '../../index.js';
+import { type Diff, type DiffOptions, diff, formatDiff } from '../../index.js';
 import { type OutputFlags, perform } from '../perform.js';
 
 type Counterparts = DiffOptions['to'];
@@ -6,11 +6,16 @@ type Counterparts = DiffOptions['to'];
 /** `--to-kubernetes` arrives as `toKubernetes`. */
 type ToFlags = { readonly [Name in keyof Counterparts as `to${Capitalize<Name>}`]: Counterparts[Name] };
 
-type Flags = Omit<DiffOptions, 'to'> &
+export type Flags = Omit<DiffOptions, 'to'> &
   ToFlags &
   OutputFlags<'json' | 'markdown'> & { readonly to?: string[]; readonly all?: boolean };
 
-export function diffAction(manifests: string[], flags: Flags): Promise<void> {
+export function diffWith<Result extends Diff>(
+  manifests: string[],
+  flags: Flags,
+  ask: (options: DiffOptions) => Result,
+  format: (result: Result, style: Parameters<typeof formatDiff>[1]) => string,
+): Promise<void> {
   return perform(flags, (terminal) => {
     const { output, ignore, strict, all, ...inputs } = flags;
     const {
@@ -36,8 +41,11 @@ export function diffAction(manifests: string[], flags: Flags): Promise<void> {
       set: toSet,
       featureGates: toFeatureGates,
     };
-    const result = terminal.heed(diff({ ...options, manifests, to: counterparts }));
-    terminal.print(formatDiff(result, { ...terminal.style, all }));
+    const result = terminal.heed(ask({ ...options, manifests, to: counterparts }));
+    terminal.print(format(result, { ...terminal.style, all }));
     return result.same;
   });
 }
+
+export const diffAction = (manifests: string[], flags: Flags): Promise<void> =>
+  diffWith(manifests, flags, diff, formatDiff);

@@ -1,5 +1,6 @@
 /** `-o html` of every command. It is a bundle of its own, so that no other format loads the page. */
 import {
+  diffReport,
   formatReport,
   InputError,
   type Report,
@@ -10,11 +11,17 @@ import {
 } from '../../index.js';
 import { EXIT } from '../exit.js';
 import { type OutputFlags, perform, refuseUsage } from '../perform.js';
+import { type Flags as DiffFlags, diffWith } from './diff.js';
 import { type Flags as RenderFlags, renderWith } from './render.js';
 import { type Flags as SimulateFlags, simulateWith } from './simulate.js';
 
+const pageOf = (report: Report): string => formatReport(report);
+
+export const diffAction = (manifests: string[], flags: DiffFlags): Promise<void> =>
+  diffWith(manifests, flags, diffReport, formatReport);
+
 export const renderAction = (manifests: string[], flags: RenderFlags): Promise<void> =>
-  renderWith(manifests, flags, renderReport, formatReport);
+  renderWith(manifests, flags, renderReport, pageOf);
 
 /** All the scenarios go in one page, and there is none if any of them is bad input. */
 export function runAction(scenarios: string[], flags: OutputFlags<'html'>): Promise<void> {
@@ -42,6 +49,6 @@ export function runAction(scenarios: string[], flags: OutputFlags<'html'>): Prom
 }
 
 export function simulateAction(manifests: string[], flags: SimulateFlags): Promise<void> {
-  if (flags.cgroups === undefined) return simulateWith(manifests, flags, simulationReport, formatReport);
+  if (flags.cgroups === undefined) return simulateWith(manifests, flags, simulationReport, pageOf);
   return perform(flags, () => refuseUsage('a report is about pods, and --cgroups has none', 'Use -o text or -o json.'));
 }

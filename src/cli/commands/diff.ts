@@ -29,10 +29,15 @@ export function declareDiff(program: Command): void {
     .option('--to-set <path=value>', 'on top of --set; repeatable', repeatable)
     .option('--to-feature-gates <A=true,B=false>', 'on top of --feature-gates', repeatable);
   withPodFilter(withPodOptions(withNodeOptions(command)));
-  withOutputOptions(command, ['json', 'markdown']).option('--all', 'list every change');
+  withOutputOptions(command, ['json', 'markdown', 'html']).option('--all', 'list every change');
   withExamples(command, [
     'cgplan diff app.yaml --runtime runc@1.2 --to-runtime runc@1.4',
     'cgplan diff app.yaml --kubelet memory-qos --to-kubernetes 1.37',
     'cgplan diff old/ --to new/ -o markdown',
-  ]).action(async (paths, flags) => (await import('../actions/diff.js')).diffAction(paths, flags));
+  ]).action(async (paths, flags) =>
+    (await (flags.output === 'html' ? import('../actions/report.js') : import('../actions/diff.js'))).diffAction(
+      paths,
+      flags,
+    ),
+  );
 }

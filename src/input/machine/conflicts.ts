@@ -1,7 +1,9 @@
 /** Two sources that disagree on CPUs, cores, sockets or NUMA nodes cannot describe one machine. */
+
 import { CpuSet } from '../../model/cpuset.js';
 import { InputError, type Problem, problem } from '../../model/diagnostic.js';
-import { type ByCpu, type Description, distinct, type Facts, groupBy } from './description.js';
+import { groupBy } from '../../model/group.js';
+import { type ByCpu, type Description, distinct, type Facts } from './description.js';
 
 const MAX_SHOWN = 60;
 

@@ -1,4 +1,5 @@
 import type { CpuSet } from '../../model/cpuset.js';
+import { groupBy } from '../../model/group.js';
 import type { Devices } from '../../model/machine.js';
 import type { Source } from '../../model/source.js';
 
@@ -96,18 +97,6 @@ export function sum(amounts: Iterable<number>): number {
   let total = 0;
   for (const amount of amounts) total += amount;
   return total;
-}
-
-/** Groups keep the order in which they first appear. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** Turns `[node, page size, pages]` triples into `Facts.nodeHugepages`. */

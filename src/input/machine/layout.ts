@@ -1,13 +1,14 @@
 /** Places every CPU on a core, a socket, a NUMA node and a cache, and guesses whatever the facts leave open. */
+
 import { CpuSet, MAX_CPUS } from '../../model/cpuset.js';
 import { refuse } from '../../model/diagnostic.js';
+import { groupBy } from '../../model/group.js';
 import { plural } from '../../model/units.js';
 import {
   type ByCpu,
   type Description,
   distinct,
   type Facts,
-  groupBy,
   type Numbering,
   range,
   type Siblings,

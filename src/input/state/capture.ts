@@ -2,9 +2,9 @@
 
 import { refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files, Input, TextFile } from '../../model/files.js';
+import { groupBy } from '../../model/group.js';
 import type { Source } from '../../model/source.js';
 import { assemble } from '../machine/assemble.js';
-import { groupBy } from '../machine/description.js';
 import { readSysfs } from '../machine/formats/sysfs.js';
 import { architectureOf } from '../machine/formats/values.js';
 import { machineInfoOf } from '../machine/machine-info.js';

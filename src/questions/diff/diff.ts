@@ -94,7 +94,8 @@ function causesIn({ blame, moved }: Move, values: readonly Difference[], moves: 
   }));
 }
 
-export function diff({ to, ...options }: DiffOptions, host: Files): Diff {
+/** `inspect` is shown the first side, and then the last. */
+export function diff({ to, ...options }: DiffOptions, host: Files, inspect?: (side: Side) => void): Diff {
   if (changedAspects(to).length === 0) {
     refuse('there is nothing to compare with', {
       remedy: 'Give --to PATH for other manifests, or a flag such as --to-kubernetes 1.37.',
@@ -117,6 +118,7 @@ export function diff({ to, ...options }: DiffOptions, host: Files): Diff {
     .sort((a, b) => b.changes.length - a.changes.length);
   const [before, after] = [summariseNode(first.node.kubelet.setup), summariseNode(last.node.kubelet.setup)];
   const verdicts = verdictChanges(differences, moves, first, last);
+  for (const side of [first, last]) inspect?.(side);
   // Last of all, since it restarts the first side's kubelet.
   const newNode = steps.findLast(({ aspects }) =>
     aspects.some((aspect) => aspect !== 'manifests' && aspect !== 'devices'),

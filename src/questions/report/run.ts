@@ -3,6 +3,7 @@ import type { InputError } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import type { EmulatedNode } from '../../node/emulated-node.js';
 import type { StepResult } from '../../node/step-result.js';
+import { podKey } from '../../pod/pod.js';
 import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
 import { type RunOptions, startEach, type Timeline, timelineOf } from '../run.js';
 import { NodeReader, type Snapshot } from './snapshot.js';
@@ -18,7 +19,12 @@ class Roll {
   readonly verdicts = new Map<string, PodVerdict>();
   private readonly creations = new Map<string, StepResult>();
 
-  constructor(private readonly node: EmulatedNode) {}
+  /** A captured node starts with pods that no step made. */
+  constructor(private readonly node: EmulatedNode) {
+    const quiet = { ok: true, effects: [], writes: [], warnings: [] };
+    for (const pod of node.kubelet.pods())
+      this.note({ step: 'create', subject: podKey(pod), outcome: 'admitted', qosClass: pod.qosClass, ...quiet });
+  }
 
   note(result: StepResult): void {
     const { step, subject, effects, code } = result;

@@ -1,6 +1,7 @@
 /** A node at one moment, with the reason of every value. */
 import type { Occupancy } from '../../kubelet/managers/contract.js';
 import type { Machine } from '../../model/machine.js';
+import { podOfOwner } from '../../model/owner.js';
 import type { Traced } from '../../model/reason.js';
 import type { EmulatedNode } from '../../node/emulated-node.js';
 import type { CgroupView } from '../../node/tree.js';
@@ -99,3 +100,7 @@ export class NodeReader {
     return derivation;
   }
 }
+
+/** Of a node that `each` made for one pod. */
+export const podCgroupsOf = (node: EmulatedNode): ReportedCgroup[] =>
+  new NodeReader(node).cgroups().filter(({ owner }) => podOfOwner(owner) !== undefined);

@@ -1,12 +1,12 @@
 /** Gives each captured cgroup the owner that the prediction has for it. */
 
-import { groupBy } from '../../input/machine/description.js';
 import {
   type CapturedCgroup,
   type CapturedPod,
   type CapturedTree,
   CONTAINER_ID,
 } from '../../input/state/captured-tree.js';
+import { groupBy } from '../../model/group.js';
 import { podOfOwner } from '../../model/owner.js';
 import type { CgroupView } from '../../node/tree.js';
 import { type Pod, podKey } from '../../pod/pod.js';

@@ -1,4 +1,5 @@
 /** What the text and the Markdown of a diff have in common. Every text here is plain and unescaped. */
+import { groupBy } from '../../model/group.js';
 import { podOfOwner } from '../../model/owner.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { Cause, Change, Diff, Drain, PodOutcome, VerdictChange } from '../../questions/diff/result.js';
@@ -7,17 +8,6 @@ import { meaningOf, shownText } from '../file-values.js';
 export interface DiffViewOptions {
   /** List every change, each on its own row. */
   readonly all?: boolean;
-}
-
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item, index: number) => string): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const [index, item] of items.entries()) {
-    const key = keyOf(item, index);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }
 
 const andMore = (first: string, count: number): string => (count > 1 ? `${first} and ${count - 1} more` : first);
@@ -55,7 +45,7 @@ function printOutcome(side: PodOutcome | undefined): string {
 export function verdictRows(verdicts: readonly VerdictChange[], { all }: DiffViewOptions): VerdictRow[] {
   const keyOf = ({ pod, before, after, cause }: VerdictChange, index: number): string =>
     all ? `${index}` : [pod.replace(/-[^-/]+$/, '-'), printOutcome(before), printOutcome(after), cause].join('\n');
-  return groupBy(verdicts, keyOf).map((group) => {
+  return Array.from(groupBy(verdicts, keyOf).values(), (group) => {
     const [{ pod, before, after, cause }] = group;
     const isRefused = after !== undefined && after.outcome !== 'admitted';
     return {
@@ -136,7 +126,10 @@ export function changeRows({ changes }: Cause, { all }: DiffViewOptions): Change
   });
   const keyOf = ({ owners, field, before, after, shared }: ChangeRow, index: number): string =>
     all ? `${index}` : [owners.split(' ')[0], field, before, after, shared].join('\n');
-  return groupBy(rows, keyOf).map((group) => ({ ...group[0], owners: andMore(group[0].owners, group.length) }));
+  return Array.from(groupBy(rows, keyOf).values(), (group) => ({
+    ...group[0],
+    owners: andMore(group[0].owners, group.length),
+  }));
 }
 
 /** The first `most` of `rows`, unless all are wanted, and a line that counts the rest. */

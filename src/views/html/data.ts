@@ -166,6 +166,8 @@ export interface Page {
   readonly name: string;
   readonly tone: Tone;
   readonly headline: string;
+  /** Stands in for the node's summary, where two nodes are compared. */
+  readonly sides?: readonly string[];
   readonly notes: readonly string[];
   readonly findings: readonly Finding[];
   readonly warnings: readonly Finding[];

@@ -1,5 +1,6 @@
 /** What the reader should see first. */
 import type { Warning } from '../../model/diagnostic.js';
+import { groupBy } from '../../model/group.js';
 import { printLocation } from '../../model/source.js';
 import { plural } from '../../model/units.js';
 import type { StepResult } from '../../node/step-result.js';
@@ -8,14 +9,12 @@ import { refusalLines, toneOf } from '../outcome.js';
 import { stepStory } from '../step.js';
 import { paletteFor } from '../text.js';
 import type { Finding, Step } from './data.js';
-import { groupBy } from './hardware.js';
 
 /** Pods that are refused for one reason share a finding, with the words for the first. */
 export function refusalFindings(pods: readonly PodVerdict[]): Finding[] {
   const refused = pods.filter(({ outcome }) => outcome !== 'admitted');
   const groups = groupBy(refused, ({ outcome, reason, message }) => `${outcome} ${reason ?? message}`);
-  return [...groups.values()].flatMap(([first, ...others]) => {
-    if (!first) return [];
+  return Array.from(groups.values(), ([first, ...others]) => {
     const who = others.length > 0 ? `${first.name} and ${plural(others.length, 'more pod')} are` : `${first.name} is`;
     return {
       tone: toneOf(first.outcome),

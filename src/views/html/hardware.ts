@@ -1,17 +1,7 @@
 /** A machine as boxes within boxes. */
+import { groupBy } from '../../model/group.js';
 import type { Core, Machine, NumaNode } from '../../model/machine.js';
 import type { Box } from './data.js';
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
 
 function caches(cores: readonly Core[]): Box[] {
   return Array.from(

@@ -1,22 +1,28 @@
 /** One file that needs nothing else: the page's style, its data and the script that draws it. */
+
+import type { DiffReport } from '../../questions/report/diff.js';
 import type { RenderReport } from '../../questions/report/render.js';
 import type { RunReport } from '../../questions/report/run.js';
 import type { SimulationReport } from '../../questions/report/simulate.js';
+import type { DiffViewOptions } from '../diff/rows.js';
 import { oneLine } from '../text.js';
 import type { Page } from './data.js';
+import { diffPage } from './diff.js';
 import { SCRIPT, STYLE } from './page.generated.js';
 import { renderPage } from './render.js';
 import { runPage } from './run.js';
 import { simulationPage } from './simulate.js';
 
-export type Report = RenderReport | RunReport | SimulationReport;
+export type Report = RenderReport | RunReport | DiffReport | SimulationReport;
 
-function pageOf(report: Report): Page {
+function pageOf(report: Report, options: DiffViewOptions): Page {
   switch (report.kind) {
     case 'render':
       return renderPage(report);
     case 'run':
       return runPage(report);
+    case 'diff':
+      return diffPage(report, options);
     case 'simulate':
       return simulationPage(report);
   }
@@ -29,8 +35,8 @@ const embedded = (pages: readonly Page[]): string =>
   JSON.stringify(pages, (_, value) => (typeof value === 'string' ? oneLine(value) : value)).replaceAll('<', '\\u003c');
 
 /** An HTML document. Given several reports, it has a menu of them. */
-export function formatReport(reports: Report | Iterable<Report>): string {
-  const pages = Array.from('kind' in reports ? [reports] : reports, pageOf);
+export function formatReport(reports: Report | Iterable<Report>, options: DiffViewOptions = {}): string {
+  const pages = Array.from('kind' in reports ? [reports] : reports, (report) => pageOf(report, options));
   const title = pages.length === 1 ? `${pages[0]?.headline}` : `${pages.length} reports`;
   const policy = [
     "default-src 'none'",

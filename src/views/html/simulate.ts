@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/group.js';
 import { plural } from '../../model/units.js';
 import type { SimulationEvent } from '../../node/simulation/events.js';
 import type { ContainerReport } from '../../node/simulation/report.js';
@@ -11,7 +12,6 @@ import { nameOf, printSeconds } from '../simulate/words.js';
 import { paletteFor } from '../text.js';
 import type { Finding, Page, Plot, PlotRow, Table } from './data.js';
 import { refusalFindings, warningFindings } from './findings.js';
-import { groupBy } from './hardware.js';
 import { historyOf } from './history.js';
 
 const SEVERITY: readonly Tone[] = ['bad', 'doubtful', 'good'];

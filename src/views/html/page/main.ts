@@ -42,13 +42,13 @@ function stageOf({ command }: Page, playback: Playback): HTMLElement {
 }
 
 function pageOf(page: Page): Child {
-  const { tone, headline, notes, findings, warnings, plots = [], tables = [], history } = page;
+  const { tone, headline, sides, notes, findings, warnings, plots = [], tables = [], history } = page;
   const playback = history && new Playback(history);
   playback?.seek(findings[0]?.frame ?? playback.last);
   const [facts, assumed] = [el('div', 'facts'), el('p', 'note')];
   playback?.follow(() => {
     const node = playback.latest('node');
-    fill(facts, node && nodeFacts(node));
+    fill(facts, sides?.map((side) => el('p', '', side)) ?? (node && nodeFacts(node)));
     fill(assumed, node?.assumptions.length ? `Assumed: ${node.assumptions.join('; ')}.` : '');
   });
   const stage = playback && stageOf(page, playback);

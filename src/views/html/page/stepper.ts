@@ -7,10 +7,11 @@ const TICK_PLACES = 200;
 
 export function sideSwitch(playback: Playback): HTMLElement {
   const sides = ['Before', 'After'].map((label, frame) => button('', label, () => playback.seek(frame)));
-  const summary = el('span', 'muted');
+  const summary = el('span', 'side muted');
   playback.follow(() => {
     for (const [frame, side] of sides.entries()) side.ariaPressed = `${frame === playback.index}`;
-    summary.textContent = playback.latest('node')?.summary ?? '';
+    const { summary: node, features = [] } = playback.latest('node') ?? {};
+    summary.textContent = [node, ...features.flatMap(({ name, on }) => (on ? name : []))].join(', ');
   });
   return el('div', { class: 'stepper', role: 'group', 'aria-label': 'Side' }, el('span', 'switch', sides), summary);
 }
