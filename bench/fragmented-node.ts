@@ -50,7 +50,7 @@ function requestsOf(dice: Dice): object {
     cpu: worth(NODE.cpus),
     memory: `${worth(NODE.memoryGi)}Gi`,
     'hugepages-1Gi': `${worth(NODE.hugepagesGi)}Gi`,
-    'example.com/gpu': dice.chance(45) ? 1 : worth(NODE.gpus),
+    'example.com/gpu': dice.chance(55) ? 1 : worth(NODE.gpus),
     'example.com/nic': worth(NODE.nics),
   };
 }

@@ -4,7 +4,7 @@ import { Slots, slotsAt } from '../arrays';
 import { joinHalves, MAX_NODES, sizeOf } from '../masks';
 import { beginCall, endWithMask, fail, PREFERRED, raise, spend, TOO_LARGE } from '../outcome';
 import { DISTANCE_INPUT } from './distances';
-import { beginRanking, best, offerMask } from './ranking';
+import { beginRanking, best, mayWin, offerMask } from './ranking';
 
 @unmanaged
 class Hint {
@@ -23,9 +23,8 @@ export const HINT_INPUT: usize = memory.data(HINT_INPUT_BYTES, 8);
 
 const MAX_MASKS: i32 = 1 << 16;
 const PAIRS_PER_STEP: i32 = 32;
-/** An open-addressed set of non-empty masks, each with a count. */
+/** An open-addressed set of non-empty masks. */
 const SET_MASKS: usize = memory.data(2 * MAX_MASKS * 8, 8);
-const SET_COUNTS: usize = memory.data(2 * MAX_MASKS * 4, 4);
 const REACHED: usize = memory.data(MAX_MASKS * 8, 8);
 
 let slotBits: i32 = 0;
@@ -48,52 +47,43 @@ function clearSet(expected: i64): void {
   setSize = 0;
 }
 
-/** Adds the mask with a count of 0 if it is new, and returns its slot. */
-function slotOf(mask: u64): i32 {
+function addToSet(mask: u64): void {
   const masks = slotsAt<u64>(SET_MASKS);
   let slot = i32((mask * 0x9e3779b97f4a7c15) >> u64(64 - slotBits));
   while (masks[slot] !== mask && masks[slot] !== 0) slot = (slot + 1) & ((1 << slotBits) - 1);
-  if (masks[slot] === mask) return slot;
-  if (setSize === MAX_MASKS) fail(TOO_LARGE);
-  else {
-    masks[slot] = mask;
-    slotsAt<i32>(SET_COUNTS)[slot] = 0;
-    setSize++;
-  }
-  return slot;
+  if (masks[slot] === mask) return;
+  if (setSize++ < MAX_MASKS) masks[slot] = mask;
+  else fail(TOO_LARGE);
 }
 
-function prefersAnyMask(start: i32, end: i32): bool {
-  for (let index = start; index < end; index++) if (hintAt(index).preferred && !hintAt(index).hasMask) return true;
-  return false;
-}
-
-function isPreferredMask(hint: Hint, nodes: u64, oneNode: bool): bool {
-  return hint.preferred && hint.hasMask && (hint.mask & nodes) !== 0 && (!oneNode || sizeOf(hint.mask) === 1);
-}
-
-/** A preferred result is a mask that every list prefers, by name or by preferring no affinity. */
-function offerPreferred(count: i32, nodes: u64, oneNode: bool): void {
-  const votes = slotsAt<i32>(SET_COUNTS);
-  let voters = 0;
-  let preferred = 0;
-  for (let index = 0; index < count; index++) preferred += i32(hintAt(index).preferred);
-  clearSet(preferred);
-  for (let start = 0, end = 0; start < count; start = end) {
-    end = endOfList(start);
-    if (prefersAnyMask(start, end)) continue;
-    for (let index = start; index < end; index++) {
-      if (!isPreferredMask(hintAt(index), nodes, oneNode)) continue;
-      const slot = slotOf(hintAt(index).mask);
-      if (votes[slot] === voters) votes[slot] = voters + 1;
-    }
-    voters++;
-  }
-  if (voters === 0) offerMask(nodes);
+/** Whether every list prefers the mask, by name or by preferring no affinity. */
+function isPreferredByAll(count: i32, mask: u64): bool {
+  let prefers = false;
   for (let index = 0; index < count; index++) {
     const hint = hintAt(index);
-    if (isPreferredMask(hint, nodes, oneNode) && votes[slotOf(hint.mask)] === voters) offerMask(hint.mask & nodes);
+    if (hint.preferred && (hint.mask === mask || !hint.hasMask)) prefers = true;
+    if (!hint.last) continue;
+    if (!prefers) return false;
+    prefers = false;
   }
+  return true;
+}
+
+/** A list that does not prefer no affinity names every candidate, so the lists after it need not be read for more. */
+function offerPreferred(count: i32, nodes: u64, oneNode: bool): void {
+  let prefersAny = false;
+  for (let index = 0; index < count; index++) {
+    const hint = hintAt(index);
+    if (hint.preferred && !hint.hasMask) prefersAny = true;
+    else if (hint.preferred && (!oneNode || sizeOf(hint.mask) === 1) && mayWin(hint.mask & nodes)) {
+      if (!spend(1 + count / PAIRS_PER_STEP)) return;
+      if (isPreferredByAll(count, hint.mask)) offerMask(hint.mask & nodes);
+    }
+    if (!hint.last) continue;
+    if (!prefersAny) return;
+    prefersAny = false;
+  }
+  offerMask(nodes);
 }
 
 /** The size of the widest of the lists' narrowest masks. */
@@ -120,7 +110,7 @@ function offerIntersections(count: i32, nodes: u64): void {
     for (let which = 0; which < reachedCount && spend(1 + (end - start) / PAIRS_PER_STEP); which++) {
       for (let index = start; index < end; index++) {
         const mask = reached[which] & hintAt(index).mask;
-        if (mask !== 0) slotOf(mask);
+        if (mask !== 0) addToSet(mask);
       }
     }
     reachedCount = 0;

@@ -26,10 +26,16 @@ export function sizeCanWin(size: i32): bool {
   return rankOf(size) <= bestRank;
 }
 
-/** The empty mask is ignored. */
-export function offerMask(mask: u64): void {
+/** What can be told without adding up distances. The empty mask never wins. */
+export function mayWin(mask: u64): bool {
   const rank = rankOf(sizeOf(mask));
-  if (mask === 0 || rank > bestRank || mask === best) return;
+  if (mask === 0 || rank > bestRank) return false;
+  return rank < bestRank || (distances === null ? mask < best : mask !== best);
+}
+
+export function offerMask(mask: u64): void {
+  if (!mayWin(mask)) return;
+  const rank = rankOf(sizeOf(mask));
   const table = distances;
   const sum: i64 = table === null ? 0 : distanceSum(table, mask);
   if (rank === bestRank && (sum > bestSum || (sum === bestSum && mask > best))) return;

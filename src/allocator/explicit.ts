@@ -3,11 +3,11 @@ import { MAX_NUMA_NODES } from '../model/cpuset.js';
 import { refuse } from '../model/diagnostic.js';
 import type { MergePolicy, Undecided } from './hints.js';
 import { unmeasuredNodes } from './tables.js';
-import { type Core, sharedCore } from './wasm.js';
+import { sharedCore } from './wasm.js';
 
 export interface TopologyHint {
-  /** NUMA node ids; `null` is no affinity. */
-  readonly nodes: readonly number[] | null;
+  /** Bit n is NUMA node n, and `null` is no affinity. Past node 52 it must be a bigint. */
+  readonly mask: number | bigint | null;
   readonly preferred: boolean;
 }
 
@@ -23,53 +23,67 @@ export interface HintMerge {
 
 export interface MergedHint extends TopologyHint {
   readonly outcome: 'merged';
+  readonly mask: bigint | null;
   /** The policy's verdict. */
   readonly admit: boolean;
 }
 
-/** A hint is three words: two of its mask, then one byte for each of these. See assembly/hints/explicit.ts. */
-const HINT_WORDS = 3;
-const HAS_MASK = 1;
-const PREFERRED = 1 << 8;
-const LAST_OF_LIST = 1 << 16;
 const MAX_DISTANCE = 2 ** 30;
 
-const NOTHING_FITS: readonly TopologyHint[] = [{ nodes: null, preferred: false }];
+const NOTHING_FITS: TopologyHint = { mask: null, preferred: false };
 
-function refuseNode(id: number): never {
-  return refuse(`${JSON.stringify(id)} is not a NUMA node id`, { remedy: 'Give whole numbers from 0 to 63.' });
-}
-
-function writeMask(words: Int32Array, at: number, ids: readonly number[]): void {
-  let low = 0;
-  let high = 0;
-  for (let index = 0; index < ids.length; index++) {
-    const id = ids[index] ?? -1;
-    if ((id & (MAX_NUMA_NODES - 1)) !== id) refuseNode(id);
-    if (id < 32) low |= 1 << id;
-    else high |= 1 << id;
+/** For a mask that is not a small integer. */
+function writeWideMask(words: Int32Array, at: number, mask: TopologyHint['mask']): void {
+  const bits = mask === null ? 2n ** 64n - 1n : Number.isSafeInteger(mask) ? BigInt(mask) : mask;
+  if (typeof bits !== 'bigint' || BigInt.asUintN(MAX_NUMA_NODES, bits) !== bits) {
+    refuse(`${mask} is not a mask of NUMA nodes`, {
+      remedy: 'Give a whole number in which bit n stands for node n: a bigint past node 52, and none past node 63.',
+    });
   }
-  words[at] = low;
-  words[at + 1] = high;
+  words[at] = Number(BigInt.asIntN(32, bits));
+  words[at + 1] = Number(bits >> 32n);
 }
 
-/** Returns the number of hints, of which only those that fit are written. */
+/**
+ * A hint is three words: two of its mask, then a byte for each flag (assembly/hints/explicit.ts). Returns the number of
+ * hints, or -1 if they do not fit.
+ */
 function writeLists(words: Int32Array, lists: HintMerge['lists']): number {
+  // Local, because a bundler turns a module's constants into variables, which this loop would have to load.
+  const HINT_WORDS = 3;
+  const HAS_MASK = 1;
+  const PREFERRED = 1 << 8;
+  const LAST_OF_LIST = 1 << 16;
   let count = 0;
-  for (const list of lists) {
-    if (list === null) continue;
-    const hints = list.length === 0 ? NOTHING_FITS : list;
-    const last = count + hints.length - 1;
-    for (const { nodes, preferred } of hints) {
-      const at = HINT_WORDS * count;
-      if (nodes === null) words.fill(-1, at, at + 2);
-      else writeMask(words, at, nodes);
+  for (let which = 0; which < lists.length; which++) {
+    const list = lists[which];
+    if (!list) continue;
+    const last = Math.max(0, list.length - 1);
+    for (let index = 0; index <= last; index++) {
+      const { mask, preferred } = list[index] ?? NOTHING_FITS;
+      const at = HINT_WORDS * count++;
+      if (typeof mask === 'number' && mask >>> 0 === mask) {
+        words[at] = mask;
+        words[at + 1] = 0;
+      } else writeWideMask(words, at, mask);
       words[at + 2] =
-        (nodes === null ? 0 : HAS_MASK) | (preferred ? PREFERRED : 0) | (count === last ? LAST_OF_LIST : 0);
-      count++;
+        (mask === null ? 0 : HAS_MASK) | (preferred ? PREFERRED : 0) | (index === last ? LAST_OF_LIST : 0);
     }
   }
-  return count;
+  return HINT_WORDS * count <= words.length ? count : -1;
+}
+
+/** The low or the high 32 bits of the nodes' mask. */
+function halfOfMask(ids: readonly number[], half: 0 | 1): number {
+  let bits = 0;
+  for (let index = 0; index < ids.length; index++) {
+    const id = ids[index] ?? -1;
+    if ((id & (MAX_NUMA_NODES - 1)) !== id) {
+      refuse(`${JSON.stringify(id)} is not a NUMA node id`, { remedy: 'Give whole numbers from 0 to 63.' });
+    }
+    if (id >> 5 === half) bits |= 1 << id;
+  }
+  return bits;
 }
 
 function writeDistances(words: Int32Array, nodes: readonly number[], rows: readonly (readonly number[])[]): void {
@@ -84,54 +98,44 @@ function writeDistances(words: Int32Array, nodes: readonly number[], rows: reado
   }
 }
 
-function readIds(core: Core): number[] {
-  const ids: number[] = [];
-  for (let half = 0; half < 2; half++) {
-    for (let rest = core.maskOutput[half] ?? 0; rest !== 0; rest &= rest - 1) {
-      ids.push(32 * half + 31 - Math.clz32(rest & -rest));
-    }
-  }
-  return ids;
-}
-
 /** Upstream reads a row of distances by node id, and past its end if it compares a mask with such a node. */
 function readsPastDistances({ nodes, lists }: HintMerge, distances: NonNullable<HintMerge['distances']>): boolean {
   if (nodes.every((id) => id < nodes.length)) return false;
   const mayHold = (list: readonly TopologyHint[] | null, id: number): boolean =>
-    !list?.length || list.some((hint) => hint.nodes?.includes(id) ?? true);
+    !list?.length || list.some(({ mask }) => mask === null || (BigInt(mask) >> BigInt(id)) & 1n);
   const unmeasured = unmeasuredNodes(nodes, distances).list();
   return (
     lists.some((list) => (list?.length ?? 0) > 1) && unmeasured.some((id) => lists.every((list) => mayHold(list, id)))
   );
 }
 
+function refusePolicy(policy: unknown): never {
+  return refuse(`unknown topology manager policy ${JSON.stringify(policy)}`, {
+    remedy: 'The policies are none, best-effort, restricted and single-numa-node.',
+  });
+}
+
 /** The hint that the topology manager picks from these lists, and whether the policy admits it. */
 export function mergeTopologyHints(merge: HintMerge): MergedHint | Undecided {
   const { policy, nodes, distances, lists } = merge;
-  if (policy === 'none') return { outcome: 'merged', nodes: null, preferred: false, admit: true };
+  if (policy === 'none') return { outcome: 'merged', mask: null, preferred: false, admit: true };
   const oneNode = policy === 'single-numa-node';
-  if (!oneNode && policy !== 'restricted' && policy !== 'best-effort') {
-    refuse(`unknown topology manager policy ${JSON.stringify(policy)}`, {
-      remedy: 'The policies are none, best-effort, restricted and single-numa-node.',
-    });
-  }
+  if (!oneNode && policy !== 'restricted' && policy !== 'best-effort') refusePolicy(policy);
   if (nodes.length === 0) refuse('a merge needs at least one NUMA node', { remedy: "Give the machine's node ids." });
+  const low = halfOfMask(nodes, 0);
+  const high = halfOfMask(nodes, 1);
   const core = sharedCore();
-  const { codes, maskOutput } = core;
-  writeMask(maskOutput, 0, nodes);
-  const low = maskOutput[0] ?? 0;
-  const high = maskOutput[1] ?? 0;
-  const count = writeLists(core.hintInput, lists);
-  if (HINT_WORDS * count > core.hintInput.length) return core.undecided(codes.TOO_LARGE);
+  const { codes, maskOutput, hintInput } = core;
+  const count = writeLists(hintInput, lists);
+  if (count < 0) return core.undecided(codes.TOO_LARGE);
   const closest = distances !== undefined && !oneNode;
   if (closest) {
     writeDistances(core.distanceInput, nodes, distances);
     if (readsPastDistances(merge, distances)) return core.undecided(codes.CRASHES);
   }
-  const result = core.calls.mergeExplicit(count, low, high, oneNode, closest);
+  const result = core.calls.mergeExplicit(count, low, high, oneNode ? 1 : 0, closest ? 1 : 0);
   if ((result & codes.STATUS_BITS) !== codes.DONE) return core.undecided(result);
   const preferred = (result & codes.PREFERRED) !== 0;
-  const isEveryNode = maskOutput[0] === low && maskOutput[1] === high;
-  const admit = preferred || policy === 'best-effort';
-  return { outcome: 'merged', nodes: oneNode && isEveryNode ? null : readIds(core), preferred, admit };
+  const mask = oneNode && maskOutput[0] === low && maskOutput[1] === high ? null : core.readMask();
+  return { outcome: 'merged', mask, preferred, admit: preferred || policy === 'best-effort' };
 }

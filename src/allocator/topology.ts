@@ -106,11 +106,14 @@ export class Topology {
 
   /** Every thread of every core that holds one of these CPUs. */
   withSiblings(cpus: CpuSet): CpuSet {
-    return CpuSet.of(cpus.list().flatMap((cpu) => this.coreByCpu[cpu]?.cpus ?? []));
+    const ids: number[] = [];
+    for (const cpu of cpus.list()) for (const sibling of this.coreByCpu[cpu]?.cpus ?? []) ids.push(sibling);
+    return CpuSet.of(ids);
   }
 }
 
-function unionOver(nodes: CpuSet, cpusByNode: readonly CpuSet[]): CpuSet {
+/** The union of the sets of these NUMA nodes, from a table by node id. */
+export function unionOver(nodes: CpuSet, cpusByNode: readonly CpuSet[]): CpuSet {
   let cpus = CpuSet.EMPTY;
   for (let index = 0; index < nodes.words.length; index++) {
     for (let rest = nodes.words[index] ?? 0; rest !== 0; rest &= rest - 1) {

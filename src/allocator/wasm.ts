@@ -34,7 +34,7 @@ interface Calls {
   mergeLists(oneNode: boolean, settles: boolean, preferClosest: boolean): number;
   bestOwnHint(low: number, high: number): number;
   summarise(): number;
-  mergeExplicit(count: number, low: number, high: number, oneNode: boolean, preferClosest: boolean): number;
+  mergeExplicit(count: number, low: number, high: number, oneNode: 0 | 1, preferClosest: 0 | 1): number;
 }
 
 const CODES = [
@@ -78,6 +78,7 @@ export class Core {
   readonly hintInput: Int32Array;
   readonly distanceInput: Int32Array;
   readonly maskOutput: Int32Array;
+  private readonly wholeMaskOutput: BigUint64Array;
   private readonly cpuOutput: Int32Array;
   private readonly valueOutput: Int32Array;
   private readonly machine: Int32Array;
@@ -102,6 +103,7 @@ export class Core {
     this.hintInput = ints('HINT_INPUT', constant('HINT_INPUT_BYTES') / 4);
     this.distanceInput = ints('DISTANCE_INPUT', MAX_NUMA_NODES * MAX_NUMA_NODES);
     this.maskOutput = ints('MASK_OUTPUT', 2);
+    this.wholeMaskOutput = new BigUint64Array(buffer, constant('MASK_OUTPUT'), 1);
     this.cpuOutput = ints('CPU_OUTPUT', cpuSetWords);
     this.valueOutput = ints('VALUE_OUTPUT', 1);
     this.machine = ints('MACHINE', constant('MACHINE_BYTES') / 4);
@@ -140,6 +142,10 @@ export class Core {
     const high = this.maskOutput[1] ?? 0;
     if (high !== 0) return CpuSet.fromWords([low, high]);
     return ((low & (low - 1)) === 0 && this.singleNodes[31 - Math.clz32(low)]) || CpuSet.fromWords([low]);
+  }
+
+  readMask(): bigint {
+    return this.wholeMaskOutput[0] ?? 0n;
   }
 
   readValue(): number {

@@ -21,7 +21,6 @@ const mask = z
       .nonnegative()
       .lt(2n ** 64n),
   ])
-  .transform(BigInt)
   .nullable();
 const hints = z.array(z.tuple([mask, z.boolean()])).nullable();
 

@@ -31,6 +31,7 @@ test('operations agree with arrays of ids', () => {
     expect(left.union(right)).toEqual(CpuSet.of([...a, ...b]));
     expect(left.intersection(right).list()).toEqual(common);
     expect(left.difference(right)).toEqual(CpuSet.of(a.filter((id) => !b.includes(id))));
+    expect(left.countShared(right)).toBe(common.length);
     expect(left.intersects(right)).toBe(common.length > 0);
     expect(left.isSubsetOf(right)).toBe(common.length === a.length);
     expect(CpuSet.parse(`${left}`).equals(left)).toBe(true);

@@ -64,7 +64,7 @@ export class CpuSet {
 
   get size(): number {
     let count = 0;
-    for (const word of this.words) count += countBits(word);
+    for (let i = 0; i < this.words.length; i++) count += countBits(this.words[i] ?? 0);
     return count;
   }
 
@@ -86,46 +86,70 @@ export class CpuSet {
   }
 
   union(other: CpuSet): CpuSet {
-    const [long, short] = this.words.length < other.words.length ? [other, this] : [this, other];
-    if (short.isEmpty) return long;
-    const words = long.words.slice();
-    for (let i = 0; i < short.words.length; i++) words[i] = (words[i] ?? 0) | (short.words[i] ?? 0);
+    if (this.words.length < other.words.length) return other.union(this);
+    if (other.isEmpty) return this;
+    const words = this.words.slice();
+    for (let i = 0; i < other.words.length; i++) words[i] = (words[i] ?? 0) | (other.words[i] ?? 0);
     return new CpuSet(words);
   }
 
   intersection(other: CpuSet): CpuSet {
-    const words = this.words.slice(0, other.words.length);
-    for (let i = 0; i < words.length; i++) words[i] = (words[i] ?? 0) & (other.words[i] ?? 0);
-    return CpuSet.fromWords(words);
+    const length = this.lastSharedWord(other) + 1;
+    if (length === 0) return CpuSet.EMPTY;
+    const words = this.words.slice(0, length);
+    for (let i = 0; i < length; i++) words[i] = (words[i] ?? 0) & (other.words[i] ?? 0);
+    return new CpuSet(words);
   }
 
   difference(other: CpuSet): CpuSet {
-    if (other.isEmpty) return this;
+    const last = this.lastSharedWord(other);
+    if (last < 0) return this;
     const words = this.words.slice();
-    const shared = Math.min(words.length, other.words.length);
-    for (let i = 0; i < shared; i++) words[i] = (words[i] ?? 0) & ~(other.words[i] ?? 0);
+    for (let i = 0; i <= last; i++) words[i] = (words[i] ?? 0) & ~(other.words[i] ?? 0);
     return CpuSet.fromWords(words);
   }
 
+  /** The size of the intersection, without making it. */
+  countShared(other: CpuSet): number {
+    const length = Math.min(this.words.length, other.words.length);
+    let count = 0;
+    for (let i = 0; i < length; i++) {
+      const shared = (this.words[i] ?? 0) & (other.words[i] ?? 0);
+      if (shared !== 0) count += countBits(shared);
+    }
+    return count;
+  }
+
   intersects(other: CpuSet): boolean {
-    return this.words.some((word, i) => (word & (other.words[i] ?? 0)) !== 0);
+    return this.lastSharedWord(other) >= 0;
   }
 
   isSubsetOf(other: CpuSet): boolean {
-    return this.words.every((word, i) => (word & ~(other.words[i] ?? 0)) === 0);
+    if (this.words.length > other.words.length) return false;
+    for (let i = 0; i < this.words.length; i++) if (((this.words[i] ?? 0) & ~(other.words[i] ?? 0)) !== 0) return false;
+    return true;
   }
 
   equals(other: CpuSet): boolean {
-    return this.words.length === other.words.length && this.words.every((word, i) => word === other.words[i]);
+    return this.isSubsetOf(other) && other.isSubsetOf(this);
   }
 
   /** The ids in ascending order. */
   list(): number[] {
     const ids: number[] = [];
-    for (const [index, word] of this.words.entries()) {
-      for (let rest = word; rest !== 0; rest &= rest - 1) ids.push(32 * index + 31 - Math.clz32(rest & -rest));
+    for (let index = 0; index < this.words.length; index++) {
+      for (let rest = this.words[index] ?? 0; rest !== 0; rest &= rest - 1) {
+        ids.push(32 * index + 31 - Math.clz32(rest & -rest));
+      }
     }
     return ids;
+  }
+
+  /** -1 if the sets have nothing in common. */
+  private lastSharedWord(other: CpuSet): number {
+    let index = Math.min(this.words.length, other.words.length) - 1;
+    while (index >= 0 && ((this.words[index] ?? 0) & (other.words[index] ?? 0)) === 0) index--;
+    return index;
   }
 
   /** Canonical: ascending, with runs of two or more as ranges. Equal sets give equal text. */

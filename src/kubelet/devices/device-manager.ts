@@ -7,7 +7,7 @@ import { devicesAssignedLate, randomDevices, unknownDevice } from '../managers/d
 import type { ContainerDemand } from '../managers/demand.js';
 import { PodTable } from '../managers/pod-table.js';
 import { quoted } from '../managers/policy-options.js';
-import { type DeviceResource, devicesIn, devicesOn, type Inventory } from './inventory.js';
+import { type DeviceResource, devicesIn, devicesOn, type Inventory, isMixed } from './inventory.js';
 
 export interface DeviceRecord {
   readonly container: string;
@@ -22,11 +22,11 @@ function firstOf(set: CpuSet, count: number): CpuSet {
 }
 
 function describe(resource: DeviceResource, count: number, free: CpuSet, reusable: CpuSet): Offer {
-  const groups = resource.localities.map(({ nodes, members }) => ({
+  const groups = resource.localities.map(({ nodes, members, total }) => ({
     nodes,
-    total: members.size,
-    free: members.intersection(free).size,
-    reusable: members.intersection(reusable).size,
+    total,
+    free: members.countShared(free),
+    reusable: reusable.isEmpty ? 0 : members.countShared(reusable),
   }));
   return { resource: resource.name, kind: 'devices', count, universe: resource.universe, groups };
 }
@@ -35,7 +35,7 @@ function describe(resource: DeviceResource, count: number, free: CpuSet, reusabl
 function tiersOf(resource: DeviceResource, free: CpuSet, reusable: CpuSet, { nodes }: Hint): CpuSet[] {
   if (!nodes) return [reusable, free];
   const near = free.intersection(devicesOn(resource, nodes));
-  const located = free.intersection(devicesOn(resource));
+  const located = free.intersection(resource.located);
   return [reusable, near, located.difference(near), free.difference(located)];
 }
 
@@ -202,8 +202,7 @@ export class DeviceManager implements Provider {
       const missing = wanted - chosen.size;
       if (missing === 0) break;
       // Upstream picks within a tier at random. That matters only where the tier's devices differ in locality.
-      const isMixed = resource.localities.some(({ members }) => members.intersects(tier) && !tier.isSubsetOf(members));
-      if (tier.size > missing && isMixed) notes.push(() => randomDevices(pod, name));
+      if (tier.size > missing && isMixed(resource, tier)) notes.push(() => randomDevices(pod, name));
       chosen = chosen.union(firstOf(tier, missing));
     }
     if (wanted > 0) this.record(pod.uid, { container: container.name, resource, held: chosen });

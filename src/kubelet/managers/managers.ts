@@ -16,7 +16,7 @@ import { readMemorySettings, reservedMemoryProblems } from '../memory/settings.j
 import { readTopologySettings, topologyProblems } from '../topology/settings.js';
 import { TopologyManager } from '../topology/topology-manager.js';
 import type { ManagersSetup } from './contract.js';
-import { type Counts, NO_COUNTS } from './counts.js';
+import { type Counts, countsFrom } from './counts.js';
 import { PodTable } from './pod-table.js';
 
 /** A manager that has nothing to do, under policy `none` or without devices, is absent. */
@@ -42,7 +42,7 @@ export interface Started {
 }
 
 export function forkManagers({ topology, devices, cpu, memory, counts }: Managers): Managers {
-  return { topology, devices: devices?.fork(), cpu: cpu?.fork(), memory: memory?.fork(), counts: { ...counts } };
+  return { topology, devices: devices?.fork(), cpu: cpu?.fork(), memory: memory?.fork(), counts: countsFrom(counts) };
 }
 
 /** The managers' part of the kubelet's validation, which reports all faults together and precedes every other check. */
@@ -73,7 +73,7 @@ export function startManagers({ machine, config, devices, reserved }: ManagersSe
       memory:
         memorySettings &&
         new MemoryManager(memorySettings, memoryState ?? { books: emptyBooks(memorySettings), pods: PodTable.of() }),
-      counts: { ...NO_COUNTS },
+      counts: countsFrom(),
     },
     cpuFile: saved.cpu && { state: cpuState, file: saved.cpu },
     memoryFile: saved.memory && { state: memoryState, file: saved.memory },

@@ -5,10 +5,10 @@ import { Topology } from '../../allocator/topology.js';
 import { ApiServer } from '../../api/server.js';
 import type { RecordedMerge, RecordedSelection, RecordedStep, RecordedWork } from '../../input/bench-files.js';
 import type { Scenario } from '../../input/scenario.js';
+import { isMap } from '../../input/text/values.js';
 import { CPU_OPTIONS } from '../../kubelet/cpu/settings.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import type { ManagersVerdict, ResourceManagers } from '../../kubelet/managers/resource-managers.js';
-import { MAX_NUMA_NODES } from '../../model/cpuset.js';
 import { InputError, refuse } from '../../model/diagnostic.js';
 import { DEFAULT_MINOR, RELEASES } from '../../model/releases.js';
 import { podKey, type StoredPod } from '../../pod/pod.js';
@@ -21,34 +21,28 @@ export interface Prepared {
   readonly wrong: string | undefined;
 }
 
-/** JSON with sorted keys, so that equal values give equal text. */
-const canonical = (value: unknown): string =>
-  JSON.stringify(value ?? null, (_, part) =>
-    part && typeof part === 'object' && !Array.isArray(part)
-      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : typeof part === 'bigint'
-        ? Number(part)
-        : part,
-  );
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value === 'bigint') return `${value}`;
+  return isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}
+
+/** Equal values give equal text. */
+const canonical = (value: unknown): string => JSON.stringify(value ?? null, withSortedKeys);
 
 function difference(what: string, got: unknown, wanted: unknown): string | undefined {
   const [ours, theirs] = [canonical(got), canonical(wanted)];
   return ours === theirs ? undefined : `${what} is ${ours}, but upstream's is ${theirs}`;
 }
 
-function idsOf(mask: bigint | null): number[] | null {
-  if (mask === null) return null;
-  return Array.from({ length: MAX_NUMA_NODES }, (_, id) => id).filter((id) => (mask >> BigInt(id)) & 1n);
-}
-
 function prepareMerge({ input, expect }: RecordedMerge): Prepared {
   const lists = input.providers
     .flatMap((provider) => Object.values(provider ?? {}))
-    .map((list) => list?.map(([mask, preferred]) => ({ nodes: idsOf(mask), preferred })) ?? null);
+    .map((list) => list?.map(([mask, preferred]) => ({ mask, preferred })) ?? null);
   const distances = input.preferClosest ? (input.distances ?? []) : undefined;
   const merge = { policy: input.policy, nodes: input.nodes, distances, lists };
   const run = (): unknown => mergeTopologyHints(merge);
-  const wanted = { outcome: 'merged', nodes: idsOf(expect.mask), preferred: expect.preferred, admit: expect.admit };
+  const mask = expect.mask === null ? null : BigInt(expect.mask);
+  const wanted = { outcome: 'merged', mask, preferred: expect.preferred, admit: expect.admit };
   return { run, wrong: difference('the hint', run(), wanted) };
 }
 

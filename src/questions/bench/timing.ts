@@ -18,21 +18,25 @@ export interface Timings {
 }
 
 /** Long enough to dwarf a reading of the clock, and to include its share of garbage collection. */
-const BATCH_NS = 4e6;
+const BATCH_NS = 2e6;
 const MAX_BATCH = 2 ** 20;
-const SAMPLES = 8;
-/** Every operation has its turn in each round, so none runs on code that the JIT compiled for it alone. */
-const ROUNDS = 3;
+const SAMPLES = 2;
+/**
+ * Every operation has its turn in each round, so none runs on code that the JIT compiled for it alone, and a busy
+ * spell of the machine cannot spoil all the samples of one.
+ */
+const ROUNDS = 20;
 
 function repeat({ run }: Operation, times: number): void {
   for (let done = 0; done < times; done++) run();
 }
 
-function batchSize(operation: Operation, clock: Clock): number {
-  for (let size = 1; ; size *= 2) {
+/** Also warms the caches that the other operations have used since. */
+function batchSize(operation: Operation, least: number, clock: Clock): number {
+  for (let size = least; ; size *= 2) {
     const before = clock();
     repeat(operation, size);
-    if (clock() - before >= BATCH_NS || size === MAX_BATCH) return size;
+    if (clock() - before >= BATCH_NS || size >= MAX_BATCH) return size;
   }
 }
 
@@ -42,21 +46,23 @@ export async function timeOperations(
   { clock, onProgress }: Stopwatch,
 ): Promise<Timings> {
   const { Bench } = await import('tinybench');
+  const calibrationBefore = calibrate(clock);
   const nanoseconds = new Map<Operation, number>();
-  let calibrationNs = Number.POSITIVE_INFINITY;
+  const sizes = new Map<Operation, number>();
   for (let round = 1; round <= ROUNDS; round++) {
-    calibrationNs = Math.min(calibrationNs, calibrate(clock));
     for (const operation of operations) {
       onProgress?.(`round ${round} of ${ROUNDS}: ${operation.name}`);
-      const size = batchSize(operation, clock);
+      const size = batchSize(operation, sizes.get(operation) ?? 1, clock);
       const bench = new Bench({ now: () => clock() / 1e6, iterations: SAMPLES, time: 0, warmup: false, throws: true });
       const [task] = bench.add(operation.name, () => repeat(operation, size), { async: false }).runSync();
       if (task?.result.state !== 'completed') throw new Error(`the timing of ${operation.name} did not complete`);
       const each = (task.result.latency.min * 1e6) / size;
-      nanoseconds.set(operation, Math.min(each, nanoseconds.get(operation) ?? each));
+      sizes.set(operation, size);
+      // A clock with a coarse tick can miss a whole batch.
+      if (each > 0) nanoseconds.set(operation, Math.min(each, nanoseconds.get(operation) ?? each));
     }
   }
-  return { calibrationNs, nanoseconds };
+  return { calibrationNs: Math.min(calibrationBefore, calibrate(clock)), nanoseconds };
 }
 
 export const geometricMean = (values: readonly number[]): number =>

@@ -24,7 +24,7 @@ export interface Quality {
   readonly pinned: number;
   /** Of the pinned pods, from 0 to 1; `null` if there are none. */
   readonly alignedShare: number | null;
-  /** Held by a pod that does not use them, or left free although a pod that needed no more was rejected. */
+  /** Held by a pod that does not use them, or left free although the managers rejected a pod that needed no more. */
   readonly strandedCpus: number;
   /** Why no pod qualifies for exclusive CPUs, if none does. */
   readonly unpinned?: string;
@@ -48,7 +48,8 @@ interface Arrival {
   readonly pod: StoredPod;
   /** The managers as the pod found them. */
   readonly before: ResourceManagers;
-  readonly admitted: boolean;
+  /** The resource managers turned it away. */
+  readonly refused: boolean;
   readonly exclusiveCpus: number;
   readonly alignments: readonly Alignment[];
 }
@@ -86,7 +87,7 @@ function arrive(kubelet: Kubelet, pod: StoredPod, warnings: Warning[]): Arrival 
   return {
     pod,
     before,
-    admitted: admission.outcome === 'admitted',
+    refused: rejected !== undefined,
     exclusiveCpus: Math.max(cpus, ...containers.map((container) => container.cpus)),
     alignments: rejected ?? kubelet.managers.alignmentsOf(pod),
   };
@@ -117,12 +118,14 @@ function alignmentOfPods(spec: NodeSpec, { pods }: Occupancy): boolean[] {
   });
 }
 
-function strandedCpus(occupancy: Occupancy, arrivals: readonly Arrival[]): number {
+function strandedCpus({ setup, active }: Kubelet, occupancy: Occupancy, arrivals: readonly Arrival[]): number {
   if (!occupancy.pinsCpus) return 0;
   const wasted = occupancy.pods.reduce((sum, pod) => sum + pod.wastedCpus.size, occupancy.leakedCpus.size);
-  const free = occupancy.nodes.reduce((sum, node) => sum + node.freeCpus.size, 0);
-  const wouldFit = ({ admitted, exclusiveCpus }: Arrival): boolean =>
-    !admitted && exclusiveCpus > 0 && exclusiveCpus <= free;
+  const unpinned = occupancy.nodes.reduce((sum, node) => sum + node.freeCpus.size, 0);
+  const unrequested = (setup.resources.budgets.cpu.base.value - active.usedOf('cpu')) / 1000n;
+  const free = Math.min(unpinned, Number(unrequested));
+  const wouldFit = ({ refused, exclusiveCpus }: Arrival): boolean =>
+    refused && exclusiveCpus > 0 && exclusiveCpus <= free;
   return wasted + (arrivals.some(wouldFit) ? free : 0);
 }
 
@@ -142,7 +145,7 @@ function qualityOf(kubelet: Kubelet, { spec, pods }: Setup, arrivals: readonly A
     admitted: kubelet.pods().length,
     pinned: aligned.length,
     alignedShare: aligned.length === 0 ? null : aligned.filter(Boolean).length / aligned.length,
-    strandedCpus: strandedCpus(occupancy, arrivals),
+    strandedCpus: strandedCpus(kubelet, occupancy, arrivals),
     ...(!qualifies && { unpinned: whyUnpinned(kubelet, arrivals) }),
   };
 }
