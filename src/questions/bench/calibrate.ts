@@ -1,7 +1,7 @@
 /** Nanoseconds since any fixed moment. */
 export type Clock = () => number;
 
-const ROUNDS = 6;
+export const CALIBRATION_ROUNDS = 6;
 
 /** Upstream's times are recorded as multiples of this very loop, so it must not change. */
 function loop(): number {
@@ -15,9 +15,9 @@ function loop(): number {
 }
 
 /** The unit that makes times comparable between machines: nanoseconds for ten million xorshift rounds. */
-export function calibrate(clock: Clock): number {
+export function calibrate(clock: Clock, rounds: number = CALIBRATION_ROUNDS): number {
   let least = Number.POSITIVE_INFINITY;
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     const before = clock();
     if (loop() === 0) throw new Error('xorshift cannot reach zero');
     least = Math.min(least, clock() - before);

@@ -1,4 +1,4 @@
-import { type Clock, calibrate } from './calibrate.js';
+import { CALIBRATION_ROUNDS, type Clock, calibrate } from './calibrate.js';
 
 export interface Operation {
   /** For progress. */
@@ -46,7 +46,7 @@ export async function timeOperations(
   { clock, onProgress }: Stopwatch,
 ): Promise<Timings> {
   const { Bench } = await import('tinybench');
-  const calibrationBefore = calibrate(clock);
+  const calibrationBefore = calibrate(clock, CALIBRATION_ROUNDS / 2);
   const nanoseconds = new Map<Operation, number>();
   const sizes = new Map<Operation, number>();
   for (let round = 1; round <= ROUNDS; round++) {
@@ -62,7 +62,7 @@ export async function timeOperations(
       if (each > 0) nanoseconds.set(operation, Math.min(each, nanoseconds.get(operation) ?? each));
     }
   }
-  return { calibrationNs: Math.min(calibrationBefore, calibrate(clock)), nanoseconds };
+  return { calibrationNs: Math.min(calibrationBefore, calibrate(clock, CALIBRATION_ROUNDS / 2)), nanoseconds };
 }
 
 export const geometricMean = (values: readonly number[]): number =>
