@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client, credentials, type MethodDefinition, type ServiceDefinition, status } from '@grpc/grpc-js';
-import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { BIN, ENV } from '../cli/testing/cgplan.js';
 import { type EndpointsOptions, endpoints } from '../index.js';
 import { manifestOf, nodeRecordings, pod, SMALL_MACHINE } from '../questions/testing/ask.js';
@@ -110,9 +110,11 @@ describe('the PodResources API', () => {
     const admits = rateLimiter();
     expect(Array.from({ length: 12 }, () => admits(1000)).filter(Boolean)).toHaveLength(10);
     expect([admits(1010), admits(1010)]).toEqual([true, false]);
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(1000);
+    cleanups.push(() => clock.mockRestore());
     for (const rateLimit of [true, false]) {
       const { call, close } = await started(MIXED, { rateLimit });
-      const calls = await Promise.allSettled(Array.from({ length: 200 }, () => call('List')));
+      const calls = await Promise.allSettled(Array.from({ length: 11 }, () => call('List')));
       const codes = new Set(calls.flatMap((result) => (result.status === 'rejected' ? result.reason.code : [])));
       expect([...codes]).toEqual(rateLimit ? [status.RESOURCE_EXHAUSTED] : []);
       await close();

@@ -6,6 +6,7 @@ import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { cgplan } from '../../cli/testing/cgplan.js';
 import { check, formatCheck, formatRendering, initFixture, render } from '../../index.js';
 import { manifestOf, pod, SMALL_MACHINE } from '../testing/ask.js';
+import { layoutOf, podsOf, recording, withCapture } from '../verify/testing/root.js';
 
 let root: string;
 beforeEach(() => {
@@ -173,6 +174,7 @@ describe('a fixture', () => {
     [{ node: { ...NODE, runtime: 'runc' } }, /pin the runtime's version/],
     [{ node: { ...NODE, machine: null } }, /pin the machine/],
     [{ node: { ...NODE, set: null } }, /pin the cgroup driver/],
+    [{ manifests: [] }, /names no manifests/],
     [{ golden: false }, /checks nothing/],
     [{ golden: { pods: 'x' } }, /no pod matches/],
     [{ assert: [{ pod: 'web', files: {} }] }, /claims nothing/],
@@ -210,6 +212,19 @@ describe('init', () => {
     expect(read('f/cgplan.golden')).toBe(formatRendering(render(options), { format: 'flat' }));
     expect(run().ok).toBe(true);
     expect(() => initFixture({ ...options, folder: at('f') })).toThrow(/exists already/);
+  });
+
+  it("starts from a real node's capture, which is also its machine", () => {
+    const recorded = recording('static-managers-1.36');
+    write('pods.json', JSON.stringify({ kind: 'List', items: podsOf(recorded) }));
+    withCapture(layoutOf(recorded), (capture) => {
+      const options = { state: [capture, at('pods.json')], manifests: [manifestOf([web()])] };
+      initFixture({ ...options, folder: at('f') });
+      expect(read('f/cgplan.yaml')).not.toContain('machine:');
+      expect(read('f/cgplan.golden')).toContain('container:default/after/app cpuset.cpus');
+      expect(read('f/cgplan.golden')).toBe(formatRendering(render(options), { format: 'flat' }));
+      expect(run().ok).toBe(true);
+    });
   });
 
   it('writes nothing unless the fixture renders', () => {

@@ -70,7 +70,7 @@ export function judgeFixture(fixture: Fixture): Judged {
   const { stated, document } = fixture;
   const manifests = readManifests(fixture.manifests);
   const setup = placedAt(documentAt(document, 'select').source, () =>
-    setupOf(fixture.node, manifests, stated.select ?? {}),
+    setupOf(fixture.node, manifests, stated.select ?? {}, fixture.state),
   );
   const scene = sceneOf(fixture, setup);
   const assertions = (stated.assert ?? []).flatMap((assertion, index) => {

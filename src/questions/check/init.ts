@@ -5,6 +5,7 @@ import { FIXTURE_VERSION } from '../../input/fixture/fixture.js';
 import { isPreset } from '../../input/kubelet/presets.js';
 import { DEFAULT_PRESET } from '../../input/machine/presets.js';
 import { readNodeSpec } from '../../input/node-spec.js';
+import { readLiveState } from '../../input/state/read.js';
 import { FIXTURE_FILE, loadText } from '../../input/text/load.js';
 import { refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files, Input } from '../../model/files.js';
@@ -14,7 +15,7 @@ import type { RenderOptions } from '../render.js';
 import { type CheckReport, checkFixture, type SaveGolden } from './check.js';
 
 export interface InitOptions extends RenderOptions {
-  /** Made if need be. With no `manifests`, those in it are the fixture's. */
+  /** Made if need be. With neither `manifests` nor `state`, the manifests in it are the fixture's. */
   readonly folder: string;
 }
 
@@ -24,11 +25,14 @@ const FLEETING = /^(-|\/dev\/.*|\/proc\/.*)$/;
 /** The files of the new fixture. They stay in memory, over the real ones, until it is known to render. */
 class NewFiles implements Files {
   readonly texts = new Map<string, string>();
+  readonly gunzip: Files['gunzip'];
 
   constructor(
     private readonly folder: string,
     private readonly real: Files,
-  ) {}
+  ) {
+    this.gunzip = real.gunzip;
+  }
 
   kind = (path: string): ReturnType<Files['kind']> => (this.texts.has(path) ? 'file' : this.real.kind(path));
   list = (path: string): string[] => this.real.list(path);
@@ -81,21 +85,30 @@ function devicesOf(flags: readonly string[]): Record<string, unknown> | undefine
 }
 
 function nodeSectionOf(options: InitOptions, files: NewFiles): Record<string, unknown> | undefined {
-  const machine = files.keep(options.machine?.length ? options.machine : [DEFAULT_PRESET], 'machine', '.txt');
+  if (options.state?.some((input) => typeof input === 'string' && FLEETING.test(input))) {
+    refuse("a fixture's state cannot come from a pipe", { remedy: 'Save it to a file first.' });
+  }
+  const state = files.keep(options.state, 'state', '.txt');
+  const capture = readLiveState(state, files)?.capture;
+  const machine = files.keep(
+    options.machine?.length || capture ? options.machine : [DEFAULT_PRESET],
+    'machine',
+    '.txt',
+  );
   const kubelet = files.keep(options.kubelet, 'kubelet', '.txt');
   if (machine.includes('local')) {
     refuse('a fixture cannot depend on the computer that checks it', {
       remedy: 'Save the machine first: cgplan machine local -o json > machine.json',
     });
   }
-  const { kubelet: settings, release, runtime } = readNodeSpec({ ...options, machine, kubelet }, files);
+  const { kubelet: settings, release, runtime } = readNodeSpec({ ...options, machine, kubelet }, files, capture);
   // Gates are written as they were understood, since --set takes no `1` for true.
   const gates = [...(settings.fields.featureGates ?? [])].filter(([gate]) => {
     const source = settings.sources.get(`featureGates.${gate}`);
     return source?.kind === 'flag' && source.flag.startsWith('--feature-gates');
   });
   return stated({
-    kubernetes: options.kubernetes ?? release.minor,
+    kubernetes: options.kubernetes ?? capture?.kubernetes ?? release.minor,
     runtime: printRuntime(runtime),
     machine: machine.map((input) => files.named(input)),
     kubelet: kubelet.map((input) => (isPreset(input) ? input : files.named(input))),
@@ -105,12 +118,17 @@ function nodeSectionOf(options: InitOptions, files: NewFiles): Record<string, un
       ...(settings.fields.cgroupDriver ? [] : ['cgroupDriver=systemd']),
     ],
     devices: devicesOf(options.device ?? []),
+    state: state.map((input) => files.named(input)),
   });
 }
 
 function fixtureText(options: InitOptions, files: NewFiles): string {
   const { folder, replicas, pod, namespace, node, each, resize, patch } = options;
-  const manifests = files.keep(options.manifests?.length ? options.manifests : [folder], 'manifests', '.yaml');
+  const manifests = files.keep(
+    options.manifests?.length || options.state?.length ? options.manifests : [folder],
+    'manifests',
+    '.yaml',
+  );
   for (const path of manifests.filter((manifest) => files.kind(manifest) === undefined)) {
     refuse(`there is no file or folder "${path}"`, {
       remedy: 'Name the manifests: cgplan check --init FOLDER MANIFEST…',
