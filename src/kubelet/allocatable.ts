@@ -1,6 +1,6 @@
 /** From a machine's capacity down to what pods may request. */
 import { type KubeletConfig, sourceOfSetting, tracedSetting } from '../model/kubelet-config.js';
-import type { Devices, Machine } from '../model/machine.js';
+import { type Devices, hugepageBytesOf, type Machine } from '../model/machine.js';
 import { Quantity } from '../model/quantity.js';
 import { defineRule, given, type Traced, unitOf } from '../model/reason.js';
 import { amountOf, hugepagesName, isExtended, type ResourceList } from '../model/resources.js';
@@ -128,7 +128,7 @@ export function computeNodeResources(
     pid: budgetOf(machine, config, thresholds, 'pid', machine.pidMax),
   };
   const { memory, 'ephemeral-storage': storage } = budgets;
-  const hugepageBytes = machine.hugepages.reduce((sum, pool) => sum + pool.pageBytes * pool.count, 0);
+  const hugepageBytes = hugepageBytesOf(machine);
   const hugepages = ofMachine(machine, 'memory', hugepageBytes, 'huge pages');
 
   const allocatable = new Map<string, Traced<bigint>>([

@@ -66,6 +66,10 @@ export const cpusOfNode = (node: NumaNode): CpuSet => CpuSet.of(node.cores.flatM
 export const onlineCpus = (machine: Machine): CpuSet =>
   CpuSet.of(machine.nodes.flatMap((node) => node.cores.flatMap((core) => core.cpus)));
 
+/** The memory that a machine or NUMA node has set aside as huge pages. */
+export const hugepageBytesOf = ({ hugepages }: Machine | NumaNode): number =>
+  hugepages.reduce((sum, { pageBytes, count }) => sum + pageBytes * count, 0);
+
 /** How the kernel spells a huge page size in file names: `64KB`, `2MB`, `1GB`. */
 export function hugetlbSizeName(pageBytes: number): string {
   if (pageBytes >= 2 ** 30) return `${pageBytes / 2 ** 30}GB`;

@@ -1,7 +1,7 @@
 /** What the static managers need before they start, worked out for a machine where the user has not stated it. */
 import { CpuSet } from '../../model/cpuset.js';
 import { hardThresholds, type KubeletFields, type MemoryReservation } from '../../model/kubelet-config.js';
-import type { Machine, NumaNode } from '../../model/machine.js';
+import { hugepageBytesOf, type Machine, type NumaNode } from '../../model/machine.js';
 import { Quantity } from '../../model/quantity.js';
 import { amountOf } from '../../model/resources.js';
 import type { Source } from '../../model/source.js';
@@ -43,8 +43,7 @@ function evictionBytes(fields: Fields, machine: Machine): bigint {
     : resolveThreshold(amount, BigInt(machine.memory));
 }
 
-const ordinaryMemory = (node: NumaNode): bigint =>
-  BigInt(node.memory - node.hugepages.reduce((sum, pool) => sum + pool.pageBytes * pool.count, 0));
+const ordinaryMemory = (node: NumaNode): bigint => BigInt(node.memory - hugepageBytesOf(node));
 
 /** All on the first NUMA node with memory, or in equal parts if that would take more than half of it. */
 function spread(total: bigint, machine: Machine): MemoryReservation[] {

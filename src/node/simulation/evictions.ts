@@ -10,7 +10,7 @@ import {
 import type { NodeCondition } from '../../kubelet/eviction/signals.js';
 import { diskUsage, type NodeStats } from '../../kubelet/eviction/stats.js';
 import { amountAfter, type Growth, type SystemLoad } from '../../model/load.js';
-import type { Machine } from '../../model/machine.js';
+import { hugepageBytesOf } from '../../model/machine.js';
 import { podKey } from '../../pod/pod.js';
 import { type EvictionEvent, type PressureCause, toSeconds } from './events.js';
 import type { SimulatedPod } from './pod.js';
@@ -19,9 +19,6 @@ import { bytesOf, type World, workingSetOf } from './world.js';
 /** What `mkfs.ext4` gives by default. */
 export const BYTES_PER_INODE = 16_384;
 const RANKS_SHOWN = 5;
-
-export const hugepageBytesOf = ({ hugepages }: Machine): number =>
-  hugepages.reduce((sum, { pageBytes, count }) => sum + pageBytes * count, 0);
 
 function pressureCause({ threshold: { signal, hard }, resource, below, available, ranking }: Pressure): PressureCause {
   const first = ranking.slice(0, RANKS_SHOWN).map(({ stats: { pod }, priority, usage, request }) => ({

@@ -1,8 +1,10 @@
 /** Pods to benchmark with when the user has none. Each mix is sized to the machine and asks for about all its CPUs. */
+
 import { Topology } from '../../allocator/topology.js';
 import { readObjects } from '../../input/manifests/objects.js';
 import { documentOf } from '../../input/text/documents.js';
 import { refuse } from '../../model/diagnostic.js';
+import { hugepageBytesOf } from '../../model/machine.js';
 import type { NodeSpec } from '../../model/node-spec.js';
 import { didYouMean } from '../../model/suggest.js';
 import type { Pod } from '../../pod/pod.js';
@@ -36,7 +38,7 @@ export function podsOfMix(name: string, { machine, devices }: NodeSpec): Pod[] {
     MIXES.get(name) ??
     refuse(`there is no mix "${name}"`, { at: { kind: 'flag', flag: '--mix' }, remedy: didYouMean(name, MIX_NAMES) });
   const { cpus, cpuNodes, threadsPerCore } = Topology.of(machine);
-  const hugepageBytes = machine.hugepages.reduce((sum, pool) => sum + pool.pageBytes * pool.count, 0);
+  const hugepageBytes = hugepageBytesOf(machine);
   const mibPerCpu = (MEMORY_SHARE * (machine.memory - hugepageBytes)) / cpus.size / MIB;
   const devicesLeft = new Map([...devices].map(([resource, advertised]) => [resource, advertised.length]));
   const pods: Pod[] = [];
