@@ -227,6 +227,17 @@ describe('targets and sweeps', () => {
     expect([smallest('300.5Mi'), smallest('15Gi'), smallest('17Gi')]).toEqual([301 * MIB, 15 * 1024 * MIB, undefined]);
   });
 
+  it('sweeps a live pod that is given as a manifest, and refuses one that is part of the starting state', () => {
+    const spec = { nodeName: 'n', priorityClassName: 'unlisted', priority: 5 };
+    const live = { ...pod('web', limited({ memory: '64Mi' }), spec), status: { phase: 'Running' } };
+    const load = { web: { memory: '100Mi' } };
+    expect(simulated([live], load, { sweep: 'memory' }).sweep.smallest).toBe(100 * MIB);
+    const [problem] = problemsOf(() =>
+      simulated([pod('other')], load, { sweep: 'memory', state: [manifestOf([live])] }),
+    );
+    expect(problem.message).toBe('default/web is on the node already, so its limits cannot be swept');
+  });
+
   it('answers no when a target is missed', () => {
     const result = fixture('throttled-at-80m', { target: ['throttled=1%', 'kills=0'] });
     expect([result.ok, ...result.targets.map(({ met }) => met)]).toEqual([false, false, true]);

@@ -50,7 +50,7 @@ function withOwners(setup: Setup, { replicas = 1 }: SimulateOptions): Setup {
     ...pod,
     owner: pod.owner ?? { kind: 'Pod', name: pod.name.replace(/-\d+$/, '') },
   });
-  return replicas > 1 ? { ...setup, pods: setup.pods.map(owned) } : setup;
+  return replicas > 1 ? { ...setup, pods: setup.pods.map((pod) => (pod.status ? pod : owned(pod))) } : setup;
 }
 
 function lateStarts({ entries, duration }: Load): Warning[] {
@@ -84,7 +84,7 @@ function planOf(setup: Setup, load: Load, options: SimulateOptions): { plan: Pla
   const targets = stated.length === 0 && options.sweep ? [SCALES[options.sweep].defaultTarget] : stated;
   const loads = selected.flatMap((one) => containers.get(containerKey(one)) ?? []);
   readAll(targets, (target) => checkMeasurable(target, loads));
-  if (options.sweep) sweptContainer(selected);
+  if (options.sweep) sweptContainer(setup, selected);
   return { plan: { ...load, containers, targets, watched: new Set(selected.map(containerKey)) }, selected };
 }
 

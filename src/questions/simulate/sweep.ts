@@ -5,7 +5,7 @@ import type { Machine } from '../../model/machine.js';
 import { Quantity } from '../../model/quantity.js';
 import { amountOf } from '../../model/resources.js';
 import type { Selected } from '../../node/simulation/select.js';
-import { type Container, type Pod, perSpec } from '../../pod/pod.js';
+import { type Container, type Pod, perSpec, podKey } from '../../pod/pod.js';
 import type { Setup } from '../setup.js';
 import type { ProgressListener } from './effort.js';
 import type { TargetResult } from './targets.js';
@@ -88,8 +88,12 @@ function limited(setup: Setup, selected: readonly Selected[], resource: SweptRes
     initContainers: spec.initContainers.map(change),
     containers: spec.containers.map(change),
   }));
-  // A live pod's status states the class and resources that it had before.
-  const recreate = ({ status: _, ...pod }: Pod): Pod => ({ ...pod, spec: changed(pod.spec) });
+  // The rest of a live pod's status states the class and resources that it had before.
+  const recreate = (pod: Pod): Pod => ({
+    ...pod,
+    spec: changed(pod.spec),
+    status: pod.status && { phase: pod.status.phase },
+  });
   return { ...setup, pods: setup.pods.map((pod) => (pods.has(pod) ? recreate(pod) : pod)) };
 }
 
@@ -110,7 +114,14 @@ function search({ step, least }: Scale, most: number, attempt: (limit: number) =
 }
 
 /** Replicas count as one. */
-export function sweptContainer(selected: readonly Selected[]): string {
+export function sweptContainer({ spec }: Setup, selected: readonly Selected[]): string {
+  const resident = selected.find(({ pod }) => spec.state?.residents.has(pod.uid));
+  if (resident) {
+    refuse(`${podKey(resident.pod)} is on the node already, so its limits cannot be swept`, {
+      at: { kind: 'flag', flag: '--sweep' },
+      remedy: 'Give the pods as manifests instead of with --state.',
+    });
+  }
   const names = new Set(
     selected.map(({ pod, container }) => `${pod.namespace}/${pod.owner?.name ?? pod.name}/${container.name}`),
   );
@@ -153,7 +164,7 @@ export function sweep(
   const stated = Number(amountOf(selected[0]?.container.resources.limits, resource));
   return {
     resource,
-    container: sweptContainer(selected),
+    container: sweptContainer(setup, selected),
     ...(stated > 0 && { stated }),
     ...(smallest !== undefined && { smallest }),
     trials,

@@ -27,7 +27,7 @@ function causeOfThrottling({ threads, requests, averageMillicores }: CpuReport, 
     return `Its requests need ${printMillicores(requests.neededMillicores)}, so they queue without end. The ${rule}`;
   }
   const average = `${printMillicores(averageMillicores)} (${percent(averageMillicores, limitMillicores)} of the limit)`;
-  return `It averages only ${average}, but its work comes in bursts. The ${rule}`;
+  return `It averages ${2 * averageMillicores < limitMillicores ? 'only ' : ''}${average}, but its work comes in bursts. The ${rule}`;
 }
 
 export function cpuFindings(report: ContainerReport): Finding[] {
