@@ -41,7 +41,7 @@ const taintSchema = z.strictObject({
   effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
 });
 
-const poolSchema = z.strictObject({
+export const poolSchema = z.strictObject({
   apiVersion: z.literal('cgplan/v1'),
   kind: z.literal('NodePool'),
   metadata: z.object({ name: poolName }),

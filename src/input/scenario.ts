@@ -34,7 +34,7 @@ export interface Scenario {
   readonly warnings: readonly Warning[];
 }
 
-const scenarioSchema = z.strictObject({
+export const scenarioSchema = z.strictObject({
   $schema: optional(text),
   version: optional(z.literal([1, '1'], 'this version of the scenario format is unknown; cgplan reads version 1')),
   name: optional(text),

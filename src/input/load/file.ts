@@ -6,7 +6,7 @@ import { below } from '../../model/source.js';
 import { decode, reject } from '../text/decode.js';
 import { parseDocument } from '../text/documents.js';
 import { MAX_LOAD_PROCESSES, MAX_LOAD_THREADS } from '../text/limits.js';
-import { fromText, mapOf, optional } from '../text/schemas.js';
+import { fromText, mapOf, optional, text } from '../text/schemas.js';
 import { quote } from '../text/values.js';
 import { countUpTo, delay, growingCount, growingSize, mapOr, requestRate, span } from './figures.js';
 
@@ -75,7 +75,8 @@ const version = z.unknown().transform((value, context) => {
   return reject(context, 'this version of the load format is not known', `This cgplan reads version ${VERSION}.`);
 });
 
-const loadFile = z.strictObject({
+export const loadSchema = z.strictObject({
+  $schema: optional(text),
   version,
   duration: optional(span),
   containers: optional(mapOf(container)),
@@ -84,7 +85,7 @@ const loadFile = z.strictObject({
 
 export function readLoadFile(file: TextFile, warnings: Warning[]): Partial<Load> {
   const document = parseDocument(file, 'a load: version, duration and containers', warnings);
-  const { duration, containers = [], system } = decode(loadFile, document);
+  const { duration, containers = [], system } = decode(loadSchema, document);
   const entries = [...containers].map(([selector, { volumes, ...load }]): LoadEntry => {
     const source = below(document.source, 'containers', selector);
     const written = [...(volumes ?? [])].map(([name, growth]): [string, VolumeLoad] => [

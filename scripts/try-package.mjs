@@ -1,0 +1,42 @@
+// Installs cgplan as a user would, in a scratch project, then runs the main job and compiles a TypeScript consumer.
+// With no argument it installs the `npm pack` tarball; otherwise the argument, such as git+file:///path/to/cgplan.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+const CONSUMER = `
+import { createCgroupFs, formatRendering, InputError, type Rendering, render } from 'cgplan';
+import type { serve } from 'cgplan/serve';
+
+export type Serve = typeof serve;
+const rendering: Rendering = render({ manifests: ['shop.yaml'], kubelet: ['static'] });
+const fs = createCgroupFs({ cpus: '0-3', mems: '0', hugepageSizes: [] });
+fs.mkdirSync('/a');
+console.log(formatRendering(rendering, { format: 'flat' }), fs.readFileSync('/a/cpu.weight', 'utf8'), InputError.name);
+// @ts-expect-error: the options are typed
+export const slip = (): Rendering => render({ manifest: [] });
+`;
+const PINNED = /container:default\/db-0\/postgres cpuset.cpus = 1-2,33-34/;
+
+const project = mkdtempSync(join(tmpdir(), 'cgplan-package-'));
+const run = (command, args, cwd = project) =>
+  execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+
+try {
+  const packed = () => join(project, run('npm', ['pack', '--silent', '--pack-destination', project], '.').trim());
+  const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+  writeFileSync(join(project, 'package.json'), '{"private": true, "type": "module"}');
+  run('npm', ['install', '--silent', process.argv[2] ?? packed(), `@types/node@${devDependencies['@types/node']}`]);
+  cpSync('examples/shop.yaml', join(project, 'shop.yaml'));
+  assert.match(run('node_modules/.bin/cgplan', ['render', 'shop.yaml', '--kubelet', 'static', '-o', 'flat']), PINNED);
+
+  writeFileSync(join(project, 'consumer.ts'), CONSUMER);
+  const options = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
+  run(process.execPath, [resolve('node_modules/typescript/bin/tsc'), ...options, 'consumer.ts']);
+  assert.match(run(process.execPath, ['consumer.js']), PINNED);
+  console.log(`The package installs, runs and compiles on Node ${process.versions.node}.`);
+} finally {
+  rmSync(project, { recursive: true });
+}
