@@ -29,8 +29,15 @@ export function statedChange(field: Field, value: unknown, merges: boolean, sour
 
 /** Settings while they are put together. */
 export class Draft {
-  private readonly values = new Map<Field, unknown>();
-  private readonly sources = new Map<string, Source>();
+  private readonly values: Map<Field, unknown>;
+  private readonly sources: Map<string, Source>;
+
+  /** `start` itself is left as it is. */
+  constructor(start?: KubeletSettings) {
+    const fields = Object.entries(start?.fields ?? {}) as [Field, unknown][];
+    this.values = new Map(fields.map(([field, value]) => [field, value instanceof Map ? new Map(value) : value]));
+    this.sources = new Map(start?.sources);
+  }
 
   get fields(): Partial<KubeletFields> {
     return Object.fromEntries(this.values);

@@ -1,13 +1,20 @@
 /** Why does the node do that? */
-import { refuse, type Warning } from '../../model/diagnostic.js';
+import { KubeletStartError, type Problem, refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import { didYouMean } from '../../model/suggest.js';
-import { podKey } from '../../pod/pod.js';
+import { type Pod, podKey } from '../../pod/pod.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
 import { findPod, globMatcher } from '../select-pods.js';
-import { playSetup, readSetup, type SetupOptions } from '../setup.js';
+import { type Played, playSetup, readSetup, type Setup, type SetupOptions } from '../setup.js';
+import { admissionFixes } from './fixes/admission.js';
+import type { Fix } from './fixes/fix.js';
+import { pinningFixes } from './fixes/pinning.js';
+import { startFixes } from './fixes/start.js';
+import { Trials } from './fixes/trial.js';
+import { explainPlacement, type PlacementExplanation } from './placement.js';
 import { explainQos, type QosExplanation } from './qos.js';
+import { explainRejection, type RejectionExplanation } from './rejection.js';
 import {
   type ExplainedCgroup,
   type ExplainedValue,
@@ -24,10 +31,18 @@ export interface ExplainOptions extends Omit<SetupOptions, 'pod'> {
 }
 
 export interface Explanation {
-  /** The pod in question runs, or there is none. */
+  /** The kubelet starts, and the pod in question, if there is one, runs. */
   readonly ok: boolean;
-  readonly node: NodeSummary;
+  /** Why the kubelet does not start. There is then no `node`, and nothing else but `fixes`. */
+  readonly startProblems?: readonly Problem[];
+  readonly node?: NodeSummary;
   readonly pod?: PodVerdict;
+  /** When no pod is in question: those that do not run, as `NAMESPACE/NAME`. */
+  readonly notRunning?: readonly string[];
+  readonly placement?: PlacementExplanation;
+  readonly rejection?: RejectionExplanation;
+  /** Each was tried and works. Smallest first. */
+  readonly fixes: readonly Fix[];
   readonly qos?: QosExplanation;
   readonly cgroups: readonly ExplainedCgroup[];
   /** From capacity down to allocatable, when no pod is named. */
@@ -45,25 +60,75 @@ function onlyFiles(cgroups: readonly ExplainedCgroup[], glob: string): Explained
   return refuse(`no file matches "${glob}"`, { at: { kind: 'flag', flag: '--file' }, remedy: didYouMean(glob, known) });
 }
 
-export function explain({ pod: name, file, ...options }: ExplainOptions, files: Files): Explanation {
-  const setup = readSetup(options, files);
-  const subject =
-    name !== undefined ? findPod(setup.pods, name, '--pod') : setup.pods.length === 1 ? setup.pods[0] : undefined;
-  const { node, results, warnings } = playSetup(options.each ? { ...setup, pods: subject ? [subject] : [] } : setup);
+type Decision = Pick<Explanation, 'placement' | 'rejection' | 'fixes'>;
+
+/** What the kubelet decided about one pod, and what would change that. */
+export function explainDecision(setup: Setup, { node: { kubelet } }: Played, subject: Pod): Decision {
+  const trials = new Trials(setup, subject, new Set(kubelet.pods().map(({ uid }) => uid)));
+  const running = kubelet.active.get(subject.uid)?.allocated;
+  if (running) {
+    return {
+      placement: explainPlacement(kubelet, running, trials.wasRunning),
+      fixes: pinningFixes(trials, kubelet, running),
+    };
+  }
+  const asItWas = trials.run([]);
+  if (asItWas.outcome !== 'refused') return { fixes: [] };
+  const { before, pod, admission } = asItWas;
+  const rejection = admission.outcome === 'rejected' ? explainRejection(before, pod, admission) : undefined;
+  return { rejection, fixes: admissionFixes(trials, asItWas, rejection?.inTheWay.map((holder) => holder.pod) ?? []) };
+}
+
+function explainPlayed(
+  setup: Setup,
+  played: Played,
+  subject: Pod | undefined,
+  { pod: name, file }: ExplainOptions,
+): Explanation {
+  const { node, results, warnings } = played;
   const key = subject && podKey(subject);
-  const pod = podVerdicts(node, results).find((verdict) => verdict.name === key);
+  const verdicts = podVerdicts(node, results);
+  const pod = verdicts.find((verdict) => verdict.name === key);
+  const ok = (pod?.outcome ?? 'admitted') === 'admitted';
   const stored = key === undefined ? undefined : node.controlPlane.get(key);
+  const showsNode = name === undefined && ok;
   const cgroups = [
     ...(key === undefined ? [] : explainPodCgroups(node, key)),
-    ...(name === undefined ? explainNodeCgroups(node) : []),
+    ...(showsNode ? explainNodeCgroups(node) : []),
   ];
   return {
-    ok: (pod?.outcome ?? 'admitted') === 'admitted',
+    ok,
     node: summariseNode(node.kubelet.setup),
     pod,
-    qos: stored && file === undefined ? explainQos(stored, node.kubelet.setup.config.gates) : undefined,
+    notRunning: pod ? undefined : verdicts.flatMap((verdict) => (verdict.outcome === 'admitted' ? [] : verdict.name)),
+    ...(subject && !(ok && file !== undefined) ? explainDecision(setup, played, subject) : { fixes: [] }),
+    qos: stored && ok && file === undefined ? explainQos(stored, node.kubelet.setup.config.gates) : undefined,
     cgroups: file === undefined ? cgroups : onlyFiles(cgroups, file),
-    allocatable: name === undefined && file === undefined ? explainAllocatable(node) : [],
+    allocatable: showsNode && file === undefined ? explainAllocatable(node) : [],
     warnings,
   };
+}
+
+export function explain(options: ExplainOptions, files: Files): Explanation {
+  const { pod: name, each } = options;
+  const all = readSetup({ ...options, pod: undefined }, files);
+  const subject =
+    name !== undefined ? findPod(all.pods, name, '--pod') : all.pods.length === 1 ? all.pods[0] : undefined;
+  const setup = each ? { ...all, pods: subject ? [subject] : [] } : all;
+  let played: Played;
+  try {
+    played = playSetup(setup);
+  } catch (error) {
+    if (!(error instanceof KubeletStartError)) throw error;
+    const { problems } = error;
+    return {
+      ok: false,
+      startProblems: problems,
+      fixes: startFixes(setup, problems),
+      cgroups: [],
+      allocatable: [],
+      warnings: setup.warnings,
+    };
+  }
+  return explainPlayed(setup, played, subject, options);
 }

@@ -1,9 +1,13 @@
 import { printLocation } from '../../model/source.js';
+import { plural } from '../../model/units.js';
 import type { Explanation } from '../../questions/explain/explain.js';
 import type { QosExplanation } from '../../questions/explain/qos.js';
 import { nodeHeader } from '../node-header.js';
 import { paintOutcome, refusalLines } from '../outcome.js';
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions } from '../text.js';
+import { fixLines } from './fixes.js';
+import { placementBlocks } from './placement.js';
+import { rejectionBlocks } from './rejection.js';
 import { cgroupLines, valuesLines } from './values.js';
 
 function qosLines({ qosClass, because, shortfalls }: QosExplanation, paint: Palette): string[] {
@@ -14,8 +18,29 @@ function qosLines({ qosClass, because, shortfalls }: QosExplanation, paint: Pale
   return [`It is ${paint.bold(qosClass)}, because ${because}.`, ...indent(details)];
 }
 
-export function explanationText({ node, pod, qos, cgroups, allocatable }: Explanation, options: TextOptions): string {
+function closingLines({ pod, notRunning = [] }: Explanation, paint: Palette): string[] {
+  if (pod) return [];
+  const [first] = notRunning;
+  if (first === undefined) return [paint.dim("For a pod's own values, name it with --pod.")];
+  return [
+    oneLine(
+      `${plural(notRunning.length, 'pod does', 'pods do')} not run. To see why, and what would help: --pod ${first}`,
+    ),
+  ];
+}
+
+export function explanationText(explanation: Explanation, options: TextOptions): string {
+  const { startProblems = [], node, pod, placement, rejection, fixes, qos, cgroups, allocatable } = explanation;
   const paint = paletteFor(options);
+  if (!node) {
+    const faults = startProblems.flatMap((problem) =>
+      refusalLines({ message: problem.message, problems: [problem] }, paint),
+    );
+    return paragraphs([
+      [`The kubelet ${paint.red('does not start')}.`, ...indent(faults)],
+      fixLines(fixes, 'start', paint),
+    ]);
+  }
   return paragraphs([
     nodeHeader(node, paint),
     pod
@@ -25,8 +50,13 @@ export function explanationText({ node, pod, qos, cgroups, allocatable }: Explan
         ]
       : [],
     qos ? qosLines(qos, paint) : [],
+    ...(rejection ? rejectionBlocks(rejection, paint) : []),
+    ...(placement ? placementBlocks(placement, paint) : []),
+    rejection || pod?.outcome === 'undecided'
+      ? fixLines(fixes, 'admission', paint)
+      : fixLines(fixes, 'placement', paint),
     ...cgroups.map((cgroup) => cgroupLines(cgroup, paint)),
     allocatable.length > 0 ? [paint.bold('allocatable'), ...valuesLines(allocatable, paint)] : [],
-    pod ? [] : [paint.dim("For a pod's own values, name it with --pod.")],
+    closingLines(explanation, paint),
   ]);
 }

@@ -2,10 +2,10 @@
 import { plural, printBytes } from '../../model/units.js';
 import type { SimulationEvent } from '../../node/simulation/events.js';
 import type { ContainerReport, NodeReport } from '../../node/simulation/report.js';
-import { indent, oneLine, type Palette } from '../text.js';
+import { indent, oneLine, type Palette, prose } from '../text.js';
 import { cpuFindings } from './cpu-findings.js';
 import { evictionFinding, oomFinding } from './death-findings.js';
-import { type Finding, limitPhrase, nameOf, printSeconds, when, wrap } from './words.js';
+import { type Finding, limitPhrase, nameOf, printSeconds, when } from './words.js';
 
 const MAX_FINDINGS_SHOWN = 10;
 
@@ -104,7 +104,7 @@ export function findingLines(report: NodeReport, paint: Palette): string[] {
     .slice(0, MAX_FINDINGS_SHOWN)
     .flatMap(({ headline, text, fatal }) => [
       (fatal ? paint.red : paint.yellow)(oneLine(headline)),
-      ...indent(wrap(oneLine(text))),
+      ...indent(prose(text)),
     ]);
   const hidden = findings.length - MAX_FINDINGS_SHOWN;
   if (hidden > 0) lines.push(`${plural(hidden, 'more finding')} can be read from the table and from -o json.`);

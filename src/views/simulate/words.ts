@@ -28,19 +28,6 @@ export const limitPhrase = (scope: LimitScope, what: string, amount: string): st
 export const memoryLimitPhrase = (scope: LimitScope, bytes: number): string =>
   limitPhrase(scope, scope === 'machine' ? 'whole memory' : 'memory limit', printBytes(bytes));
 
-const WIDTH = 110;
-
-/** Breaks sentences into lines at spaces. */
-export function wrap(text: string): string[] {
-  const lines: string[] = [];
-  for (const word of text.split(' ')) {
-    const line = lines.at(-1);
-    if (line === undefined || line.length + 1 + word.length > WIDTH) lines.push(word);
-    else lines[lines.length - 1] = `${line} ${word}`;
-  }
-  return lines;
-}
-
 /** One thing that the user should know. */
 export interface Finding {
   /** What happens to whom, in one sentence. */

@@ -1,0 +1,71 @@
+/** Explaining a rejection on a node of 110 pods, with every fix tried, in calibration loops of CPU time. */
+import { cpuClock } from '../src/host/clock.js';
+import { hostFiles } from '../src/host/files.js';
+import { calibrate } from '../src/questions/bench/calibrate.js';
+import { explainDecision } from '../src/questions/explain/explain.js';
+import { playSetup, readSetup } from '../src/questions/setup.js';
+import { medians } from './medians.js';
+import { report } from './targets.js';
+
+const PODS = 110;
+const ROUNDS = 15;
+
+const podOf = (name: string, limits: object, initContainers: object[] = []): object => ({
+  apiVersion: 'v1',
+  kind: 'Pod',
+  metadata: { name },
+  spec: { initContainers, containers: [{ name: 'app', image: 'app', resources: { limits } }] },
+});
+
+/** All differ. A third are pinned, and one on each of the 8 NUMA nodes takes one of its two GPUs. */
+function neighbour(index: number): object {
+  const memory = `${256 + index}Mi`;
+  if (index % 3 === 0) return podOf(`pod-${index}`, { cpu: 2 + (index % 2), memory });
+  return podOf(`pod-${index}`, { cpu: `${100 + index}m`, memory });
+}
+
+const gpuPod = (index: number): object => podOf(`gpu-${index}`, { cpu: 2, memory: '1Gi', 'example.com/gpu': 3 });
+const setup = [{ name: 'setup', image: 'app', resources: { limits: { cpu: 1, memory: '64Mi' } } }];
+
+const SUBJECTS = {
+  'GPUs on different NUMA nodes': podOf('subject', { cpu: 2, memory: '4Gi', 'example.com/gpu': 2 }),
+  'an init container that ties its pod': podOf('subject', { cpu: 30, memory: '4Gi' }, setup),
+  'more memory than a NUMA node has': podOf('subject', { cpu: '500m', memory: '200Gi' }),
+};
+
+/** The subject arrives after `before` of the others, which must all keep running. */
+function explaining(subject: object, before: number): () => void {
+  const others = Array.from({ length: PODS - 1 }, (_, index) => (index < 8 ? gpuPod(index) : neighbour(index)));
+  const text = others
+    .toSpliced(before, 0, subject)
+    .map((pod) => JSON.stringify(pod))
+    .join('\n---\n');
+  const device = [`example.com/gpu=${Array.from({ length: 8 }, (_, node) => `4@${node}`)}`];
+  const options = { machine: ['epyc-2s-nps4-256'], kubelet: ['static'], device, manifests: [{ name: 'pods.yaml', text }] };
+  const read = readSetup(options, hostFiles);
+  const played = playSetup(read);
+  const [pod] = read.pods.slice(before);
+  if (!pod || played.node.kubelet.pods().length !== PODS - 1) throw new Error('all pods but the subject must run');
+  return () => {
+    const { rejection, fixes } = explainDecision(read, played, pod);
+    if (!rejection || fixes.length === 0) throw new Error('the rejection must be explained and mended');
+  };
+}
+
+const cases = Object.entries(SUBJECTS).flatMap(([name, subject]) => [
+  { name: `${name}, last to arrive`, task: explaining(subject, PODS - 1) },
+  { name: `${name}, with half still to come`, task: explaining(subject, PODS / 2) },
+]);
+const times = medians(
+  cases.map(({ task }) => task),
+  ROUNDS,
+  cpuClock,
+);
+const loop = calibrate(cpuClock) / 1e6;
+
+report(
+  cases.map(({ name }, index) => {
+    const time = times[index] ?? Number.NaN;
+    return { name, value: time / loop, atMost: 5, unit: ' loops', detail: `${time.toFixed(0)} ms` };
+  }),
+);

@@ -1,0 +1,149 @@
+/** The search for changes that get a refused pod admitted. */
+import { podKey, type StoredPod } from '../../../pod/pod.js';
+import { listText } from '../words.js';
+import { type Change, type Ladder, leanest } from './change.js';
+import { type Fix, fixOf, placementText } from './fix.js';
+import { podLadders } from './pod-ladders.js';
+import { lastResortLadders, settingsLadders } from './settings-ladders.js';
+import type { Arrival, Success, Trial, Trials } from './trial.js';
+
+const MAX_REMOVALS = 3;
+const MAX_DISPLACING = 3;
+/** Removals that admit the pod but cost a later one its place; past this many the search gives up on them. */
+const MAX_FAILED_REMOVALS = 12;
+/** Where no one change is enough: how many may be combined, how many such fixes are wanted, and how many trials they get. */
+const MAX_STEPS = 4;
+const MAX_COMBINED = 2;
+const MAX_COMBINING_TRIALS = 200;
+
+const GO_FIRST: Change = {
+  kind: 'order',
+  summary: 'Create this pod before the others.',
+  cost: 'Nothing in Kubernetes keeps that order when pods are created again.',
+  goesFirst: true,
+};
+
+function removal(pod: StoredPod, entirely: boolean): Change {
+  const summary = entirely
+    ? `Delete pod ${podKey(pod)}, or keep it off this node.`
+    : `Delete pod ${podKey(pod)} just before this one arrives.`;
+  return { kind: 'remove-pod', summary, removes: { pod, entirely } };
+}
+
+/** `suspects` names pods in the order that they should be tried; the rest follow. One replica stands for its workload. */
+function removalFixes(trials: Trials, { before, pod }: Arrival, suspects: readonly string[]): Fix[] {
+  const ranks = new Map(suspects.map((key, rank) => [key, rank]));
+  const rankOf = (other: StoredPod): number => ranks.get(podKey(other)) ?? suspects.length;
+  const fixes: Fix[] = [];
+  const removedSpecs = new Set<unknown>();
+  let failures = 0;
+  for (const other of before.pods().sort((a, b) => rankOf(a) - rankOf(b))) {
+    if (fixes.length === MAX_REMOVALS || failures === MAX_FAILED_REMOVALS) break;
+    if (removedSpecs.has(other.spec)) continue;
+    const without = before.fork();
+    without.remove(other.uid);
+    if (without.admit(pod).outcome !== 'admitted') continue;
+    const trial = trials.run([removal(other, false)]);
+    if (trial.outcome !== 'works') {
+      failures++;
+      continue;
+    }
+    removedSpecs.add(other.spec);
+    fixes.push(admittedBy([removal(other, trials.run([removal(other, true)]).outcome === 'works')], trial));
+  }
+  return fixes;
+}
+
+function admittedBy(changes: readonly Change[], { after, pod, lost }: Success): Fix {
+  const displaces = lost.map(podKey);
+  const instead =
+    lost.length === 0 ? '' : ` But ${listText(displaces)} then ${lost.length === 1 ? 'does' : 'do'} not run.`;
+  const fix = fixOf(changes, `The pod is admitted${placementText(after, pod)}.${instead}`);
+  return lost.length === 0 ? fix : { ...fix, displaces };
+}
+
+/** What a refusal is about, so that a change that only moves on to the next obstacle can be told from one that does nothing. */
+function obstacleOf({ admission }: Arrival): string {
+  if (admission.outcome !== 'rejected') return admission.outcome;
+  const { reason, evidence, message } = admission;
+  if (!evidence) return reason === 'SysctlForbidden' ? message : reason;
+  const { cause, container } = evidence;
+  return `${cause.kind} ${container} ${cause.kind === 'empty-pool' ? cause.pools[0]?.resource : ''}`;
+}
+
+const admits = (trial: Trial): trial is Success => trial.outcome === 'works' || trial.outcome === 'displaces';
+
+function* ownLadders(arrival: Arrival, probe: (change: Change) => Trial['outcome']): Generator<Ladder> {
+  yield* settingsLadders(arrival);
+  yield* podLadders(arrival, probe);
+}
+
+/** For each ladder its first change that works or, failing that, its first that admits the pod at a price. */
+function singleFixes(trials: Trials, ladders: Iterable<Ladder>): Fix[] {
+  return [...ladders].flatMap((ladder) => {
+    let atAPrice: Fix | undefined;
+    for (const change of ladder) {
+      const trial = trials.run([change]);
+      if (trial.outcome === 'works') return admittedBy([change], trial);
+      if (admits(trial)) atAPrice ??= admittedBy([change], trial);
+    }
+    return atAPrice ?? [];
+  });
+}
+
+/** Removes one obstacle after another, depth first. */
+function combinedFixes(trials: Trials, first: Arrival): Fix[] {
+  const found: Change[][] = [];
+  let budget = MAX_COMBINING_TRIALS;
+  const search = (earlier: readonly Change[], arrival: Arrival, seen: readonly string[]): boolean => {
+    const run = (change: Change): Trial =>
+      budget-- > 0 ? trials.run([...earlier, change]) : { outcome: 'disruptive' };
+    const movesOn = (trial: Trial): boolean =>
+      trial.outcome === 'refused' && earlier.length + 1 < MAX_STEPS && !seen.includes(obstacleOf(trial));
+    const probe = (change: Change): Trial['outcome'] => {
+      const trial = run(change);
+      return movesOn(trial) ? 'works' : trial.outcome;
+    };
+    for (const ladder of ownLadders(arrival, probe)) {
+      for (const change of ladder) {
+        const [changes, trial] = [[...earlier, change], run(change)];
+        if (trial.outcome === 'works') found.push(changes);
+        else if (
+          trial.outcome !== 'refused' ||
+          !movesOn(trial) ||
+          !search(changes, trial, [...seen, obstacleOf(trial)])
+        )
+          continue;
+        if (earlier.length > 0 || found.length === MAX_COMBINED) return true;
+        break;
+      }
+    }
+    return false;
+  };
+  search([], first, [obstacleOf(first)]);
+  return leanest(found, (changes) => trials.run(changes).outcome === 'works').flatMap((changes) => {
+    const trial = trials.run(changes);
+    return admits(trial) ? admittedBy(changes, trial) : [];
+  });
+}
+
+/**
+ * Smallest first: settings that leave the pod alone, then its manifest, then other pods, then giving up a feature.
+ * Those that cost a later pod its place come last.
+ */
+export function admissionFixes(trials: Trials, arrival: Arrival, suspects: readonly string[]): Fix[] {
+  const own = singleFixes(
+    trials,
+    ownLadders(arrival, (change) => trials.run([change]).outcome),
+  );
+  const all = [
+    ...(own.length > 0 ? own : combinedFixes(trials, arrival)),
+    ...singleFixes(trials, [[GO_FIRST]]).filter(({ displaces }) => !displaces),
+    ...removalFixes(trials, arrival, suspects),
+    ...singleFixes(trials, lastResortLadders(arrival)),
+  ];
+  return [
+    ...all.filter(({ displaces }) => !displaces),
+    ...all.filter(({ displaces }) => displaces).slice(0, MAX_DISPLACING),
+  ];
+}

@@ -1,0 +1,73 @@
+/** A change that a user could make, both as data to show and as something that a trial can apply. */
+import type { Minor } from '../../../model/releases.js';
+import type { FieldPath, Source } from '../../../model/source.js';
+import type { Pod, StoredPod } from '../../../pod/pod.js';
+
+export type ChangeKind =
+  | 'scope'
+  | 'policy'
+  | 'option'
+  | 'setting'
+  | 'version'
+  | 'checkpoints'
+  | 'whole-cores'
+  | 'fractional-init'
+  | 'smaller-request'
+  | 'resources'
+  | 'manifest'
+  | 'order'
+  | 'remove-pod';
+
+/** A field of the pod's manifest, by its path from the pod. `null` removes it. */
+export interface ManifestEdit {
+  readonly path: FieldPath;
+  readonly value: unknown;
+}
+
+export interface Change {
+  readonly kind: ChangeKind;
+  /** An imperative sentence. */
+  readonly summary: string;
+  /** What is given up for it, as a sentence. */
+  readonly cost?: string;
+  /** Kubelet settings, each as `--set` takes it. */
+  readonly set?: readonly string[];
+  readonly kubernetes?: Minor;
+  /** To the pod and all its replicas. `apply` makes the same edits to the model. */
+  readonly manifest?: {
+    readonly edits: readonly ManifestEdit[];
+    readonly at: Source;
+    readonly apply: (pod: Pod) => Pod;
+  };
+  /** Another pod, deleted just before this one arrives or, with `entirely`, never created. */
+  readonly removes?: { readonly pod: StoredPod; readonly entirely: boolean };
+  /** The pod arrives before all the others. */
+  readonly goesFirst?: boolean;
+}
+
+/** Alternatives, mildest first. Only the first that works is offered. */
+export type Ladder = Iterable<Change>;
+
+export const setting = (kind: ChangeKind, summary: string, set: readonly string[], cost?: string): Change => ({
+  kind,
+  summary,
+  set,
+  cost,
+});
+
+/** Each list without the changes that it turns out not to need, shortest first, and no two with the same effect. */
+export function leanest(
+  lists: readonly (readonly Change[])[],
+  works: (changes: readonly Change[]) => boolean,
+): (readonly Change[])[] {
+  const trimmed = lists.map((list) =>
+    list.reduceRight((kept, change) => {
+      const others = kept.filter((other) => other !== change);
+      return others.length > 0 && works(others) ? others : kept;
+    }, list),
+  );
+  const effectOf = (list: readonly Change[]): string => `${list.map(({ set, summary }) => set ?? summary).sort()}`;
+  return trimmed
+    .filter((list, index) => trimmed.findIndex((other) => effectOf(other) === effectOf(list)) === index)
+    .sort((a, b) => a.length - b.length);
+}

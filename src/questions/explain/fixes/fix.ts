@@ -1,0 +1,67 @@
+/** A fix as results show it: changes that were tried together, and what came of them. */
+import { Topology } from '../../../allocator/topology.js';
+import type { Kubelet } from '../../../kubelet/kubelet.js';
+import { CpuSet } from '../../../model/cpuset.js';
+import { type Location, locate } from '../../../model/source.js';
+import { podKey, runningContainers, type StoredPod } from '../../../pod/pod.js';
+import { cpusText, nodesText } from '../words.js';
+import type { Change, ChangeKind, ManifestEdit } from './change.js';
+
+export interface FixStep {
+  readonly kind: ChangeKind;
+  /** An imperative sentence. */
+  readonly summary: string;
+  /** What is given up for it. */
+  readonly cost?: string;
+  /** Kubelet settings, each as `--set` takes it. */
+  readonly set?: readonly string[];
+  readonly kubernetes?: string;
+  /** To the manifest of the pod, and so to its replicas. The index `-` appends to a list. */
+  readonly edits?: readonly ManifestEdit[];
+  readonly location?: Location;
+  /** `NAMESPACE/NAME` of the pod that is deleted before this one arrives. */
+  readonly removes?: string;
+}
+
+export interface Fix {
+  /** Nearly always one. */
+  readonly steps: readonly FixStep[];
+  /** What the trial showed, as a sentence. */
+  readonly result: string;
+  /** The pods, as `NAMESPACE/NAME`, that ran before and no longer do. Most fixes have none. */
+  readonly displaces?: readonly string[];
+}
+
+export function fixOf(changes: readonly Change[], result: string): Fix {
+  const steps = changes.map(({ kind, summary, cost, set, kubernetes, manifest, removes }) => ({
+    kind,
+    summary,
+    cost,
+    set,
+    kubernetes,
+    edits: manifest?.edits,
+    location: manifest && locate(manifest.at),
+    removes: removes && podKey(removes.pod),
+  }));
+  return { steps, result };
+}
+
+/** Where a pod runs, as the end of a sentence; empty if nothing of it is pinned. */
+export function placementText({ managers, setup }: Kubelet, pod: StoredPod): string {
+  const placements = runningContainers(pod.spec).map(({ name }) => managers.placementOf(pod, name));
+  const union = (key: 'cpus' | 'mems'): CpuSet =>
+    placements.reduce((all, each) => all.union(each[key] ?? CpuSet.EMPTY), CpuSet.EMPTY);
+  const [cpus, mems] = [union('cpus'), union('mems')];
+  const cpuNodes = Topology.of(setup.machine).nodesOf(cpus);
+  const devices = [...setup.spec.devices].flatMap(([resource, advertised]) => {
+    const ids = new Set(placements.flatMap((each) => each.devices.get(resource) ?? []));
+    const nodes = CpuSet.of(advertised.flatMap(({ id, numa }) => (ids.has(id) ? numa : [])));
+    return nodes.isEmpty ? [] : `${resource} on ${nodesText(nodes)}`;
+  });
+  const parts = [
+    cpus.isEmpty ? [] : `${cpusText(cpus)}${cpuNodes.equals(mems) ? ' and memory' : ''} on ${nodesText(cpuNodes)}`,
+    mems.isEmpty || cpuNodes.equals(mems) ? [] : `memory on ${nodesText(mems)}`,
+    devices,
+  ].flat();
+  return parts.length === 0 ? '' : `, with ${parts.join(', ')}`;
+}

@@ -1,0 +1,192 @@
+/** Plays the same pods again with some changes, on kubelets without a cgroup tree. */
+import { Draft } from '../../../input/kubelet/changes.js';
+import { changesOfSet } from '../../../input/kubelet/overrides.js';
+import type { Admission } from '../../../kubelet/admission.js';
+import { Kubelet } from '../../../kubelet/kubelet.js';
+import { InputError, type Problem } from '../../../model/diagnostic.js';
+import type { NodeSpec } from '../../../model/node-spec.js';
+import { RELEASES, type Release } from '../../../model/releases.js';
+import { ControlPlane } from '../../../node/control-plane.js';
+import { type Pod, type PodSpec, podKey, type StoredPod } from '../../../pod/pod.js';
+import type { Setup } from '../../setup.js';
+import type { Change } from './change.js';
+
+/** The pod in question, as it met the kubelet. */
+export interface Arrival {
+  readonly before: Kubelet;
+  readonly pod: StoredPod;
+  readonly admission: Admission;
+}
+
+export type Trial =
+  /** The API server refuses the pod. */
+  | { readonly outcome: 'invalid' }
+  | { readonly outcome: 'not-started' }
+  | ({ readonly outcome: 'refused' } & Arrival)
+  /** The pod is admitted, but is itself preempted later, or costs too many others their place. */
+  | { readonly outcome: 'disruptive' }
+  | Success;
+
+/** The pod runs at the end. With `displaces`, the pods in `lost` no longer do. */
+export interface Success extends Arrival {
+  readonly outcome: 'works' | 'displaces';
+  readonly after: Kubelet;
+  readonly lost: readonly Pod[];
+}
+
+const MAX_LOST = 2;
+
+/** The same node with other settings, and without any state that it started from. */
+export function varied(
+  { machine, kubelet, release, runtime, devices }: NodeSpec,
+  changes: readonly Change[],
+): NodeSpec {
+  const draft = new Draft(kubelet);
+  for (const assignment of changes.flatMap(({ set }) => set ?? [])) {
+    for (const change of changesOfSet(assignment, [])) draft.apply(change);
+  }
+  const minor = changes.findLast(({ kubernetes }) => kubernetes)?.kubernetes;
+  return {
+    machine,
+    kubelet: draft.settings,
+    release: minor ? RELEASES[minor] : release,
+    runtime,
+    devices,
+    warnings: [],
+  };
+}
+
+/** A kubelet on a drained node, or why it would not start. */
+export function tryStart({ spec, nodeObject }: Setup, changes: readonly Change[]): Kubelet | readonly Problem[] {
+  try {
+    return Kubelet.start(varied(spec, changes), { node: nodeObject });
+  } catch (error) {
+    if (error instanceof InputError) return error.problems;
+    throw error;
+  }
+}
+
+/** What the API server made of each pod; `undefined` if it refused it. */
+type StoredPods = Map<Pod, StoredPod | undefined>;
+
+/** An API server and a kubelet. */
+class BareNode {
+  private readonly plane: ControlPlane;
+
+  constructor(
+    private readonly kubelet: Kubelet,
+    { objects }: Setup,
+    private readonly stored: StoredPods,
+  ) {
+    this.plane = new ControlPlane(kubelet.setup.config, objects);
+  }
+
+  create(submitted: Pod): Omit<Arrival, 'before'> | undefined {
+    if (!this.stored.has(submitted)) {
+      const verdict = this.plane.create(submitted);
+      this.stored.set(submitted, verdict.accepted ? verdict.pod : undefined);
+    }
+    const pod = this.stored.get(submitted);
+    if (!pod) return undefined;
+    const admission = this.kubelet.admit(pod);
+    for (const failed of admission.outcome === 'admitted' ? admission.preempted : [pod])
+      this.plane.markFailed(podKey(failed));
+    return { pod, admission };
+  }
+
+  remove(pod: StoredPod): void {
+    this.kubelet.remove(pod.uid);
+    this.plane.markFailed(podKey(pod));
+  }
+}
+
+export class Trials {
+  /** The kubelet of the unchanged setup, by the number of pods that have arrived. */
+  private readonly snapshots = new Map<number, Kubelet>();
+  /** Without quotas, what the API server makes of a pod does not depend on the others. */
+  private readonly stored = new Map<Release, StoredPods>();
+
+  /** The kubelet before the first pod arrives. */
+  private readonly initial: Kubelet;
+
+  /** `running` holds the UIDs of the pods that run at the end. */
+  constructor(
+    private readonly setup: Setup,
+    private readonly subject: Pod,
+    private readonly running: ReadonlySet<string>,
+  ) {
+    this.initial = Kubelet.start(setup.spec, { node: setup.nodeObject });
+  }
+
+  /** The pod is part of the state that the node started from. */
+  get wasRunning(): boolean {
+    return this.initial.active.get(this.subject.uid) !== undefined;
+  }
+
+  run(changes: readonly Change[]): Trial {
+    const pods = this.arrivals(changes);
+    // New settings or a new order, and any change to a pod that is already running, need a drained node.
+    const drains = changes.some(({ set, kubernetes, goesFirst }) => set ?? kubernetes ?? goesFirst ?? this.wasRunning);
+    const differs = (pod: Pod, index: number): boolean => pod !== this.setup.pods[index] || pod === this.subject;
+    const from = drains || this.hasQuotas ? 0 : pods.findIndex(differs);
+    const kubelet = drains ? tryStart(this.setup, changes) : this.snapshot(from).fork();
+    if (!(kubelet instanceof Kubelet)) return { outcome: 'not-started' };
+
+    const removed = changes.flatMap(({ removes }) => removes?.pod ?? []);
+    const mustRun = ({ uid }: Pod): boolean => this.running.has(uid) && !removed.some((pod) => pod.uid === uid);
+    const isSubject = ({ uid }: Pod): boolean => uid === this.subject.uid;
+    const end = pods.findLastIndex((pod) => isSubject(pod) || mustRun(pod)) + 1;
+    const node = new BareNode(kubelet, this.setup, this.storedBy(kubelet));
+    let arrival: Arrival | undefined;
+    let losses = 0;
+    for (const submitted of pods.slice(from, end)) {
+      if (isSubject(submitted)) {
+        for (const pod of removed) node.remove(pod);
+        const before = kubelet.fork();
+        const created = node.create(submitted);
+        if (!created) return { outcome: 'invalid' };
+        arrival = { before, ...created };
+        if (created.admission.outcome !== 'admitted') return { outcome: 'refused', ...arrival };
+      } else if (node.create(submitted)?.admission.outcome !== 'admitted' && mustRun(submitted) && ++losses > MAX_LOST)
+        break;
+    }
+    const lost = pods.filter((pod) => mustRun(pod) && !kubelet.active.get(pod.uid));
+    if (!arrival || !kubelet.active.get(this.subject.uid) || lost.length > MAX_LOST) return { outcome: 'disruptive' };
+    return { outcome: lost.length > 0 ? 'displaces' : 'works', after: kubelet, lost, ...arrival };
+  }
+
+  private get hasQuotas(): boolean {
+    return this.setup.objects.resourceQuotas.length > 0;
+  }
+
+  private arrivals(changes: readonly Change[]): readonly Pod[] {
+    const { subject } = this;
+    let pods = this.setup.pods;
+    for (const { manifest, removes, goesFirst } of changes) {
+      if (removes?.entirely) pods = pods.filter(({ uid }) => uid !== removes.pod.uid);
+      if (goesFirst)
+        pods = [...pods.filter(({ uid }) => uid === subject.uid), ...pods.filter(({ uid }) => uid !== subject.uid)];
+      if (!manifest) continue;
+      const template = pods.find(({ uid }) => uid === subject.uid) ?? subject;
+      const spec: PodSpec = manifest.apply(template).spec;
+      pods = pods.map((pod) => (pod.spec === template.spec ? { ...manifest.apply(pod), spec } : pod));
+    }
+    return pods;
+  }
+
+  private snapshot(count: number): Kubelet {
+    const known = this.snapshots.get(count);
+    if (known) return known;
+    const kubelet = this.initial.fork();
+    const node = new BareNode(kubelet, this.setup, this.storedBy(kubelet));
+    for (const pod of this.setup.pods.slice(0, count)) node.create(pod);
+    this.snapshots.set(count, kubelet);
+    return kubelet;
+  }
+
+  private storedBy({ setup: { config } }: Kubelet): StoredPods {
+    const known = this.stored.get(config.release) ?? new Map();
+    if (!this.hasQuotas) this.stored.set(config.release, known);
+    return known;
+  }
+}

@@ -1,0 +1,196 @@
+/** Why no set of NUMA nodes suits a request, in words that need no knowledge of hints. */
+import type { Topology } from '../../allocator/topology.js';
+import type { MemoryOffer } from '../../kubelet/managers/attempt.js';
+import { CpuSet } from '../../model/cpuset.js';
+import { plural, printAmount } from '../../model/units.js';
+import { freeOn, narrowestOf, type Offered } from './supply.js';
+import { amountText, listText, nodesText } from './words.js';
+
+export interface ExplainedCause {
+  /** A stable name, such as `fragmented` or `memory-group`. */
+  readonly kind: string;
+  /** Whole sentences. */
+  readonly text: string;
+  readonly resource?: string;
+  /** Where the resource is lacking or blocked. */
+  readonly numaNodes?: readonly number[];
+  /** In millicores, bytes or units. */
+  readonly shortfall?: number;
+}
+
+/** One request to the topology manager. */
+export interface Request {
+  readonly topology: Topology;
+  readonly policy: string;
+  /** The start of a sentence: `Container app`, or `The pod`. */
+  readonly who: string;
+  readonly supplies: readonly Offered[];
+  /** The regular init containers that were served before it, as a phrase. */
+  readonly initContainers: string;
+  /** The pods whose pinned memory lies on these nodes, as a phrase. */
+  readonly memoryHolders: (nodes: CpuSet) => string;
+}
+
+const needs = ({ who }: Request, { resource, wanted }: Offered): string =>
+  `${who} needs ${amountText(resource, wanted)}`;
+
+const widthText = (count: number): string => (count === 1 ? 'one NUMA node' : `${count} NUMA nodes`);
+
+/** The most nodes that the policy accepts for this resource. */
+const allowedWidth = ({ policy }: Request, { fewestNodes = 1 }: Offered): number =>
+  policy === 'single-numa-node' ? 1 : fewestNodes;
+
+function bestNodes({ nodes }: Offered, count: number, key: 'free' | 'total'): CpuSet {
+  const best = nodes.toSorted((a, b) => b[key] - a[key]).slice(0, count);
+  return CpuSet.of(best.map(({ node }) => node));
+}
+
+function exhausted(request: Request, supply: Offered): ExplainedCause {
+  const { resource, wanted, free } = supply;
+  const left =
+    free === 0
+      ? 'none is'
+      : `only ${printAmount(resource, free)} ${free === (resource === 'cpu' ? 1000 : 1) ? 'is' : 'are'}`;
+  const shortfall = wanted - free;
+  const text = `${needs(request, supply)}, but ${left} free on all NUMA nodes together: ${printAmount(resource, shortfall)} short.`;
+  return { kind: 'exhausted', text, resource, shortfall };
+}
+
+function tooLarge(request: Request, supply: Offered): ExplainedCause {
+  const { resource, wanted, nodes } = supply;
+  const largest = Math.max(...nodes.map(({ total }) => total));
+  const text = `${needs(request, supply)}, and the policy single-numa-node demands that one NUMA node gives it all. Even when empty, the largest has only ${printAmount(resource, largest)}.`;
+  return { kind: 'larger-than-a-node', text, resource, shortfall: wanted - largest };
+}
+
+function fragmented(request: Request, supply: Offered): ExplainedCause {
+  const { resource, wanted, free, nodes } = supply;
+  const width = allowedWidth(request, supply);
+  const best = bestNodes(supply, width, 'free');
+  const shortfall = wanted - freeOn(supply, best);
+  const parts = nodes
+    .filter((each) => each.free > 0)
+    .map((each) => `${printAmount(resource, each.free)} on node ${each.node}`);
+  const rule =
+    request.policy === 'single-numa-node'
+      ? 'The policy single-numa-node demands one node'
+      : `On an empty machine ${widthText(width)} would do, and the policy ${request.policy} asks for no more`;
+  const text = `${needs(request, supply)}. ${printAmount(resource, free)} are free, but on different NUMA nodes: ${listText(parts)}. ${rule}; the best, ${nodesText(best)}, ${width === 1 ? 'is' : 'are'} ${printAmount(resource, shortfall)} short.`;
+  return { kind: 'fragmented', text, resource, numaNodes: best.list(), shortfall };
+}
+
+/** The nodes of what the init containers left for reuse, and where the request would fit if it were free to go. */
+function tiesOf(
+  { topology }: Request,
+  { offer }: Offered,
+): { tiedTo: CpuSet; otherwise: CpuSet | undefined } | undefined {
+  if (offer.kind === 'cpus' && !offer.reusable.isEmpty) {
+    const untied = { ...offer, free: offer.free.union(offer.reusable), reusable: CpuSet.EMPTY };
+    return { tiedTo: topology.nodesOf(offer.reusable), otherwise: narrowestOf(topology, untied) };
+  }
+  if (offer.kind !== 'devices' || offer.groups.every(({ reusable }) => reusable === 0)) return undefined;
+  const tiedTo = CpuSet.of(offer.groups.flatMap(({ nodes, reusable }) => (reusable > 0 ? nodes.list() : [])));
+  const groups = offer.groups.map((group) => ({ ...group, free: group.free + group.reusable, reusable: 0 }));
+  return { tiedTo, otherwise: narrowestOf(topology, { ...offer, groups }) };
+}
+
+function tiedByInit(request: Request, supply: Offered): ExplainedCause | undefined {
+  const { tiedTo, otherwise } = tiesOf(request, supply) ?? {};
+  if (!tiedTo || !otherwise || otherwise.size > allowedWidth(request, supply)) return undefined;
+  const { resource, wanted } = supply;
+  const there = freeOn(supply, tiedTo);
+  const shortfall = Math.max(0, wanted - there);
+  const lack =
+    shortfall > 0
+      ? `Only ${printAmount(resource, there)} can be had there: ${printAmount(resource, shortfall)} short.`
+      : `That is more nodes than the policy ${request.policy} allows it.`;
+  const text = [
+    `${needs(request, supply)}. Before it, ${request.initContainers} got ${resource === 'cpu' ? 'CPUs' : resource} on ${nodesText(tiedTo)}, and the kubelet keeps a container where it can reuse those.`,
+    lack,
+    `So ${nodesText(otherwise)}, with ${printAmount(resource, freeOn(supply, otherwise))} free, is never considered.`,
+  ];
+  return { kind: 'tied-by-init-container', text: text.join(' '), resource, numaNodes: tiedTo.list(), shortfall };
+}
+
+/** `nodes` have the bytes, but some of them already hold pinned memory in another combination. */
+export function blockedByGroup(
+  request: Request,
+  supply: Offered,
+  { cells }: MemoryOffer,
+  nodes: CpuSet,
+  lead: string,
+): ExplainedCause {
+  const inUse = nodes.list().flatMap((node) => cells[node] ?? []);
+  const groups = [
+    ...new Map(inUse.filter((group) => !group.equals(nodes)).map((group) => [`${group}`, group])).values(),
+  ];
+  const uses = groups.map((group) =>
+    group.size === 1
+      ? `${request.memoryHolders(group)} has memory pinned to node ${group} alone`
+      : `${request.memoryHolders(group)} has memory pinned across nodes ${group}`,
+  );
+  const rule =
+    'While a NUMA node holds pinned memory, the kubelet uses it only in that same way: alone, or with the same other nodes.';
+  const blocked = nodes.list().filter((node) => cells[node]?.equals(nodes) === false);
+  return {
+    kind: 'memory-group',
+    text: `${lead} But ${listText(uses)}. ${rule}`,
+    resource: supply.resource,
+    numaNodes: blocked,
+  };
+}
+
+function groupCause(request: Request, supply: Offered): ExplainedCause | undefined {
+  const { offer, narrowest, resource } = supply;
+  if (offer.kind !== 'memory') return undefined;
+  const otherwise = narrowestOf(request.topology, { ...offer, cells: [] });
+  if (!otherwise || otherwise.size >= (narrowest?.size ?? Number.POSITIVE_INFINITY)) return undefined;
+  const room = `${printAmount(resource, freeOn(supply, otherwise))} free`;
+  const lead =
+    otherwise.size === 1
+      ? `${needs(request, supply)}, which ${nodesText(otherwise)} could give alone, with ${room}.`
+      : `${needs(request, supply)}. No single NUMA node has that much, so it must span nodes ${otherwise}, which have ${room}.`;
+  return blockedByGroup(request, supply, offer, otherwise, lead);
+}
+
+/** Why this resource, taken alone, has no set of nodes that the policy would accept. */
+export function ownCause(request: Request, supply: Offered): ExplainedCause | undefined {
+  const { wanted, free, narrowest, nodes } = supply;
+  const width = allowedWidth(request, supply);
+  if (narrowest && narrowest.size <= width) return undefined;
+  if (free < wanted) return exhausted(request, supply);
+  if (request.policy === 'single-numa-node' && nodes.every(({ total }) => total < wanted))
+    return tooLarge(request, supply);
+  if (freeOn(supply, bestNodes(supply, width, 'free')) >= wanted)
+    return tiedByInit(request, supply) ?? groupCause(request, supply);
+  return (narrowest ? undefined : groupCause(request, supply)) ?? fragmented(request, supply);
+}
+
+function disagreement(request: Request, supplies: readonly Offered[]): ExplainedCause {
+  const { who, policy } = request;
+  const what = ({ resource, wanted }: Offered): string => amountText(resource, wanted);
+  if (new Set(supplies.map(({ fewestNodes }) => fewestNodes)).size > 1) {
+    const widths = supplies.map((supply) => `${widthText(supply.fewestNodes ?? 1)} for ${what(supply)}`);
+    const text = `${who} needs ${listText(widths)}. The policy ${policy} asks for one set of nodes that is the smallest possible for every resource. No set can be that, even on an empty machine.`;
+    return { kind: 'different-widths', text };
+  }
+  const width = supplies[0] ? allowedWidth(request, supplies[0]) : 1;
+  const places = supplies.map((supply) => {
+    const alone = supply.nodes.filter(({ free }) => free >= supply.wanted).map(({ node }) => node);
+    const ties = tiesOf(request, supply);
+    if (ties) return `${what(supply)} must stay on ${nodesText(ties.tiedTo)} with ${request.initContainers}`;
+    return `${what(supply)} can be had on ${nodesText(width === 1 && alone.length > 0 ? CpuSet.of(alone) : (supply.narrowest ?? CpuSet.EMPTY))}`;
+  });
+  const text = `${who} needs all its resources on the same ${width === 1 ? 'NUMA node' : plural(width, 'NUMA node')}, and they are free in different places: ${places.join('; ')}.`;
+  return { kind: 'different-nodes', text };
+}
+
+/** One cause for each resource that fails alone; if none does, how they fail together. */
+export function misalignmentCauses(request: Request): ExplainedCause[] {
+  // Memory for which no set of nodes will do has no say in the merge.
+  const voting = request.supplies.filter(({ offer, narrowest }) => offer.kind !== 'memory' || narrowest);
+  const own = voting.flatMap((supply) => ownCause(request, supply) ?? []);
+  return own.length > 0
+    ? own.filter((cause, index) => cause.kind !== 'memory-group' || own[index - 1]?.kind !== cause.kind)
+    : [disagreement(request, voting)];
+}

@@ -1,0 +1,32 @@
+/** The phrases that explanations are built from. */
+import type { CpuSet } from '../../model/cpuset.js';
+import { isExtended } from '../../model/resources.js';
+import { plural, printAmount } from '../../model/units.js';
+import type { Container } from '../../pod/pod.js';
+
+const ROLES = { init: 'init container', sidecar: 'sidecar', app: 'container' } as const;
+
+export const containerText = ({ role, name }: Pick<Container, 'role' | 'name'>): string => `${ROLES[role]} ${name}`;
+
+export const nodesText = (nodes: CpuSet): string => `NUMA ${nodes.size === 1 ? 'node' : 'nodes'} ${nodes}`;
+
+export const cpusText = (cpus: CpuSet): string => `${cpus.size === 1 ? 'CPU' : 'CPUs'} ${cpus}`;
+
+/** `5 CPUs`, `9Gi of memory` or `4 nvidia.com/gpu`, from an amount as `amountOf` counts it. */
+export function amountText(resource: string, amount: number): string {
+  const figure = printAmount(resource, amount);
+  if (resource === 'cpu') return amount % 1000 === 0 ? plural(amount / 1000, 'CPU') : `${figure} of CPU`;
+  if (resource === 'pods') return plural(amount, 'pod');
+  return isExtended(resource) ? `${figure} ${resource}` : `${figure} of ${resource}`;
+}
+
+const MAX_LISTED = 6;
+
+/** `a, b and c`. A long list ends with how many more there are. */
+export function listText(items: readonly string[]): string {
+  const shown =
+    items.length > MAX_LISTED ? [...items.slice(0, MAX_LISTED - 1), `${items.length - MAX_LISTED + 1} more`] : items;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+}
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
