@@ -1,14 +1,12 @@
-/** Explaining a rejection on a node of 110 pods, with every fix tried, in calibration loops of CPU time. */
+/** `explain` for a rejection on a node of 110 pods, from the manifests' text to the answer's, in CPU time. */
 import { cpuClock } from '../src/host/clock.js';
-import { hostFiles } from '../src/host/files.js';
+import { explain, formatExplanation } from '../src/index.js';
 import { calibrate } from '../src/questions/bench/calibrate.js';
-import { explainDecision } from '../src/questions/explain/explain.js';
-import { playSetup, readSetup } from '../src/questions/setup.js';
 import { medians } from './medians.js';
 import { report } from './targets.js';
 
 const PODS = 110;
-const ROUNDS = 15;
+const ROUNDS = 9;
 
 const podOf = (name: string, limits: object, initContainers: object[] = []): object => ({
   apiVersion: 'v1',
@@ -17,13 +15,14 @@ const podOf = (name: string, limits: object, initContainers: object[] = []): obj
   spec: { initContainers, containers: [{ name: 'app', image: 'app', resources: { limits } }] },
 });
 
-/** All differ. A third are pinned, and one on each of the 8 NUMA nodes takes one of its two GPUs. */
+/** All differ, and a third have CPUs of their own. */
 function neighbour(index: number): object {
   const memory = `${256 + index}Mi`;
   if (index % 3 === 0) return podOf(`pod-${index}`, { cpu: 2 + (index % 2), memory });
   return podOf(`pod-${index}`, { cpu: `${100 + index}m`, memory });
 }
 
+/** Eight of these leave one GPU free on each NUMA node. */
 const gpuPod = (index: number): object => podOf(`gpu-${index}`, { cpu: 2, memory: '1Gi', 'example.com/gpu': 3 });
 const setup = [{ name: 'setup', image: 'app', resources: { limits: { cpu: 1, memory: '64Mi' } } }];
 
@@ -41,14 +40,16 @@ function explaining(subject: object, before: number): () => void {
     .map((pod) => JSON.stringify(pod))
     .join('\n---\n');
   const device = [`example.com/gpu=${Array.from({ length: 8 }, (_, node) => `4@${node}`)}`];
-  const options = { machine: ['epyc-2s-nps4-256'], kubelet: ['static'], device, manifests: [{ name: 'pods.yaml', text }] };
-  const read = readSetup(options, hostFiles);
-  const played = playSetup(read);
-  const [pod] = read.pods.slice(before);
-  if (!pod || played.node.kubelet.pods().length !== PODS - 1) throw new Error('all pods but the subject must run');
+  const options = {
+    machine: ['epyc-2s-nps4-256'],
+    kubelet: ['static'],
+    device,
+    manifests: [{ name: 'pods.yaml', text }],
+  };
+  if (explain(options).notRunning?.join() !== 'default/subject') throw new Error('all pods but the subject must run');
   return () => {
-    const { rejection, fixes } = explainDecision(read, played, pod);
-    if (!rejection || fixes.length === 0) throw new Error('the rejection must be explained and mended');
+    const answer = formatExplanation(explain({ ...options, pod: 'subject' }));
+    if (!answer.includes('The pod is admitted')) throw new Error('the rejection must get a fix');
   };
 }
 

@@ -63,8 +63,9 @@ function onlyFiles(cgroups: readonly ExplainedCgroup[], glob: string): Explained
 type Decision = Pick<Explanation, 'placement' | 'rejection' | 'fixes'>;
 
 /** What the kubelet decided about one pod, and what would change that. */
-export function explainDecision(setup: Setup, { node: { kubelet } }: Played, subject: Pod): Decision {
-  const trials = new Trials(setup, subject, new Set(kubelet.pods().map(({ uid }) => uid)));
+function explainDecision(setup: Setup, { node }: Played, subject: Pod): Decision {
+  const { kubelet } = node;
+  const trials = new Trials(setup, subject, node);
   const running = kubelet.active.get(subject.uid)?.allocated;
   if (running) {
     return {

@@ -75,7 +75,13 @@ export function* lastResortLadders({ before, admission }: Arrival): Generator<La
   const { config } = before.setup;
   const evidence = admission.outcome === 'rejected' ? admission.evidence : undefined;
   if (!evidence && admission.outcome !== 'undecided') return;
-  yield MINORS.slice(MINORS.indexOf(config.release.minor) + 1).map((minor) => ({
+  // A later release can help only with upstream's faults, and with devices under best-effort.
+  const isFault = !evidence || ['bare-container', 'cpu-accounting'].includes(evidence.cause.kind);
+  const later =
+    isFault || config.topologyManagerPolicy === 'best-effort'
+      ? MINORS.slice(MINORS.indexOf(config.release.minor) + 1)
+      : [];
+  yield later.map((minor) => ({
     kind: 'version',
     summary: `Use Kubernetes ${minor}.`,
     kubernetes: minor,

@@ -7,6 +7,7 @@ import { InputError, type Problem } from '../../../model/diagnostic.js';
 import type { NodeSpec } from '../../../model/node-spec.js';
 import { RELEASES, type Release } from '../../../model/releases.js';
 import { ControlPlane } from '../../../node/control-plane.js';
+import type { EmulatedNode } from '../../../node/emulated-node.js';
 import { type Pod, type PodSpec, podKey, type StoredPod } from '../../../pod/pod.js';
 import type { Setup } from '../../setup.js';
 import type { Change } from './change.js';
@@ -109,13 +110,19 @@ export class Trials {
   /** The kubelet before the first pod arrives. */
   private readonly initial: Kubelet;
 
-  /** `running` holds the UIDs of the pods that run at the end. */
+  /** The UIDs of the pods that run at the end. */
+  private readonly running: ReadonlySet<string>;
+
+  /** `played` is the node after the unchanged setup. */
   constructor(
     private readonly setup: Setup,
     private readonly subject: Pod,
-    private readonly running: ReadonlySet<string>,
+    played: EmulatedNode,
   ) {
     this.initial = Kubelet.start(setup.spec, { node: setup.nodeObject });
+    this.running = new Set(played.kubelet.pods().map(({ uid }) => uid));
+    const stored = this.storedBy(this.initial);
+    for (const pod of setup.pods) stored.set(pod, played.controlPlane.get(podKey(pod)));
   }
 
   /** The pod is part of the state that the node started from. */
