@@ -26,6 +26,8 @@ export interface NodeStart {
   readonly spec: NodeSpecWithState;
   readonly objects: ClusterObjects;
   readonly nodeObject?: NodeObject | undefined;
+  /** For a question about one pod: its UID. Every pod is admitted, but the tree is kept up for this one alone. */
+  readonly focus?: string | undefined;
 }
 
 type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
@@ -45,10 +47,10 @@ export class EmulatedNode {
   private down: { readonly spec: NodeSpec; readonly saved: Checkpoints } | undefined;
 
   /** Throws a KubeletStartError with the kubelet's message if it would not start. */
-  constructor({ spec, objects, nodeObject }: NodeStart) {
+  constructor({ spec, objects, nodeObject, focus }: NodeStart) {
     const warnings: Warning[] = [];
     const kubelet = Kubelet.start(spec, { node: nodeObject, warnings });
-    this.runner = new Runner(kubelet, new CgroupTree(spec.machine));
+    this.runner = new Runner(kubelet, new CgroupTree(spec.machine), focus);
     this.controlPlane = new ControlPlane(kubelet.setup.config, objects);
     this.effects = new Effects(this.runner, this.controlPlane);
     this.runner.kubeletStarted(kubelet);

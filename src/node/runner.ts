@@ -48,6 +48,8 @@ export class Runner {
   constructor(
     public kubelet: Kubelet,
     readonly tree: CgroupTree,
+    /** The UID of the only pod that gets cgroups. The tiers are then left as they were at the start. */
+    private readonly focus?: string,
   ) {}
 
   /** Without the kubelet's cgroups, the runtime puts containers where it likes, which is not modelled. */
@@ -70,6 +72,7 @@ export class Runner {
   }
 
   startPod(pod: StoredPod): void {
+    if (this.focus !== undefined && pod.uid !== this.focus) return;
     const { setup, managers } = this.kubelet;
     const running: RunningPod = { pod, containers: new Map(), tmpfs: tmpfsSizes(setup, pod) };
     this.updateTiers();
@@ -135,6 +138,7 @@ export class Runner {
   }
 
   private updateTiers(): void {
+    if (this.focus !== undefined && this.tierTotals) return;
     const totals = this.kubelet.active.classTotals;
     if (totals !== this.tierTotals) this.apply(tiersChanged(this.kubelet.setup, totals));
     this.tierTotals = totals;

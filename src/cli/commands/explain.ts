@@ -6,7 +6,7 @@ export function declareExplain(program: Command): void {
     .command('explain')
     .summary('Why this value, placement or rejection?')
     .description(
-      "Traces each of a pod's values to its rule and its manifest line. Without --pod, explains the node's own.",
+      "Says why a pod is placed as it is, or why it is rejected and which changes were tried and admit it. Traces each of its values to its rule and its manifest line. Without --pod, explains the node's own.",
     )
     .argument('[paths...]', 'manifests: files, folders, or - for standard input')
     .option('--pod <name>', 'the pod or workload to explain')

@@ -38,7 +38,9 @@ export function fixLines(fixes: readonly Fix[], goal: keyof typeof HEADINGS, pai
   });
   const needsRestart =
     goal !== 'start' && fixes.some(({ steps }) => steps.some(({ set, kubernetes }) => set ?? kubernetes));
-  const caveat = paint.dim('Kubelet settings were tried on a drained node, with its checkpoints deleted.');
+  const caveat = paint.dim(
+    'A change to the kubelet takes a restart. Drain the node first, and delete its manager checkpoints.',
+  );
   return [
     `${paint.bold(title)} ${paint.dim(`(${promise})`)}`,
     ...indent([...entries, ...(needsRestart ? [caveat] : [])]),

@@ -8,6 +8,7 @@ import type { NodeSpec } from '../../../model/node-spec.js';
 import { RELEASES, type Release } from '../../../model/releases.js';
 import { ControlPlane } from '../../../node/control-plane.js';
 import type { EmulatedNode } from '../../../node/emulated-node.js';
+import type { StartingState } from '../../../pod/node-state.js';
 import { type Pod, type PodSpec, podKey, type StoredPod } from '../../../pod/pod.js';
 import type { Setup } from '../../setup.js';
 import type { Change } from './change.js';
@@ -57,10 +58,14 @@ export function varied(
   };
 }
 
-/** A kubelet on a drained node, or why it would not start. */
-export function tryStart({ spec, nodeObject }: Setup, changes: readonly Change[]): Kubelet | readonly Problem[] {
+/** A kubelet with the changes, on a drained node unless `state` is given; or why it would not start. */
+export function tryStart(
+  { spec, nodeObject }: Setup,
+  changes: readonly Change[],
+  state?: StartingState,
+): Kubelet | readonly Problem[] {
   try {
-    return Kubelet.start(varied(spec, changes), { node: nodeObject });
+    return Kubelet.start({ state, ...varied(spec, changes) }, { node: nodeObject });
   } catch (error) {
     if (error instanceof InputError) return error.problems;
     throw error;
@@ -136,7 +141,11 @@ export class Trials {
     const drains = changes.some(({ set, kubernetes, goesFirst }) => set ?? kubernetes ?? goesFirst ?? this.wasRunning);
     const differs = (pod: Pod, index: number): boolean => pod !== this.setup.pods[index] || pod === this.subject;
     const from = drains || this.hasQuotas ? 0 : pods.findIndex(differs);
-    const kubelet = drains ? tryStart(this.setup, changes) : this.snapshot(from).fork();
+    // Pods that only the checkpoints know cannot return after a drain, so they stay, and the new kubelet must accept them.
+    const { state } = this.setup.spec;
+    const kubelet = drains
+      ? tryStart(this.setup, changes, state?.unlisted.size ? state : undefined)
+      : this.snapshot(from).fork();
     if (!(kubelet instanceof Kubelet)) return { outcome: 'not-started' };
 
     const removed = changes.flatMap(({ removes }) => removes?.pod ?? []);
