@@ -18,3 +18,18 @@ export interface Files {
   /** Throws if the data is not whole gzip or would grow past `maxBytes`. Without it, archives cannot be read. */
   readonly gunzip?: (bytes: Uint8Array, maxBytes: number) => Uint8Array;
 }
+
+/** For a question that reads its input several times, since standard input and pipes can be read only once. */
+export function readingOnce(files: Files): Files {
+  const contents = new Map<string, Uint8Array>();
+  return {
+    kind: (path) => files.kind(path),
+    list: (path) => files.list(path),
+    gunzip: files.gunzip,
+    read(path, maxBytes) {
+      const bytes = contents.get(path) ?? files.read(path, maxBytes);
+      contents.set(path, bytes);
+      return bytes;
+    },
+  };
+}

@@ -1,7 +1,7 @@
 /** How fast and how well does this node place these pods, under each of the settings to compare? */
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { KubeletStartError, refuse, type Warning, warning } from '../../model/diagnostic.js';
-import type { Files } from '../../model/files.js';
+import { type Files, readingOnce } from '../../model/files.js';
 import type { NodeSpec } from '../../model/node-spec.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import { readSetup, type Setup, type SetupOptions } from '../setup.js';
@@ -83,28 +83,13 @@ function startableVariants(
   return [first, ...others];
 }
 
-/** Each variant reads the node's files again, and a pipe can be read only once. */
-function remembering(files: Files): Files {
-  const contents = new Map<string, Uint8Array>();
-  return {
-    kind: (path) => files.kind(path),
-    list: (path) => files.list(path),
-    gunzip: files.gunzip,
-    read(path, maxBytes) {
-      const bytes = contents.get(path) ?? files.read(path, maxBytes);
-      contents.set(path, bytes);
-      return bytes;
-    },
-  };
-}
-
 export async function timeTrials(
   stated: TrialOptions,
   hostFiles: Files,
   stopwatch: Stopwatch,
   warnings: Warning[],
 ): Promise<TrialTimes> {
-  const files = remembering(hostFiles);
+  const files = readingOnce(hostFiles);
   const options = stated.kubelet?.length || stated.state?.length ? stated : { ...stated, kubelet: [DEFAULT_KUBELET] };
   const setup = readSetup(options, files);
   const variants = startableVariants(options, setup.spec, files, warnings);

@@ -1,6 +1,6 @@
 /** What changes between two nodes, or two sets of pods, and why? */
 import { refuse } from '../../model/diagnostic.js';
-import type { Files } from '../../model/files.js';
+import { type Files, readingOnce } from '../../model/files.js';
 import { podOfOwner } from '../../model/owner.js';
 import { compareFacts, type Difference } from '../compare.js';
 import { summariseNode } from '../node-summary.js';
@@ -10,7 +10,7 @@ import { Blame, noteOn } from './blame.js';
 import { judgeDrain } from './drain.js';
 import type { Cause, Change, Diff, PodOutcome, VerdictChange } from './result.js';
 import { Side } from './side.js';
-import { type Counterparts, changedAspects, readingOnce, stepsFrom } from './steps.js';
+import { type Counterparts, changedAspects, stepsFrom } from './steps.js';
 
 export interface DiffOptions extends SetupOptions {
   /** What the second side has instead. `set` and `featureGates` are applied after the first side's. */

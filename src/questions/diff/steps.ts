@@ -42,21 +42,6 @@ function withCounterparts(
   return { ...options, ...Object.fromEntries(names.map((name) => [name, chosen(name)])) };
 }
 
-/** Standard input and pipes can be read only once, and every side reads them. */
-export function readingOnce(files: Files): Files {
-  const contents = new Map<string, Uint8Array>();
-  return {
-    kind: (path) => files.kind(path),
-    list: (path) => files.list(path),
-    gunzip: files.gunzip,
-    read(path, maxBytes) {
-      const bytes = contents.get(path) ?? files.read(path, maxBytes);
-      contents.set(path, bytes);
-      return bytes;
-    },
-  };
-}
-
 /** A node halfway may not start, as with a setting that only the new version has. Its step then joins the next. */
 export function stepsFrom(first: Side, options: SetupOptions, to: Counterparts, files: Files): Step[] {
   const changed = changedAspects(to);
