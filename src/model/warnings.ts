@@ -42,6 +42,7 @@ export const WARNINGS = {
   'load-never-starts': 'A load starts at or after the end of the simulation, so it has no effect.',
   'machine-conflict': 'Two descriptions of the machine differ in a size or a version; the later one is used.',
   'machine-resource-skipped': 'An extended resource of a Node is too large to be a set of devices, and is left out.',
+  'manifests-empty': 'Manifests were given, but hold nothing.',
   'memory-emptydir-unbounded': 'A memory-backed emptyDir has no sizeLimit.',
   'memory-entry-outlives-pod': 'The memory of a pod that has ended stays in the checkpoint until the next admission.',
   'memory-group-broken': 'Memory is pinned to one NUMA node of a group, which breaks the group.',

@@ -92,6 +92,11 @@ describe('wrappers', () => {
   });
 });
 
+it('warns when the manifests hold nothing at all, as after a command that failed', () => {
+  expect(warningsOf('# nothing\n')).toEqual(['manifests-empty']);
+  expect(readManifests([]).warnings).toEqual([]);
+});
+
 describe('live objects', () => {
   const ownedBy = (kind: string, name: string, uid: string) => ({
     ownerReferences: [{ kind, name, uid, controller: true }],
@@ -288,6 +293,14 @@ describe('bad input', () => {
   it.each([
     ['a misspelt kind', controller('Deploymnet', { name: 'w' }), 'Did you mean "Deployment"?'],
     ['a kind in lower case', object('v1', 'limitrange', { name: 'w' }), 'Did you mean "LimitRange"?'],
+    ['a long kind with a slip', object('v1', 'ResourceQouta', { name: 'w' }), 'Did you mean "ResourceQuota"?'],
+    ['a kind in full-width letters', object('v1', 'Ｎｏｄｅ', { name: 'w' }), 'Did you mean "Node"?'],
+    ['a misspelt List', { kind: 'list', items: [] }, 'Did you mean "List"?'],
+    [
+      'a misspelt type of limit',
+      object('v1', 'LimitRange', { name: 'l' }, { spec: { limits: [{ type: 'container' }] } }),
+      'Did you mean "Container"?',
+    ],
     ['no kind', { metadata: { name: 'w' } }, '"kind" is missing'],
     ["a chart's values", { replicaCount: 1 }, 'helm template'],
     ['no template', object('apps/v1', 'Deployment', { name: 'w' }, { spec: APP }), 'belong under spec.template.spec'],
