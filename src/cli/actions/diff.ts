@@ -1,14 +1,10 @@
 import { type Diff, type DiffOptions, diff, formatDiff } from '../../index.js';
 import { type OutputFlags, perform } from '../perform.js';
 
-type Counterparts = DiffOptions['to'];
+export type Flags = OutputFlags<'json' | 'markdown'> & { readonly to?: string[]; readonly all?: boolean };
 
-/** `--to-kubernetes` arrives as `toKubernetes`. */
-type ToFlags = { readonly [Name in keyof Counterparts as `to${Capitalize<Name>}`]: Counterparts[Name] };
-
-export type Flags = Omit<DiffOptions, 'to'> &
-  ToFlags &
-  OutputFlags<'json' | 'markdown'> & { readonly to?: string[]; readonly all?: boolean };
+/** `--to-feature-gates` arrives as `toFeatureGates`, and is the option `to.featureGates`. */
+const TO_FLAG = /^to([A-Z])(.*)/;
 
 export function diffWith<Result extends Diff>(
   manifests: string[],
@@ -17,31 +13,15 @@ export function diffWith<Result extends Diff>(
   format: (result: Result, style: Parameters<typeof formatDiff>[1]) => string,
 ): Promise<void> {
   return perform(flags, (terminal) => {
-    const { output, ignore, strict, all, ...inputs } = flags;
-    const {
-      to,
-      toReplicas,
-      toKubernetes,
-      toRuntime,
-      toMachine,
-      toDevice,
-      toKubelet,
-      toSet,
-      toFeatureGates,
-      ...options
-    } = inputs;
-    const counterparts: Counterparts = {
-      manifests: to,
-      replicas: toReplicas,
-      kubernetes: toKubernetes,
-      runtime: toRuntime,
-      machine: toMachine,
-      device: toDevice,
-      kubelet: toKubelet,
-      set: toSet,
-      featureGates: toFeatureGates,
-    };
-    const result = terminal.heed(ask({ ...options, manifests, to: counterparts }));
+    const { output, ignore, strict, all, to, ...inputs } = flags;
+    const options: Record<string, unknown> = { manifests };
+    const counterparts: Record<string, unknown> = { manifests: to };
+    for (const [flag, value] of Object.entries(inputs)) {
+      const [, initial, rest] = TO_FLAG.exec(flag) ?? [];
+      if (initial === undefined) options[flag] = value;
+      else counterparts[initial.toLowerCase() + rest] = value;
+    }
+    const result = terminal.heed(ask({ ...options, to: counterparts }));
     terminal.print(format(result, { ...terminal.style, all }));
     return result.same;
   });

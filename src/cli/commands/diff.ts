@@ -27,7 +27,8 @@ export function declareDiff(program: Command): void {
     .option('--to-device <name=4@0,4@1>', 'instead of every --device; repeatable', repeatable)
     .option('--to-kubelet <file|preset>', 'instead of every --kubelet; repeatable', repeatable)
     .option('--to-set <path=value>', 'on top of --set; repeatable', repeatable)
-    .option('--to-feature-gates <A=true,B=false>', 'on top of --feature-gates', repeatable);
+    .option('--to-feature-gates <A=true,B=false>', 'on top of --feature-gates', repeatable)
+    .option('--to-state <file>', 'instead of every --state; repeatable', repeatable);
   withPodFilter(withPodOptions(withNodeOptions(command)));
   withOutputOptions(command, ['json', 'markdown', 'html']).option('--all', 'list every change');
   withExamples(command, [

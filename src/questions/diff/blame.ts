@@ -11,6 +11,9 @@ import type { Step } from './steps.js';
 /** More edits than this are counted, not listed. */
 const MAX_EDITS_NAMED = 4;
 
+/** These have no parts that a reason could name. */
+const WHOLE_CAUSES: readonly Aspect[] = ['machine', 'devices', 'state'];
+
 function listed(edits: readonly string[]): string {
   const more = edits.length - MAX_EDITS_NAMED;
   return edits.slice(0, MAX_EDITS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
@@ -77,8 +80,8 @@ export class Blame {
     const own = isOwn ? this.editsOfPod(podOfOwner(owner)) : undefined;
     if (own !== undefined) return own;
     if (this.isOnly('manifests')) return 'the change to the pods moves what they share';
-    if (this.isOnly('machine') || this.isOnly('devices') || (this.isOnly('kubelet') && this.settings.size === 1))
-      return this.subject;
+    if (WHOLE_CAUSES.some((aspect) => this.isOnly(aspect))) return this.subject;
+    if (this.isOnly('kubelet') && this.settings.size === 1) return this.subject;
     if (field === 'path') return `${this.subject} ${verbOfPath(difference)} cgroups`;
     if (rules === 'cpu.weight-linear,cpu.weight-quadratic') return this.weightFormula();
     const cited = this.citedSettings([...lineage(before), ...lineage(after)]);
@@ -109,6 +112,8 @@ export class Blame {
         return 'the change to the devices';
       case 'kubelet':
         return (this.settings.size === 1 && [...this.settings.values()][0]) || 'the new kubelet configuration';
+      case 'state':
+        return 'the other starting state';
       case 'manifests':
         return 'the change to the manifests';
     }

@@ -151,6 +151,39 @@ describe('a drain', () => {
     expect(diffOf(to, from).drain).toEqual({ need, reasons: [expect.stringContaining(reason)] });
   });
 
+  it('is judged on a starting state, also when the new kubelet refuses it', () => {
+    const live = { ...db(), metadata: { name: 'db', uid: 'u1' }, status: { phase: 'Running' } };
+    const stateWith = (held: string, shared: string) => [
+      {
+        name: 'cpu_manager_state',
+        text: JSON.stringify({
+          policyName: 'static',
+          defaultCpuSet: shared,
+          entries: { u1: { app: held } },
+          checksum: 0,
+        }),
+      },
+      manifestOf([live]),
+    ];
+    const from = {
+      manifests: [],
+      set: ['cpuManagerPolicy=static', 'reservedSystemCPUs=0'],
+      state: stateWith('6-7,14-15', '0-5,8-13'),
+    };
+    const cpusOf = ({ causes }: ReturnType<typeof diff>) =>
+      causes
+        .flatMap(({ changes }) => changes)
+        .find(({ owner, field }) => owner === 'container:default/db/app' && field === 'cpuset.cpus');
+    const unpinned = diffOf({ set: ['cpuManagerPolicy=none'] }, from);
+    expect(unpinned.drain).toEqual({ need: 'required', reasons: [expect.stringContaining('please drain')] });
+    expect(cpusOf(unpinned)).toMatchObject({ before: '6-7,14-15', after: '' });
+    expect(diffOf({ set: ['reservedSystemCPUs=1'] }, from).drain?.need).toBe('none');
+    expect(diffOf({ set: ['reservedSystemCPUs=7'] }, from).drain?.need).toBe('required');
+    expect(cpusOf(diffOf({ state: stateWith('4-5,12-13', '0-3,6-11,14-15') }, from))).toMatchObject({
+      after: '4-5,12-13',
+    });
+  });
+
   it('is no question for manifests or devices', () => {
     expect(diffOf({ replicas: 1, device: ['example.com/gpu=2'] }).drain).toBeUndefined();
   });

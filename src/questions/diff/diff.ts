@@ -8,7 +8,7 @@ import type { PodVerdict } from '../pod-verdicts.js';
 import { distinct, type SetupOptions } from '../setup.js';
 import { Blame, noteOn } from './blame.js';
 import { judgeDrain } from './drain.js';
-import type { Cause, Change, Diff, PodOutcome, VerdictChange } from './result.js';
+import type { Aspect, Cause, Change, Diff, PodOutcome, VerdictChange } from './result.js';
 import { Side } from './side.js';
 import { type Counterparts, changedAspects, stepsFrom } from './steps.js';
 
@@ -18,6 +18,9 @@ export interface DiffOptions extends SetupOptions {
 }
 
 const VERDICT_FIELDS = ['outcome', 'reason', 'qosClass'];
+
+/** The aspects that may call for a drain. */
+const NODE_CHANGES: readonly Aspect[] = ['runtime', 'kubernetes', 'machine', 'kubelet'];
 
 const keyOf = ({ owner, field }: Difference): string => `${owner}\n${field}`;
 const isVerdict = ({ field }: Difference): boolean => VERDICT_FIELDS.includes(field);
@@ -120,9 +123,7 @@ export function diff({ to, ...options }: DiffOptions, host: Files, inspect?: (si
   const verdicts = verdictChanges(differences, moves, first, last);
   for (const side of [first, last]) inspect?.(side);
   // Last of all, since it restarts the first side's kubelet.
-  const newNode = steps.findLast(({ aspects }) =>
-    aspects.some((aspect) => aspect !== 'manifests' && aspect !== 'devices'),
-  )?.to;
+  const newNode = steps.findLast(({ aspects }) => aspects.some((aspect) => NODE_CHANGES.includes(aspect)))?.to;
   const drain = newNode && judgeDrain(first, newNode);
   const warnings = distinct([...first.warnings, ...last.warnings]);
   return { same: differences.length === 0, before, after, verdicts, drain, causes, warnings };

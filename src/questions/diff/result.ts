@@ -4,7 +4,7 @@ import type { NodeSummary } from '../node-summary.js';
 import type { PodVerdict } from '../pod-verdicts.js';
 
 /** The parts of the input that can differ between the two sides. */
-export type Aspect = 'runtime' | 'kubernetes' | 'machine' | 'devices' | 'kubelet' | 'manifests';
+export type Aspect = 'runtime' | 'kubernetes' | 'machine' | 'devices' | 'kubelet' | 'state' | 'manifests';
 
 export type PodOutcome = Pick<PodVerdict, 'outcome' | 'reason' | 'message' | 'qosClass'>;
 
@@ -48,7 +48,7 @@ export interface Diff {
   readonly before: NodeSummary;
   readonly after: NodeSummary;
   readonly verdicts: readonly VerdictChange[];
-  /** Absent if only manifests or devices differ. */
+  /** Absent if only manifests, devices or the starting state differ. */
   readonly drain?: Drain;
   /** The largest first. */
   readonly causes: readonly Cause[];

@@ -1,5 +1,6 @@
 /** One side of a comparison: a node with its pods, as facts that can be traced to their reasons. */
-import type { Warning } from '../../model/diagnostic.js';
+import { Kubelet } from '../../kubelet/kubelet.js';
+import { KubeletStartError, type Warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import { podOfOwner } from '../../model/owner.js';
 import type { Traced } from '../../model/reason.js';
@@ -14,6 +15,18 @@ const NODE = 'node';
 const ALLOCATABLE = 'allocatable.';
 const EMPTY_DIR = 'emptyDir.';
 
+/** A changed kubelet may refuse the checkpoints of a starting state. Its pods then arrive anew, as after a drain. */
+function drainedIfNeeded(setup: Setup): Setup {
+  const { state, ...described } = setup.spec;
+  try {
+    if (state) Kubelet.start(setup.spec, { node: setup.nodeObject });
+    return setup;
+  } catch (error) {
+    if (!(error instanceof KubeletStartError)) throw error;
+    return { ...setup, spec: described };
+  }
+}
+
 export class Side {
   readonly setup: Setup;
   /** With `each`, this one is empty, and every pod has a node of its own. */
@@ -25,8 +38,9 @@ export class Side {
   private readonly pods: ReadonlyMap<string, Pod>;
   private readonly ownNodes = new Map<string, EmulatedNode>();
 
-  constructor(options: SetupOptions, files: Files) {
-    const setup = readSetup(options, files);
+  constructor(options: SetupOptions, files: Files, mayDrain: boolean = false) {
+    const read = readSetup(options, files);
+    const setup = mayDrain ? drainedIfNeeded(read) : read;
     const shared = playSetup(options.each ? { ...setup, pods: [] } : setup);
     const plays: Played[] = [shared];
     for (const pod of options.each ? setup.pods : []) {

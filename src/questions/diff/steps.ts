@@ -15,6 +15,7 @@ const ASPECTS = [
   ['machine', ['machine']],
   ['devices', ['device']],
   ['kubelet', ['kubelet', 'set', 'featureGates']],
+  ['state', ['state']],
   ['manifests', ['manifests', 'replicas']],
 ] as const satisfies readonly (readonly [Aspect, readonly (keyof SetupOptions)[]])[];
 
@@ -51,7 +52,7 @@ export function stepsFrom(first: Side, options: SetupOptions, to: Counterparts, 
     current = withCounterparts(current, to, names);
     aspects.push(aspect);
     try {
-      steps.push({ aspects, from: steps.at(-1)?.to ?? first, to: new Side(current, files) });
+      steps.push({ aspects, from: steps.at(-1)?.to ?? first, to: new Side(current, files, to.state === undefined) });
       aspects = [];
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
