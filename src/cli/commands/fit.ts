@@ -20,7 +20,7 @@ export function declareFit(program: Command): void {
     .option('--headroom <glob>', 'how many more pods of these workloads fit; repeatable', repeatable)
     .option('--add-nodes', 'how many nodes each pool would need for the pods that have none')
     .option('--orders <n>', 'try this many arrival orders on each node that pins CPUs, memory or devices', wholeNumber)
-    .option('--node <name>', 'try them on this node only')
+    .option('--node <name>', 'try them on this node only; also the node that --state is about')
     .option('--seed <n>', 'seed of the orders (default: 1)', wholeNumber)
     .option('--save <file>', 'where to save the shortest failing order (default: failing-order.yaml)');
   withExamples(withOutputOptions(command, ['json']), [

@@ -229,7 +229,7 @@ describe('a live cluster', () => {
     expect(result.nodes.map(({ kubeletKnown }) => kubeletKnown)).toEqual([true, false]);
     expect(result.warnings.map(({ message }) => message)).toEqual([
       'Node b does not have the 16 CPUs of vm-2s-16, so no kubelet is consulted there',
-      expect.stringMatching(/^Node a has allocatable memory of 8589934592 bytes, but/),
+      expect.stringMatching(/^Node a has allocatable memory of 8Gi, but/),
     ]);
     const set = Object.entries(NUMA.kubelet).map(([field, value]) => `${field}=${value}`);
     expect(fates(fitOf(objects, { machine: ['vm-2s-16'], set }))).toEqual({ db: 'rejected' });
@@ -268,6 +268,12 @@ describe('pools', () => {
     expect(result.pods).toMatchObject([{ outcome: 'placed', node: 'plain-0', rejectedBy: ['numa-0'] }]);
     expect(warningIds(result)).toEqual(['rejected-before-placed']);
     expect(fates(fitOf([...nodes, pod('db', pinned(10))]))).toEqual({ db: 'rejected' });
+  });
+
+  test('one that selects no Node is reported', () => {
+    expect(warningIds(fitOf([node('a'), pool('numa', { nodeSelector: { kind: 'numa' } })]))).toEqual([
+      'pool-selects-nothing',
+    ]);
   });
 
   test("a victim's CPUs go back to its kubelet", () => {

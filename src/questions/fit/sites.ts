@@ -2,10 +2,12 @@
 import type { NodePool } from '../../input/node-pool.js';
 import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
+import type { KubeletSetup } from '../../kubelet/startup.js';
 import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import type { Machine } from '../../model/machine.js';
 import { amountOf, isExtended, type ResourceList } from '../../model/resources.js';
 import { below } from '../../model/source.js';
-import { plural, printAmount } from '../../model/units.js';
+import { plural } from '../../model/units.js';
 import type { NodeObject } from '../../pod/node-object.js';
 import type { NodeSpecWithState } from '../../pod/node-state.js';
 import { matchesSelector } from '../../pod/selectors.js';
@@ -65,8 +67,10 @@ function poolNameOf({ labels, allocatable, taints }: ClusterNode): string {
   return POOL_LABELS.map((label) => labels.get(label)).find(Boolean) ?? shape;
 }
 
-function nodeMaker({ name: pool, spec, labels, taints, zones, source }: NodePool): (index: number) => Site {
-  const { resources, standardLabels } = Kubelet.start(spec).setup;
+function nodeMaker(
+  { name: pool, spec, labels, taints, zones, source }: NodePool,
+  { resources, standardLabels }: KubeletSetup,
+): (index: number) => Site {
   const allocatable = allocatableList(resources);
   return (index) => {
     const name = `${pool}-${index}`;
@@ -81,50 +85,62 @@ function nodeMaker({ name: pool, spec, labels, taints, zones, source }: NodePool
   };
 }
 
+/** `Node a`, or `Node a (and 2 more)`. */
+const someNodes = (first: ClusterNode, count: number): string =>
+  `Node ${first.name}${count > 1 ? ` (and ${count - 1} more)` : ''}`;
+
+function otherMachineWarnings(nodes: readonly ClusterNode[], { cpuCount, name }: Machine): Warning[] {
+  return nodes.slice(0, 1).map((node) =>
+    warning(
+      'node-unlike-machine',
+      `${someNodes(node, nodes.length)} does not have the ${plural(cpuCount, 'CPU')} of ${name}, so no kubelet is consulted there`,
+      {
+        at: below(node.source, 'status', 'capacity', 'cpu'),
+        remedy: 'Describe its own machine with --machine, or each kind of node with a NodePool.',
+      },
+    ),
+  );
+}
+
+function otherAllocatableWarnings(nodes: readonly ClusterNode[], computed: ResourceList): Warning[] {
+  const differences = nodes.flatMap((node) => {
+    const resource = ['cpu', 'memory', 'pods'].find(
+      (name) => amountOf(node.allocatable, name) !== amountOf(computed, name),
+    );
+    return resource ? { node, resource } : [];
+  });
+  return differences.slice(0, 1).map(({ node, resource }) => {
+    const [stated, expected] = [node.allocatable, computed].map((list) => list.get(resource) ?? 0);
+    const message = `${someNodes(node, differences.length)} has allocatable ${resource} of ${stated}, but its machine and kubelet settings give ${expected}`;
+    return warning('node-unlike-machine', message, {
+      at: below(node.source, 'status', 'allocatable', resource),
+      remedy: "The scheduler uses the first and the kubelet the second. Check the settings' reservations and maxPods.",
+    });
+  });
+}
+
 /** Gives the pool's machine and settings to the Nodes that it selects and that no earlier pool took. */
-function describe(sites: Site[], pool: NodePool, warnings: Warning[]): void {
-  const { name, spec, source } = pool;
-  const computed = allocatableList(Kubelet.start(spec).setup.resources);
-  const selector = selectorOfLabels(pool.nodeSelector ?? new Map());
-  const selected = [...sites.entries()].filter(([, site]) => !site.spec && matchesSelector(selector, site.node.labels));
-  if (selected.length === 0) {
-    const remedy = 'Add its Node objects to the input, or give the pool a count in place of its nodeSelector.';
-    warnings.push(warning('pool-selects-nothing', `the pool "${name}" describes no Node`, { at: source, remedy }));
+function describe(
+  sites: Site[],
+  { name, spec, nodeSelector = new Map(), source }: NodePool,
+  { resources }: KubeletSetup,
+): Warning[] {
+  const selector = selectorOfLabels(nodeSelector);
+  const [described, others]: [ClusterNode[], ClusterNode[]] = [[], []];
+  for (const [index, { node, spec: known }] of sites.entries()) {
+    if (known || !matchesSelector(selector, node.labels)) continue;
+    const isOther = node.capacity.has('cpu') && Number(amountOf(node.capacity, 'cpu')) !== 1000 * spec.machine.cpuCount;
+    (isOther ? others : described).push(node);
+    if (!isOther) sites[index] = { node, pool: name, spec };
   }
-  const [others, unlike]: [ClusterNode[], ClusterNode[]] = [[], []];
-  const differing = ({ allocatable }: ClusterNode): string | undefined =>
-    ['cpu', 'memory', 'pods'].find((resource) => amountOf(allocatable, resource) !== amountOf(computed, resource));
-  for (const [index, { node }] of selected) {
-    const isOtherMachine =
-      node.capacity.has('cpu') && Number(amountOf(node.capacity, 'cpu')) !== 1000 * spec.machine.cpuCount;
-    if (isOtherMachine) others.push(node);
-    else sites[index] = { node, pool: name, spec };
-    if (!isOtherMachine && differing(node)) unlike.push(node);
+  if (described.length + others.length > 0) {
+    return [
+      ...otherMachineWarnings(others, spec.machine),
+      ...otherAllocatableWarnings(described, allocatableList(resources)),
+    ];
   }
-  const some = ([first, ...rest]: ClusterNode[]): string =>
-    `Node ${first?.name}${rest.length > 0 ? ` (and ${rest.length} more)` : ''}`;
-  if (others[0]) {
-    const message = `${some(others)} does not have the ${plural(spec.machine.cpuCount, 'CPU')} of ${spec.machine.name}, so no kubelet is consulted there`;
-    const remedy = 'Describe its own machine with --machine, or each kind of node with a NodePool.';
-    warnings.push(
-      warning('node-unlike-machine', message, { at: below(others[0].source, 'status', 'capacity', 'cpu'), remedy }),
-    );
-  }
-  const resource = unlike[0] && differing(unlike[0]);
-  if (unlike[0] && resource) {
-    const [stated, expected] = [unlike[0].allocatable, computed].map((list) => amountOf(list, resource));
-    const amounts = (amount = 0n): string =>
-      resource === 'memory' ? `${amount} bytes` : printAmount(resource, amount);
-    const message = `${some(unlike)} has allocatable ${resource} of ${amounts(stated)}, but its machine and kubelet settings give ${amounts(expected)}`;
-    const remedy =
-      "The scheduler uses the first and the kubelet the second. Check the settings' reservations and maxPods.";
-    warnings.push(
-      warning('node-unlike-machine', message, {
-        at: below(unlike[0].source, 'status', 'allocatable', resource),
-        remedy,
-      }),
-    );
-  }
+  const remedy = 'Add its Node objects to the input, or say how many nodes to make.';
+  return [warning('pool-selects-nothing', `the pool "${name}" describes no Node`, { at: source, remedy })];
 }
 
 /** New nodes copy the pool's schedulable members in turn, so that they keep its mix of zones. */
@@ -160,16 +176,22 @@ export function gatherSites(nodes: readonly NodeObject[], nodePools: readonly No
     const node = { ...object, allocatable: allocatableOf(object, warnings) };
     return { node, pool: poolNameOf(node) };
   });
-  for (const pool of nodePools) if (pool.count === undefined) describe(sites, pool, warnings);
+  const started = readAll(nodePools, (pool) => ({ pool, kubelet: Kubelet.start(pool.spec) }));
+  for (const { pool, kubelet } of started) {
+    warnings.push(
+      ...kubelet.managers.warnings,
+      ...(pool.count === undefined ? describe(sites, pool, kubelet.setup) : []),
+    );
+  }
 
   const members = new Map<string, [Site, ...Site[]]>();
   for (const site of sites) if (members.get(site.pool)?.push(site) === undefined) members.set(site.pool, [site]);
   const pools = [...members].map(([name, list]) => poolOfCopies(name, list));
 
-  for (const pool of nodePools) {
+  for (const { pool, kubelet } of started) {
     const { name, count } = pool;
     if (count === undefined) continue;
-    const make = nodeMaker(pool);
+    const make = nodeMaker(pool, kubelet.setup);
     for (let index = 0; index < count; index++) sites.push(make(index));
     pools.push({ name, next: (index) => ({ site: make(count + index) }) });
   }

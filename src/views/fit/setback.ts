@@ -1,4 +1,5 @@
 /** Why a pod did not simply get a node. */
+import { unitOf } from '../../model/reason.js';
 import { printLocation } from '../../model/source.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { Holder, NumaRoom, Obstacle, Prospect, Setback } from '../../questions/fit/result.js';
@@ -16,13 +17,19 @@ export const amountText = (resource: string, amount: number): string =>
   resource === 'cpu' ? `${amount / 1000}` : printAmount(resource, amount);
 
 /** `2 CPUs`, `512Mi memory`, `1 example.com/gpu`. */
-export const amountOfText = (resource: string, amount: number): string =>
-  resource === 'cpu' ? plural(amount / 1000, 'CPU') : `${printAmount(resource, amount)} ${resource}`;
+export function amountOfText(resource: string, amount: number): string {
+  if (resource === 'cpu') return plural(amount / 1000, 'CPU');
+  return resource === 'pods' ? plural(amount, 'pod') : `${printAmount(resource, amount)} ${resource}`;
+}
 
 function sumText({ resource, requested, request, allocatable }: Shortage): string {
   if (allocatable === 0) return `it has no ${resource}`;
   const sum = `${amountText(resource, requested)} + ${amountText(resource, request)} > ${amountOfText(resource, allocatable)}`;
-  return resource === 'pods' ? sum : `${sum}, ${amountText(resource, requested + request - allocatable)} short`;
+  const missing = requested + request - allocatable;
+  const isFewBytes = missing < 1024 && unitOf(resource) === 'bytes';
+  return resource === 'pods'
+    ? sum
+    : `${sum}, ${isFewBytes ? plural(missing, 'byte') : amountText(resource, missing)} short`;
 }
 
 function holdersText(resource: string, holders: readonly Holder[], requested: number): string {
