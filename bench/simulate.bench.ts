@@ -1,4 +1,6 @@
-/** A node of 110 pods under periodic load: simulated time against real time, and memory against duration. */
+/** A node of 110 pods under periodic load: CPU time for each simulated second, and memory against duration. */
+
+import { cpuClock } from '../src/host/clock.js';
 import { type SimulateOptions, type Simulation, simulate } from '../src/index.js';
 import { medians } from './medians.js';
 import { type Measured, report } from './targets.js';
@@ -45,6 +47,8 @@ function liveMegabytes(seconds: number): number {
   let live = 0;
   const onProgress = (done: number): void => {
     if (done < 1) return;
+    // Array buffers that one collection finds dead are counted as free only after the next.
+    globalThis.gc?.();
     globalThis.gc?.();
     const { heapUsed, arrayBuffers } = process.memoryUsage();
     live = (heapUsed + arrayBuffers) / 2 ** 20;
@@ -62,6 +66,7 @@ const NODES: readonly [name: string, task: () => unknown][] = [
 const times = medians(
   NODES.map(([, task]) => task),
   3,
+  cpuClock,
 );
 const [short, long] = [liveMegabytes(60), liveMegabytes(3600)];
 report([
