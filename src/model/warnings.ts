@@ -83,6 +83,7 @@ export const WARNINGS = {
   'state-placement-assumed': 'No checkpoint says what a running pod holds, so it is placed afresh.',
   'state-pods-ended': 'A pod that holds no CPUs and is missing from the pod list is taken to have ended.',
   'state-pods-unlisted': 'Some pods of the state are known only by UID.',
+  'state-resize-assumed': 'A waiting resize of pod-level resources is taken as done.',
   'verify-pods-absent': 'A pod that was given has no cgroup in the capture.',
   'volumes-not-modelled': 'A pod has volumes that can decide its node, which placement does not consider.',
   'workload-has-pods': 'A workload and some of its pods are both in the input, so only the missing pods are added.',

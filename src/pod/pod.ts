@@ -81,6 +81,8 @@ export interface PodStatus {
   readonly qosClass?: QosClass;
   /** RFC 3339. */
   readonly startTime?: string;
+  /** A resize is Deferred or Infeasible. */
+  readonly resizePending?: boolean;
   readonly resizeInfeasible?: boolean;
   /** By container name. */
   readonly containers?: ReadonlyMap<string, ContainerStatus>;

@@ -1,4 +1,5 @@
 /** A machine's topology for a terminal: a column for each core, a row for each of its threads. */
+import { groupBy } from '../model/group.js';
 import { CpuSet } from '../model/cpuset.js';
 import { type Core, cpusOfNode, type HugepagePool, type Machine, type NumaNode } from '../model/machine.js';
 import { plural, printBytes } from '../model/units.js';
@@ -12,12 +13,6 @@ const WIDTH = 98;
 const GAP = '   ';
 const MAX_LIST_LENGTH = 40;
 const MAX_MATRIX_NODES = 16;
-
-function grouped<Item>(items: readonly Item[], labelOf: (item: Item) => string): [label: string, items: Item[]][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) groups.set(labelOf(item), [...(groups.get(labelOf(item)) ?? []), item]);
-  return [...groups];
-}
 
 const coresOf = (machine: Machine): Core[] => machine.nodes.flatMap((node) => node.cores);
 
@@ -57,24 +52,25 @@ function summary(machine: Machine, paint: Palette): string[] {
   ];
 }
 
-/** Too many cores for one line are cut into equal parts. */
-function boxesOf(label: string, cores: readonly Core[], digits: number): Block[] {
+/** Too many cores for one line are folded into equal parts. */
+function boxOf(label: string, cores: readonly Core[], digits: number): Block {
   const parts = Math.ceil(cores.length / Math.floor((WIDTH - 3) / (digits + 1)));
   const size = Math.ceil(cores.length / parts);
   const threads = cores.reduce((most, { cpus }) => Math.max(most, cpus.length), 0);
-  return Array.from({ length: Math.ceil(cores.length / size) }, (_, part) => {
-    const own = cores.slice(part * size, (part + 1) * size);
-    const rows = Array.from({ length: threads }, (_, thread) =>
-      own.map(({ cpus }) => `${cpus[thread] ?? ''}`.padStart(digits)).join(' '),
-    );
-    const title = label && ` ${label}${part > 0 ? ', continued' : ''} `;
-    const width = Math.max(title.length - 2, rows[0]?.length ?? 0);
-    return [
-      `┌${title.padEnd(width + 2, '─')}┐`,
-      ...rows.map((row) => `│ ${row.padEnd(width)} │`),
-      `└${'─'.repeat(width + 2)}┘`,
-    ];
-  });
+  const rows: string[] = [];
+  for (let first = 0; first < cores.length; first += size) {
+    if (first > 0 && threads > 1) rows.push('');
+    const own = cores.slice(first, first + size);
+    for (let thread = 0; thread < threads; thread++)
+      rows.push(own.map(({ cpus }) => `${cpus[thread] ?? ''}`.padStart(digits)).join(' '));
+  }
+  const title = label && ` ${label} `;
+  const width = Math.max(title.length - 2, rows[0]?.length ?? 0);
+  return [
+    `┌${title.padEnd(width + 2, '─')}┐`,
+    ...rows.map((row) => `│ ${row.padEnd(width)} │`),
+    `└${'─'.repeat(width + 2)}┘`,
+  ];
 }
 
 function sideBySide(blocks: readonly Block[]): string[] {
@@ -105,7 +101,7 @@ function nodeLines(node: NumaNode, machine: Machine, digits: number, paint: Pale
   ];
   const labelOf = ({ socket, cache }: Core): string =>
     [...(sockets.length > 1 ? [`socket ${socket}`] : []), ...(cache === undefined ? [] : [`L3 ${cache}`])].join(', ');
-  const boxes = sideBySide(grouped(node.cores, labelOf).flatMap(([label, cores]) => boxesOf(label, cores, digits)));
+  const boxes = sideBySide([...groupBy(node.cores, labelOf)].map(([label, cores]) => boxOf(label, cores, digits)));
   const devices = devicesOn(machine, (numa) => numa.includes(node.id));
   return [
     `${paint.cyan(`NUMA node ${node.id}`)}  ${facts.join('  ')}`,
@@ -117,10 +113,12 @@ function nodeLines(node: NumaNode, machine: Machine, digits: number, paint: Pale
 function nodesWithoutCpus(machine: Machine, paint: Palette): string[] {
   const contentsOf = ({ id, memory, hugepages }: NumaNode): string =>
     [memoryText(memory, hugepages), ...devicesOn(machine, (numa) => numa.includes(id))].join('  ');
-  return grouped(
-    machine.nodes.filter(({ cores }) => cores.length === 0),
-    contentsOf,
-  ).map(([contents, nodes]) => {
+  return [
+    ...groupBy(
+      machine.nodes.filter(({ cores }) => cores.length === 0),
+      contentsOf,
+    ),
+  ].map(([contents, nodes]) => {
     const title = `NUMA node${nodes.length > 1 ? 's' : ''} ${CpuSet.of(nodes.map(({ id }) => id))}`;
     return `${paint.cyan(title)}  no CPUs  ${contents}${nodes.length > 1 && nodes[0]?.memory ? ' each' : ''}`;
   });
@@ -142,10 +140,12 @@ function distanceLines({ nodes }: Machine, paint: Palette): string[] {
   }
   const rows = nodes.map(({ id, distances = [] }) => {
     const others = ids.map((other, i) => ({ other, distance: distances[i] ?? 0 })).filter(({ other }) => other !== id);
-    const rings = grouped(
-      others.sort((a, b) => a.distance - b.distance),
-      ({ distance }) => `${distance}`,
-    );
+    const rings = [
+      ...groupBy(
+        others.sort((a, b) => a.distance - b.distance),
+        ({ distance }) => `${distance}`,
+      ),
+    ];
     return [
       `${id}:`,
       ...rings.map(([distance, ring]) => `${distance} to ${CpuSet.of(ring.map(({ other }) => other))}`),

@@ -1,3 +1,4 @@
+import { groupBy } from '../model/group.js';
 import { plural } from '../model/units.js';
 import type { Finding, Verification } from '../questions/verify/verify.js';
 import { meaningOf, shownText } from './file-values.js';
@@ -29,8 +30,7 @@ function ownerLines(findings: readonly Finding[], paint: Palette): string[] {
 }
 
 function section(title: string, findings: readonly Finding[], paint: Palette): string[] {
-  const byOwner = new Map<string, Finding[]>();
-  for (const finding of findings) byOwner.set(finding.owner, [...(byOwner.get(finding.owner) ?? []), finding]);
+  const byOwner = groupBy(findings, ({ owner }) => owner);
   const lines = [...byOwner].flatMap(([owner, own]) => [
     paint.bold(oneLine(owner)),
     ...indent([

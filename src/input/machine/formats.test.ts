@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { render } from '../../questions/render.js';
 import { documentOf } from '../text/documents.js';
 import { filesOf, problemsOf } from '../text/testing/files.js';
 import { machineFromDocument, readMachine } from './read.js';
@@ -22,6 +23,25 @@ describe('one machine in every format', () => {
   test.each(Object.entries({ lscpu, json: outputs.lscpuJson, numactl }))('%s leaves siblings to a guess', (_, text) => {
     const machine = read(text);
     expect([countsOf(machine), siblingsOf(machine), guessedSiblings(machine)]).toEqual(['8/4/2/2', SIBLINGS, true]);
+  });
+
+  test('each gives a kubelet the same CPU selections', () => {
+    const pod = (cpu, i) => ({
+      kind: 'Pod',
+      apiVersion: 'v1',
+      metadata: { name: `p${i}` },
+      spec: { containers: [{ name: 'a', image: 'a', resources: { limits: { cpu, memory: '1Gi' } } }] },
+    });
+    const manifests = [{ name: 'pods', text: JSON.stringify({ kind: 'List', items: [1, 3, 2].map(pod) }) }];
+    for (const text of Object.values(outputs.SHOW_SIBLINGS)) {
+      const set = ['cpuManagerPolicy=static', 'kubeReserved.cpu=1'];
+      const { cgroups } = render({ manifests, machine: [{ name: 'machine', text }], set }, filesOf());
+      expect([0, 1, 2].map((i) => cgroups[`container:default/p${i}/a`]?.files['cpuset.cpus'])).toEqual([
+        '4',
+        '1-2,6',
+        '3,7',
+      ]);
+    }
   });
 
   const utf16 = (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');

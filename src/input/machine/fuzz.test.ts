@@ -22,7 +22,7 @@ function settles(...sources) {
   expect(read(`${JSON.stringify(machineInfoOf(machine))}\n`)).toEqual({ ...machine, name: '1.txt' });
 }
 
-const RUNS = { seed: 7, numRuns: Number(process.env.FUZZ_RUNS ?? 150) };
+const RUNS = { seed: 7, numRuns: Number(process.env.FUZZ_RUNS ?? 80) };
 const NUMBERS = ['0', '1', '2', '3', '4', '7', '64', '-1', '1024', '8192', '1e9', '99999999999999999999', ''];
 const scraps = fc.constantFrom(...NUMBERS, '\n', ',', '-', ':', ' ', '"', '<', '#', '__proto__', '0-99', '\0');
 

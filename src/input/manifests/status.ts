@@ -39,5 +39,14 @@ export const podStatus: z.ZodType<PodStatus | undefined> = z
     const resizeInfeasible =
       resize === 'Infeasible' ||
       conditions.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible');
-    return { phase, qosClass, startTime, resizeInfeasible, containers: containers.size > 0 ? containers : undefined };
+    const resizePending =
+      resizeInfeasible || resize === 'Deferred' || conditions.some(({ type }) => type === 'PodResizePending');
+    return {
+      phase,
+      qosClass,
+      startTime,
+      resizePending,
+      resizeInfeasible,
+      containers: containers.size > 0 ? containers : undefined,
+    };
   });

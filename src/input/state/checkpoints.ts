@@ -17,39 +17,42 @@ export interface Pasted<Content> {
 const orEmpty = <T>(schema: z.ZodType<Map<string, T>>): z.ZodType<Map<string, T>> =>
   optional(schema).transform((map) => map ?? new Map());
 
-const bytes = z.int().min(0).max(MAX_BYTES).transform(BigInt);
-const nodeIds = z.array(z.int().min(0).max(MAX_NODE_ID));
-const blocks = z.array(z.object({ numaAffinity: nodeIds, type: text, size: bytes }));
+const cpuCheckpoint = z.lazy(() =>
+  z.object({
+    policyName: text,
+    defaultCpuSet: cpuList,
+    entries: orEmpty(mapOf(mapOf(cpuList))),
+    podEntries: orEmpty(mapOf(z.object({ cpuSet: cpuList }).transform(({ cpuSet }): CpuSet => cpuSet))),
+  }),
+);
 
-const cpuCheckpoint = z.object({
-  policyName: text,
-  defaultCpuSet: cpuList,
-  entries: orEmpty(mapOf(mapOf(cpuList))),
-  podEntries: orEmpty(mapOf(z.object({ cpuSet: cpuList }).transform(({ cpuSet }): CpuSet => cpuSet))),
-});
-
-const numaNode = z
-  .object({
-    numberOfAssignments: z.int().min(0),
-    memoryMap: mapOf(
-      z.object({ total: bytes, systemReserved: bytes, allocatable: bytes, reserved: bytes, free: bytes }),
-    ),
-    cells: optional(nodeIds),
-    // The name in Kubernetes 1.21, and in the documentation to this day.
-    nodes: optional(nodeIds),
-  })
-  .transform(({ cells, nodes, ...rest }) => ({ ...rest, cells: cells ?? nodes ?? [] }));
-
-const memoryCheckpoint = z.object({
-  policyName: text,
-  machineState: mapOf(numaNode),
-  entries: orEmpty(mapOf(mapOf(blocks))),
-  podEntries: orEmpty(mapOf(z.object({ memoryBlocks: blocks }).transform(({ memoryBlocks }) => memoryBlocks))),
+const memoryCheckpoint = z.lazy(() => {
+  const bytes = z.int().min(0).max(MAX_BYTES).transform(BigInt);
+  const nodeIds = z.array(z.int().min(0).max(MAX_NODE_ID));
+  const blocks = z.array(z.object({ numaAffinity: nodeIds, type: text, size: bytes }));
+  const numaNode = z
+    .object({
+      numberOfAssignments: z.int().min(0),
+      memoryMap: mapOf(
+        z.object({ total: bytes, systemReserved: bytes, allocatable: bytes, reserved: bytes, free: bytes }),
+      ),
+      cells: optional(nodeIds),
+      // Its name in the example of the Kubernetes documentation.
+      nodes: optional(nodeIds),
+    })
+    .transform(({ cells, nodes, ...rest }) => ({ ...rest, cells: cells ?? nodes ?? [] }));
+  return z.object({
+    policyName: text,
+    machineState: mapOf(numaNode),
+    entries: orEmpty(mapOf(mapOf(blocks))),
+    podEntries: orEmpty(mapOf(z.object({ memoryBlocks: blocks }).transform(({ memoryBlocks }) => memoryBlocks))),
+  });
 });
 
 export type CpuCheckpoint = z.infer<typeof cpuCheckpoint>;
-export type MemoryCheckpoint = Omit<z.infer<typeof memoryCheckpoint>, 'machineState'> & {
-  readonly machineState: ReadonlyMap<number, z.infer<typeof numaNode>>;
+type MemoryAsSaved = z.infer<typeof memoryCheckpoint>;
+export type MemoryCheckpoint = Omit<MemoryAsSaved, 'machineState'> & {
+  readonly machineState: ReadonlyMap<number, NonNullable<ReturnType<MemoryAsSaved['machineState']['get']>>>;
 };
 
 /** From Kubernetes 1.37, the whole state is in the string `data`, and the rest is there for older kubelets. */

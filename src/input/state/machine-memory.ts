@@ -1,4 +1,5 @@
 /** A memory checkpoint states each NUMA node's memory to the byte, and a kubelet accepts it on no other machine. */
+
 import { type Warning, warning } from '../../model/diagnostic.js';
 import { groupBy } from '../../model/group.js';
 import type { HugepagePool, Machine, NumaNode } from '../../model/machine.js';

@@ -18,6 +18,7 @@ import { clusterGates } from '../../node/control-plane.js';
 import type { NodeSpecWithState, StartingState } from '../../pod/node-state.js';
 import type { ClusterObjects } from '../../pod/objects.js';
 import { podKey } from '../../pod/pod.js';
+import { hasPodLevelResources } from '../../pod/totals.js';
 import type { Workload } from '../../pod/workload.js';
 import { holdingsOf } from './holdings.js';
 import { type Listed, podsInList, podsInTree, residentOf } from './residents.js';
@@ -162,6 +163,17 @@ export function resume(spec: NodeSpec, live: LiveState | undefined, surroundings
   }
 
   const listed = listedPods(live, surroundings);
+  for (const pod of listed.running.filter(
+    ({ status, spec: own }) => status?.resizePending && hasPodLevelResources(own),
+  )) {
+    const message = `${podKey(pod)} is waiting for a resize, and its pod-level resources are taken from its spec as if that were done`;
+    warnings.push(
+      warning('state-resize-assumed', message, {
+        at: pod.spec.source,
+        remedy: 'Its status does not give the earlier amounts exactly.',
+      }),
+    );
+  }
   const uidOf = new Map(listed.running.map((pod) => [podKey(pod), pod.uid]));
   const assignments = live.devices?.assignments.map((held) => ({
     ...held,

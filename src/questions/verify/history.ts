@@ -95,7 +95,17 @@ const resized: Rule = ({ owner, field, after }, { node }) => {
   return dropped && 'the pod was resized, which drops the weight of a container without a request to 1';
 };
 
-const RULES = [notRunning, passing, unlistedPods, sumFellToZero, firstMinute, resized];
+const podResizeWaits: Rule = ({ owner, field }, { node }) => {
+  const pod = node.controlPlane.get(podOfOwner(owner) ?? '');
+  const waits = pod?.status?.resizePending && hasPodLevelResources(pod.spec) && /^(cpu\.|memory\.(?!oom))/.test(field);
+  return (
+    waits &&
+    !owner.includes('sandbox:') &&
+    'a resize of its pod-level resources is waiting, and the prediction follows the spec'
+  );
+};
+
+const RULES = [podResizeWaits, notRunning, passing, unlistedPods, sumFellToZero, firstMinute, resized];
 
 /** The settings that are most often changed under running pods, each the other way. */
 function earlierSetups(spec: NodeSpecWithState): [what: string, spec: NodeSpecWithState][] {

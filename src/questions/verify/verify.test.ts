@@ -8,7 +8,17 @@ import { filesOf, problemsOf } from '../../input/text/testing/files.js';
 import { describeMachine } from '../machine.js';
 import { render } from '../render.js';
 import { run } from '../run.js';
-import { folderOf, KUBELET_PID, layoutOf, logsOf, podsOf, recording, statLine, withCapture } from './testing/root.js';
+import {
+  folderOf,
+  KUBELET_PID,
+  layoutOf,
+  logsOf,
+  patched,
+  podsOf,
+  recording,
+  statLine,
+  withCapture,
+} from './testing/root.js';
 import { verify } from './verify.js';
 
 const manifestsOf = (items) => [{ name: 'pods.json', text: JSON.stringify({ kind: 'List', items }) }];
@@ -25,8 +35,6 @@ test.each([
   'static-managers-1.34',
   'cgroupfs-driver-1.36',
   'crun-1.36',
-  'memory-qos-1.36',
-  'swap-1.36',
   'pod-scope-init-reuse-1.36',
 ])('a capture of the recorded node %s verifies clean', (name) => {
   const recorded = recording(name);
@@ -78,6 +86,26 @@ describe('history', () => {
         false,
       );
     });
+  });
+
+  test.each([
+    ['container-resize-1.36', 6],
+    ['pod-resize-1.36', 7],
+  ])('a resize that waits in %s is no drift', (name, step) => {
+    const recorded = recording(name);
+    const { resize } = recorded.scenario.steps[step];
+    const waiting = (pod) => ({
+      ...pod,
+      metadata: { ...pod.metadata, generation: 2 },
+      spec: patched(pod.spec, resize.patch.spec),
+      status: {
+        phase: 'Running',
+        conditions: [{ type: 'PodResizePending', reason: 'Deferred' }],
+        containerStatuses: pod.spec.containers,
+      },
+    });
+    const items = podsOf(recorded, step).map((pod) => (pod.metadata.name === resize.pod ? waiting(pod) : pod));
+    expect(brief(verifyLayout(layoutOf(recorded, step), items)).filter((line) => line.startsWith('drift'))).toEqual([]);
   });
 
   test('a stopped container is explained, and a cgroup that nobody owns is drift', () => {

@@ -17,53 +17,52 @@ const whole = (max: number, min: number = 0): z.ZodType<number> =>
     z.number().min(min, { abort: true }).max(max, { abort: true }).int(),
   );
 
-const bytes = whole(MAX_BYTES);
-const nodeId = whole(MAX_NODE_ID);
-/** The kernel reports -1 for an id that the firmware does not give. */
-const hardwareId = whole(2 ** 31 - 1, -1);
-const pools = optional(z.array(z.object({ page_size: whole(2 ** 30, 1), num_pages: bytes })));
-
-const core = z.object({
-  core_id: optional(hardwareId),
-  thread_ids: optional(z.array(whole(MAX_CPUS - 1))),
-  socket_id: optional(hardwareId),
-  uncore_caches: optional(z.array(z.object({ id: optional(hardwareId) }))),
-});
-
-const node = z.object({
-  node_id: nodeId,
-  memory: optional(bytes),
-  hugepages: pools,
-  cores: optional(z.array(core)),
-  distances: optional(z.array(whole(2 ** 31 - 1))),
-});
-
-/** What `cgplan machine -o json` adds, because MachineInfo has no place for it. */
-const extension = z.strictObject({
-  version: z.literal(MACHINE_INFO_VERSION, 'this file is from a newer cgplan'),
-  architecture: optional(text),
-  kernel: optional(text),
-  pageBytes: optional(whole(2 ** 20, 4096)),
-  pidMax: optional(whole(MAX_BYTES, 1)),
-  defaultTasksMax: optional(whole(MAX_BYTES, 1)),
-  devices: optional(mapOf(z.array(z.strictObject({ id: text, numa: z.array(nodeId) })))),
-  assumptions: optional(z.array(text)),
-});
-
-const machineInfo = z.object({
-  vendor_id: optional(text),
-  num_cores: optional(whole(MAX_CPUS)),
-  num_sockets: optional(whole(MAX_CPUS)),
-  memory_capacity: optional(bytes),
-  swap_capacity: optional(bytes),
-  hugepages: pools,
-  filesystems: optional(z.array(z.object({ device: optional(text), capacity: optional(bytes) }))),
-  topology: optional(z.array(node)),
-  cgplan: optional(extension),
+/** Like the other schemas of machines and states, it is built on first use: most runs need none of them. */
+const machineInfo = z.lazy(() => {
+  const bytes = whole(MAX_BYTES);
+  const nodeId = whole(MAX_NODE_ID);
+  /** The kernel reports -1 for an id that the firmware does not give. */
+  const hardwareId = whole(2 ** 31 - 1, -1);
+  const pools = optional(z.array(z.object({ page_size: whole(2 ** 30, 1), num_pages: bytes })));
+  const core = z.object({
+    core_id: optional(hardwareId),
+    thread_ids: optional(z.array(whole(MAX_CPUS - 1))),
+    socket_id: optional(hardwareId),
+    uncore_caches: optional(z.array(z.object({ id: optional(hardwareId) }))),
+  });
+  const node = z.object({
+    node_id: nodeId,
+    memory: optional(bytes),
+    hugepages: pools,
+    cores: optional(z.array(core)),
+    distances: optional(z.array(whole(2 ** 31 - 1))),
+  });
+  /** What `cgplan machine -o json` adds, because MachineInfo has no place for it. */
+  const extension = z.strictObject({
+    version: z.literal(MACHINE_INFO_VERSION, 'this file is from a newer cgplan'),
+    architecture: optional(text),
+    kernel: optional(text),
+    pageBytes: optional(whole(2 ** 20, 4096)),
+    pidMax: optional(whole(MAX_BYTES, 1)),
+    defaultTasksMax: optional(whole(MAX_BYTES, 1)),
+    devices: optional(mapOf(z.array(z.strictObject({ id: text, numa: z.array(nodeId) })))),
+    assumptions: optional(z.array(text)),
+  });
+  return z.object({
+    vendor_id: optional(text),
+    num_cores: optional(whole(MAX_CPUS)),
+    num_sockets: optional(whole(MAX_CPUS)),
+    memory_capacity: optional(bytes),
+    swap_capacity: optional(bytes),
+    hugepages: pools,
+    filesystems: optional(z.array(z.object({ device: optional(text), capacity: optional(bytes) }))),
+    topology: optional(z.array(node)),
+    cgplan: optional(extension),
+  });
 });
 
 type Info = z.infer<typeof machineInfo>;
-type Node = z.infer<typeof node>;
+type Node = NonNullable<Info['topology']>[number];
 
 const ARCHITECTURE_OF_VENDOR = new Map([
   ['GenuineIntel', 'amd64'],

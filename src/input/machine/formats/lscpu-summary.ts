@@ -13,7 +13,9 @@ interface Field extends Line {
   readonly name: string;
 }
 
-const jsonFields = z.array(z.object({ field: text, data: optional(text), children: optional(z.array(z.unknown())) }));
+const jsonFields = z.lazy(() =>
+  z.array(z.object({ field: text, data: optional(text), children: optional(z.array(z.unknown())) })),
+);
 
 const fieldOf = (name: string, value: string, at: Line['at']): Field => ({
   name: name.replace(/:$/, '').trim().toLowerCase(),

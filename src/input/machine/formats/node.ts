@@ -15,19 +15,21 @@ import { kernelOf } from './values.js';
 const MAX_DEVICES = 4096;
 const MAX_RESOURCES = 256;
 
-const node = z.object({
-  status: z.object({
-    capacity: resourceList,
-    nodeInfo: optional(
-      z.object({
-        architecture: optional(text),
-        kernelVersion: optional(text),
-        operatingSystem: optional(text),
-        swap: optional(z.object({ capacity: optional(quantity) })),
-      }),
-    ),
+const node = z.lazy(() =>
+  z.object({
+    status: z.object({
+      capacity: resourceList,
+      nodeInfo: optional(
+        z.object({
+          architecture: optional(text),
+          kernelVersion: optional(text),
+          operatingSystem: optional(text),
+          swap: optional(z.object({ capacity: optional(quantity) })),
+        }),
+      ),
+    }),
   }),
-});
+);
 
 function amountOf(capacity: ResourceList, resource: string, max: number, at: Source): number | undefined {
   const amount = capacity.get(resource);

@@ -97,7 +97,7 @@ export function logsOf(pods, cgroups): Layout {
   return Object.fromEntries(names.map((name) => [`var/log/${name}`, '']));
 }
 
-function patched(spec, patch) {
+export function patched(spec, patch) {
   const merged = (own, change) =>
     change
       ? {
