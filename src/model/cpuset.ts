@@ -22,6 +22,15 @@ function setBit(words: number[], id: number): void {
   words[index] = (words[index] ?? 0) | (1 << id);
 }
 
+/** A word at a time, so that a list of many wide ranges stays quick. */
+function setRange(words: number[], first: number, last: number): void {
+  setBit(words, last);
+  for (let index = first >>> 5; index <= last >>> 5; index++) {
+    const [low, high] = [Math.max(first - 32 * index, 0), Math.min(last - 32 * index, 31)];
+    words[index] = (words[index] ?? 0) | ((-1 << low) & (-1 >>> (31 - high)));
+  }
+}
+
 export class CpuSet {
   static readonly EMPTY: CpuSet = new CpuSet([]);
 
@@ -50,7 +59,7 @@ export class CpuSet {
       const [first, last] = [Number(ends[1]), Number(ends[2] ?? ends[1])];
       if (first > last) return { error: `invalid range "${item}" (${first} > ${last})` };
       if (last >= MAX_CPUS) return { error: `"${item}" is past the highest supported id, ${MAX_CPUS - 1}` };
-      for (let id = first; id <= last; id++) setBit(words, id);
+      setRange(words, first, last);
     }
     return new CpuSet(words);
   }

@@ -1,7 +1,8 @@
 /** Tells the formats apart by their content. */
+import { MAX_CPUS } from '../../model/cpuset.js';
 import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
-import type { Source } from '../../model/source.js';
+import type { FieldPath, Source } from '../../model/source.js';
 import { type Document, documentAt, parseDocuments } from '../text/documents.js';
 import { boundsOfContent } from '../text/pasted.js';
 import { quote } from '../text/values.js';
@@ -49,8 +50,18 @@ function onlyItem(list: Document, items: readonly unknown[]): Document {
   });
 }
 
+/** Before any schema sees them, since that takes far longer than parsing did. */
+function checkLengths(document: Document): void {
+  const listAt = (...path: FieldPath): unknown[] => [documentAt(document, ...path).value].filter(Array.isArray).flat();
+  const nodes = listAt('topology');
+  const cores = nodes.length > MAX_CPUS ? nodes : nodes.flatMap((_, node) => listAt('topology', node, 'cores'));
+  if ([cores, listAt('cpus'), listAt('lscpu')].every(({ length }) => length <= MAX_CPUS)) return;
+  refuse(`it lists more than the ${MAX_CPUS} CPUs supported`, { at: document.source });
+}
+
 export function factsOfDocument(document: Document, warnings: Warning[]): Facts {
   const field = (...path: string[]): unknown => documentAt(document, ...path).value;
+  checkLengths(document);
   const [kind, items] = [field('kind'), field('items')];
   if (field('topology') !== undefined || field('num_cores') !== undefined) return readMachineInfo(document);
   if (Array.isArray(field('lscpu'))) return readLscpuJsonSummary(document);
@@ -78,7 +89,7 @@ function refuseUnknown(lines: readonly Line[], at: Source): never {
 export function describeText(file: TextFile, warnings: Warning[]): Description[] {
   const { name, text } = file;
   const source: Source = { kind: 'file', file: name };
-  if (/^\s{0,99}(?:<\?xml[^>]{0,99}>)?(?:<!DOCTYPE[^>]{0,99}>)?<topology[\s>]/m.test(text)) {
+  if (/(?<![^\s>])<topology[\s>]/.test(text)) {
     return [{ name, source, facts: readHwloc(file) }];
   }
   const content = text.slice(...boundsOfContent(text)).trimStart();

@@ -299,3 +299,11 @@ test.each([
 ])('%j is refused with a way forward', (text, remedy) => {
   expect(problemsOf(() => read(text))[0]?.remedy).toMatch(remedy);
 });
+
+test.each([
+  ['lines', '\n'.repeat(50_001), /at most 2Mi and 50000 lines/],
+  ['elements', `<topology>\n${'<a/>'.repeat(150_000)}`, /more than 150000 elements/],
+  ['cores', `${JSON.stringify({ topology: [{ cores: Array(8193).fill({}) }] })}\n`, /more than the 8192 CPUs/],
+])('too many %s are refused', (_, text, fault) => {
+  expect(faultsOf(text)).toEqual([expect.stringMatching(fault)]);
+});

@@ -15,9 +15,11 @@ export const MAX_FOLDER_DEPTH = 32;
 /** Files and folders below one folder that is given as input. */
 export const MAX_FOLDER_ENTRIES = 200_000;
 
-/** Bytes in one description of a machine, and lines in one that is plain text. */
+/** One description of a machine: its bytes; its characters and lines if plain text; its elements if XML. */
 export const MAX_MACHINE_BYTES = 32 * 2 ** 20;
-export const MAX_MACHINE_LINES = 200_000;
+export const MAX_MACHINE_TEXT = 2 * 2 ** 20;
+export const MAX_MACHINE_LINES = 50_000;
+export const MAX_MACHINE_ELEMENTS = 150_000;
 
 /** Characters in a file of kubelet flags, also once its variables are filled in. */
 export const MAX_COMMAND_LINE = 1_000_000;

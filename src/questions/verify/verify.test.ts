@@ -31,17 +31,15 @@ const [layout, pods, cgroups] = [layoutOf(pinned), podsOf(pinned), pinned.expect
 const fileOf = (owner, name) => `${folderOf(owner, cgroups[owner])}/${name}`;
 const PINNED = 'container:default/after/app';
 
-test.each([
-  'static-managers-1.34',
-  'cgroupfs-driver-1.36',
-  'crun-1.36',
-  'pod-scope-init-reuse-1.36',
-])('a capture of the recorded node %s verifies clean', (name) => {
-  const recorded = recording(name);
-  const result = verifyLayout(layoutOf(recorded), podsOf(recorded));
-  expect([result.findings, result.unchecked]).toEqual([[], []]);
-  expect(result.compared.cgroups).toBe(Object.keys(recorded.expect.findLast((step) => step?.cgroups).cgroups).length);
-});
+test.each(['static-managers-1.34', 'cgroupfs-driver-1.36', 'crun-1.36', 'pod-scope-init-reuse-1.36'])(
+  'a capture of the recorded node %s verifies clean',
+  (name) => {
+    const recorded = recording(name);
+    const result = verifyLayout(layoutOf(recorded), podsOf(recorded));
+    expect([result.findings, result.unchecked]).toEqual([[], []]);
+    expect(result.compared.cgroups).toBe(Object.keys(recorded.expect.findLast((step) => step?.cgroups).cgroups).length);
+  },
+);
 
 test('the command exits with 0 for the recorded node, and with 1 when one file is changed', () => {
   const cli = (files) =>

@@ -33,6 +33,7 @@ function onlineCpus(fields: readonly Field[], present: number): CpuSet {
 function nodeFacts(fields: readonly Field[], online: CpuSet): Facts {
   const nodeOf = new Map<number, number>();
   const lines = fields.filter(({ name }) => /^numa node\d+ cpu\(s\)$/.test(name));
+  if (lines.length > MAX_NODE_ID + 1) refuse(`it lists more than ${MAX_NODE_ID + 1} NUMA nodes`, { at: lines[0]?.at });
   const ids = readAll(lines, (field) => {
     const node = readWhole({ text: field.name.replace(/\D/g, ''), at: field.at }, 'the NUMA node', MAX_NODE_ID);
     assignToNode(nodeOf, node, readCpuList(field, `NUMA node ${node}`).intersection(online).list(), field.at);

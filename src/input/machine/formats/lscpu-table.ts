@@ -12,7 +12,7 @@ import { type Line, PASTE_AGAIN, readHardwareId, readWhole } from './values.js';
 
 const MAX_HEADER_LENGTH = 400;
 const LAYOUT_COLUMNS = ['core', 'socket', 'node'];
-const jsonTable = z.lazy(() => z.object({ cpus: z.array(textMap).max(MAX_CPUS) }));
+const jsonTable = z.lazy(() => z.object({ cpus: z.array(textMap) }));
 
 /** A spreadsheet saves the table with semicolons or tabs, and may quote the cells. */
 const cellsOf = (text: string, separator: RegExp): string[] =>

@@ -19,6 +19,9 @@ import {
   readWhole,
 } from './values.js';
 
+/** Every mapping in smaps states the page size, and the file can be long. */
+const FIRST_MAPPING_LENGTH = 8192;
+
 /** A folder of small text files. Whatever is missing reads as empty. */
 class Folder {
   constructor(
@@ -35,11 +38,11 @@ class Folder {
   }
 
   /** `cp` and `tar` pad a file from /sys with zeros to the size that it claims. */
-  lines(name: string): Line[] {
+  lines(name: string, maxLength?: number): Line[] {
     const path = posix.join(this.path, name);
     if (this.files.kind(path) !== 'file') return [];
     const { text } = textOfBytes(path, this.files.read(path, MAX_MACHINE_BYTES));
-    return linesOf({ name: path, text: text.replaceAll('\0', '') });
+    return linesOf({ name: path, text: text.slice(0, maxLength).replaceAll('\0', '') });
   }
 
   line(name: string): Line | undefined {
@@ -119,7 +122,7 @@ function nodeFacts(system: Folder, nodeIds: readonly number[]): Facts {
 
 function procFacts(proc: Folder): Facts {
   const limits = ['pid_max', 'threads-max'].flatMap((name) => proc.whole(`sys/kernel/${name}`, MAX_BYTES, 1) ?? []);
-  const pageSize = meminfoField(proc.lines('self/smaps'), 'KernelPageSize');
+  const pageSize = meminfoField(proc.lines('self/smaps', FIRST_MAPPING_LENGTH), 'KernelPageSize');
   return {
     ...readMeminfo(proc.lines('meminfo')),
     pidMax: limits.length > 0 ? Math.min(...limits) : undefined,

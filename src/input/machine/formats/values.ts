@@ -1,9 +1,11 @@
 /** The small values that the output of Linux tools is made of. */
+
 import { CpuSet } from '../../../model/cpuset.js';
 import { refuse } from '../../../model/diagnostic.js';
 import type { TextFile } from '../../../model/files.js';
 import type { Source } from '../../../model/source.js';
-import { MAX_MACHINE_LINES } from '../../text/limits.js';
+import { printBytes } from '../../../model/units.js';
+import { MAX_MACHINE_LINES, MAX_MACHINE_TEXT } from '../../text/limits.js';
 import { contentLines } from '../../text/pasted.js';
 import { quote } from '../../text/values.js';
 
@@ -17,8 +19,10 @@ export const PASTE_AGAIN = 'Run the command again and save all of its output, un
 
 /** The lines that say something. A terminal adds colour codes, and a chat or a mail adds quote marks. */
 export function linesOf({ name, text }: TextFile): Line[] {
-  if (text.split('\n', MAX_MACHINE_LINES + 1).length > MAX_MACHINE_LINES) {
-    refuse(`a machine description may have at most ${MAX_MACHINE_LINES} lines`, { at: { kind: 'file', file: name } });
+  if (text.length > MAX_MACHINE_TEXT || text.split('\n', MAX_MACHINE_LINES + 1).length > MAX_MACHINE_LINES) {
+    refuse(`a machine in plain text may have at most ${printBytes(MAX_MACHINE_TEXT)} and ${MAX_MACHINE_LINES} lines`, {
+      at: { kind: 'file', file: name },
+    });
   }
   // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with ESC
   const plain = text.replace(/\x1b\[[\d;]{0,20}[mK]|^>/gm, '');

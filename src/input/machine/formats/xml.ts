@@ -2,7 +2,7 @@ import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
 import { refuse } from '../../../model/diagnostic.js';
 import type { TextFile } from '../../../model/files.js';
 import type { Position, Source } from '../../../model/source.js';
-import { MAX_NESTING } from '../../text/limits.js';
+import { MAX_MACHINE_ELEMENTS, MAX_NESTING } from '../../text/limits.js';
 import { LineIndex } from '../../text/line-index.js';
 
 export type { XmlElement };
@@ -15,12 +15,15 @@ export interface XmlFile {
 export const childrenNamed = (parent: XmlElement, name: string): XmlElement[] =>
   parent.children.filter((child): child is XmlElement => child instanceof XmlElement && child.name === name);
 
-/** The parser recurses, so depth is measured first. */
-function offsetPastMaxDepth(text: string): number | undefined {
-  let depth = 0;
-  for (const { 0: mark, index } of text.matchAll(/<[^!?]|\/>/g)) {
-    depth += mark.includes('/') ? -1 : 1;
-    if (depth > MAX_NESTING) return index;
+/** The parser recurses and keeps every element, so depth and number are measured first. */
+function pastLimits(text: string): { fault: string; offset: number } | undefined {
+  let [depth, count] = [0, 0];
+  for (const { 0: mark, index: offset } of text.matchAll(/<.|\/>/g)) {
+    if (mark.includes('/')) depth--;
+    else if (++count > MAX_MACHINE_ELEMENTS)
+      return { fault: `there are more than ${MAX_MACHINE_ELEMENTS} elements`, offset };
+    else if (!/[!?]/.test(mark) && ++depth > MAX_NESTING)
+      return { fault: `elements are nested more than ${MAX_NESTING} deep`, offset };
   }
   return undefined;
 }
@@ -38,9 +41,8 @@ export function parseElement(file: TextFile, name: string, remedy: string): XmlF
       return lines.positionOf(start + offset);
     },
   });
-  const tooDeep = offsetPastMaxDepth(text);
-  if (tooDeep !== undefined)
-    refuse(`elements are nested more than ${MAX_NESTING} deep`, { at: sourceAt(tooDeep), remedy });
+  const past = pastLimits(text);
+  if (past) refuse(past.fault, { at: sourceAt(past.offset), remedy });
   try {
     const root = parseXml(text, { includeOffsets: true }).root ?? refuse('it has no element', { at: sourceAt(0) });
     return { root, sourceOf: (element) => sourceAt(element.start) };
