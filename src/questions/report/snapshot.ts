@@ -29,7 +29,7 @@ export interface Snapshot {
   readonly node: NodeSummary;
   readonly machine: Machine;
   readonly pods: readonly PodVerdict[];
-  /** Each before its children. One that has not changed is the same object as in the snapshot before. */
+  /** Each before its children. A cgroup or value that has not changed is the same object as in the snapshot before. */
   readonly cgroups: readonly ReportedCgroup[];
   /** These two are absent where each pod has a node of its own. */
   readonly occupancy?: Occupancy;
@@ -81,15 +81,15 @@ export class NodeReader {
     const [reasons, extras, last] = [tree.get(owner)?.reasons, this.extrasOf(owner), this.readings.get(owner)];
     const traces = [...(reasons?.values() ?? []), ...extras.map(([, traced]) => traced)];
     if (last?.view === view && traces.every((traced, index) => traced === last.traces[index])) return last;
-    const value = (field: string, text: string, traced: Traced | undefined): ReportedValue => ({
-      field,
-      text,
-      isDefault: text === tree.defaults[field],
-      derivation: traced && this.derive(traced),
-    });
+    const value = (field: string, text: string, traced: Traced | undefined, index: number): ReportedValue => {
+      const [old, derivation] = [last?.cgroup.values[index], traced && this.derive(traced)];
+      if (old?.field === field && old.text === text && old.derivation === derivation) return old;
+      return { field, text, isDefault: text === tree.defaults[field], derivation };
+    };
+    const files = Object.keys(tree.defaults);
     const values = [
-      ...Object.keys(tree.defaults).map((file) => value(file, view.files[file] ?? '', reasons?.get(file))),
-      ...extras.map(([field, traced]) => value(field, `${traced.value}`, traced)),
+      ...files.map((file, index) => value(file, view.files[file] ?? '', reasons?.get(file), index)),
+      ...extras.map(([field, traced], index) => value(field, `${traced.value}`, traced, files.length + index)),
     ];
     return { view, traces, cgroup: { owner, path: view.path, values } };
   }

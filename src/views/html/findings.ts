@@ -29,7 +29,7 @@ export function warningFindings(warnings: readonly Warning[]): Finding[] {
     ({ id, message, location, remedy }): Finding => ({
       tone: 'doubtful',
       title: message,
-      lines: [...(remedy?.split('\n') ?? []), `${location ? `${printLocation(location)} ` : ''}[${id}]`],
+      lines: [location && `${printLocation(location)}:`, remedy, `[${id}]`].filter(Boolean).join(' ').split('\n'),
     }),
   );
   return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];

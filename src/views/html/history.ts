@@ -16,6 +16,12 @@ import type { Change, Frame, History, Holder, NumaState, Place, PodRow, Reason, 
 import { boxesOf } from './hardware.js';
 import { holdingsOf, numaStateOf, shareBar } from './occupancy.js';
 
+interface Written {
+  readonly cgroup: ReportedCgroup;
+  /** Of its values. */
+  readonly ids: readonly number[];
+}
+
 function podRow(pod: PodVerdict): PodRow {
   const { outcome, qosClass = '', reason, notPinned } = pod;
   const note = reason ?? (notPinned ? `Not pinned: ${notPinned}` : '');
@@ -33,7 +39,7 @@ export class HistoryWriter {
   private readonly holders = new Ledger<Holder>();
   private readonly numa = new Ledger<NumaState>();
   private readonly watch = new Watch();
-  private cgroups = new Map<string, { readonly cgroup: ReportedCgroup; readonly ids: readonly number[] }>();
+  private cgroups = new Map<string, Written>();
   private marks = new Map<string, number>();
   private machine: Machine | undefined;
 
@@ -96,21 +102,28 @@ export class HistoryWriter {
     for (const cgroup of now) {
       const { owner, path } = cgroup;
       const last = before.get(owner);
-      const ids = last?.cgroup === cgroup ? last.ids : cgroup.values.map((value) => this.valueId(value));
-      this.cgroups.set(owner, { cgroup, ids });
-      if (ids === last?.ids) continue;
+      const written = last?.cgroup === cgroup ? last : { cgroup, ids: this.valueIds(cgroup, last) };
+      this.cgroups.set(owner, written);
+      if (written === last) continue;
       const key = this.names.idOf(owner);
       if (path !== last?.cgroup.path) cgroups.push([key, { title: ownerTitle(owner), path }]);
-      const gone =
-        last?.cgroup.values.filter(({ field }) => !cgroup.values.some((value) => value.field === field)) ?? [];
-      const changed = [
-        ...ids.filter((id) => !last?.ids.includes(id)),
-        ...gone.map(({ field }) => this.values.idOf({ field })),
-      ];
+      const changed = [...written.ids.filter((id, index) => id !== last?.ids[index]), ...this.goneIds(cgroup, last)];
       if (changed.length > 0) values.push([key, ...changed]);
     }
     for (const owner of before.keys()) if (!this.cgroups.has(owner)) cgroups.push([this.names.idOf(owner), null]);
     return { cgroups, values };
+  }
+
+  private valueIds({ values }: ReportedCgroup, last: Written | undefined): number[] {
+    return values.map(
+      (value, index) => (value === last?.cgroup.values[index] ? last.ids[index] : undefined) ?? this.valueId(value),
+    );
+  }
+
+  private goneIds({ values }: ReportedCgroup, last: Written | undefined): number[] {
+    const isGone = ({ field }: ReportedValue, index: number): boolean =>
+      field !== values[index]?.field && !values.some((value) => value.field === field);
+    return last?.cgroup.values.filter(isGone).map(({ field }) => this.values.idOf({ field })) ?? [];
   }
 
   private valueId({ field, text, isDefault, derivation }: ReportedValue): number {

@@ -100,7 +100,7 @@ function tablesOf({ containers, events, omittedEvents }: SimulationReport): Tabl
   ];
 }
 
-function headlineOf(report: SimulationReport, rows: readonly PlotRow[]): string {
+function headlineOf(report: SimulationReport, rows: readonly PlotRow[], told: readonly Finding[]): string {
   const { sweep, targets, pods, seconds } = report;
   const count = (tone: Tone): number => rows.filter((row) => row.tone === tone).length;
   const [missed, refused] = [targets.filter(({ met }) => !met), pods.filter(({ outcome }) => outcome !== 'admitted')];
@@ -111,9 +111,8 @@ function headlineOf(report: SimulationReport, rows: readonly PlotRow[]): string 
   if (targets.length > 0) return targets.length === 1 ? 'The target is met' : 'Every target is met';
   if (count('bad') > 0)
     return `${plural(count('bad'), 'container is', 'containers are')} killed or evicted in ${printSeconds(seconds)}`;
-  return count('doubtful') > 0
-    ? `${plural(count('doubtful'), 'container is', 'containers are')} slowed by a limit`
-    : allClear(report);
+  if (count('doubtful') > 0) return `${plural(count('doubtful'), 'container is', 'containers are')} slowed by a limit`;
+  return told.length > 0 ? `Nothing is killed or evicted in ${printSeconds(seconds)}` : allClear(report);
 }
 
 export function simulationPage(report: SimulationReport): Page {
@@ -141,7 +140,7 @@ export function simulationPage(report: SimulationReport): Page {
     command: 'simulate',
     name: report.node.machine,
     tone: !ok ? 'bad' : answers.length === 0 && told.length > 0 ? 'doubtful' : 'good',
-    headline: headlineOf(report, rows),
+    headline: headlineOf(report, rows, told),
     notes: [`${modelCaution(report.seconds)} Pods, machine and cgroups are shown as they were before the load.`],
     findings: [...answers, ...refusalFindings(report.pods), ...told],
     warnings: warningFindings(report.warnings),

@@ -4,6 +4,9 @@ import type { Reason, Value } from '../data.js';
 import { type Child, el, fill, ShortList } from './dom.js';
 import type { Playback } from './playback.js';
 
+const wasText = ({ text = '', meaning }: Value): string =>
+  `was ${shownText(text)}${meaning ? ` (${meaning.split(':')[0]})` : ''}`;
+
 export class Inspector {
   readonly element = el('div', { class: 'inspector', role: 'region', 'aria-label': 'Files of the chosen cgroup' });
   /** Fields stay open from one cgroup or step to the next, so that they can be compared. */
@@ -34,13 +37,13 @@ export class Inspector {
     );
   }
 
-  private row({ field, text = '', meaning, reason }: Value, before: string | undefined): HTMLElement {
+  private row({ field, text = '', meaning, reason }: Value, before: Value | undefined): HTMLElement {
     const shown = el(
       'span',
       'value',
       el('code', '', shownText(text)),
       el('span', 'muted', meaning),
-      before !== undefined && el('span', 'badge', `was ${shownText(before)}`),
+      before !== undefined && el('span', 'badge', wasText(before)),
     );
     const details = el('details', { 'data-field': field }, el('summary', '', el('code', '', field), shown));
     const explain = (): void => {

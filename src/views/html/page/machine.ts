@@ -59,7 +59,7 @@ export function machineSection(playback: Playback, reveal: Reveal): HTMLElement 
     tableOf(['Pod', 'Container', 'Holds', 'CPUs', 'Memory and devices'], list.body),
     list.more,
   );
-  const whole = section('Machine', el('div', 'card padded', key, map.element, map.readout), legend);
+  const whole = section('Machine', el('div', 'card padded', map.element, key, map.readout), legend);
 
   const rowOf = ({ pod, mark, isFirst, container, use, cpus, memory, devices }: Line): Child => {
     const row = cells(

@@ -1,6 +1,6 @@
 /** Draws the report from the data that the document holds. */
 import type { NodeFacts, Page } from '../data.js';
-import { button, type Child, el, fill, section, sign } from './dom.js';
+import { button, type Child, el, fill, sign } from './dom.js';
 import { machineSection } from './machine.js';
 import { Playback } from './playback.js';
 import { plotsSection } from './plots.js';
@@ -34,11 +34,10 @@ function stageOf({ command }: Page, playback: Playback): HTMLElement {
   const reveal = (owner: string): void => tree.reveal(owner);
   const control = command === 'diff' ? sideSwitch(playback) : playback.last > 0 && stepSlider(playback);
   const [pods, machine] = [podsSection(playback, reveal), machineSection(playback, reveal)];
-  const step = command === 'run' && playback.last > 0 && section('This step', stepDetails(playback));
-  // A map that changes comes first: what follows varies in height, and it should hold still while the frames move.
+  const step = command === 'run' && playback.last > 0 && stepDetails(playback);
+  // A map that changes comes early, and what is above it keeps one height, so that it holds still as the frames move.
   const mapMoves = control && playback.history.frames.some(({ holders }) => holders.length > 0);
-  const parts = mapMoves ? [machine, step, pods] : [step, pods, machine];
-  return el('div', 'stage', control, parts, tree.element);
+  return el('div', mapMoves ? 'steady' : '', control, step, mapMoves ? [machine, pods] : [pods, machine], tree.element);
 }
 
 function pageOf(page: Page): Child {
@@ -93,6 +92,7 @@ function start(pages: readonly Page[]): void {
   const show = (): void => {
     const page = pages[menu.selectedIndex];
     command.textContent = page?.command ?? '';
+    main.className = page?.command ?? '';
     fill(main, page ? pageOf(page) : el('h1', '', 'There is nothing to report'));
   };
   menu.addEventListener('change', show);

@@ -6,8 +6,8 @@ type Undo = () => void;
 /** What the current frame did to the tree. */
 interface Marks {
   readonly added: Set<number>;
-  /** By owner, then field: the text before. */
-  readonly replaced: Map<number, Map<string, string>>;
+  /** By owner, then field: the value before. */
+  readonly replaced: Map<number, Map<string, Value>>;
 }
 
 export class Playback {
@@ -87,10 +87,10 @@ export class Playback {
     }
     for (const [owner, ...ids] of frame.values) {
       const fields = this.values.get(owner) ?? new Map<string, Value>();
-      const replaced = new Map<string, string>();
+      const replaced = new Map<string, Value>();
       for (const value of ids.flatMap((id) => this.history.values[id] ?? [])) {
         const old = fields.get(value.field);
-        if (old?.text !== undefined && old.text !== value.text) replaced.set(value.field, old.meaning || old.text);
+        if (old?.text !== undefined && old.text !== value.text) replaced.set(value.field, old);
         put(fields, value.field, value);
       }
       if (replaced.size > 0) marks.replaced.set(owner, replaced);

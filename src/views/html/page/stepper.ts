@@ -60,5 +60,11 @@ export function stepDetails(playback: Playback): HTMLElement {
     );
     list.show(changes, ([symbol, owner, what]) => cells(el('code', '', symbol), owner, el('code', '', what)));
   });
-  return el('div', 'card step', words, el('div', 'scroll', el('table', '', list.body)), list.more);
+  return el(
+    'div',
+    { class: 'card step', role: 'region', 'aria-label': 'This step' },
+    words,
+    el('div', 'scroll', el('table', '', list.body)),
+    list.more,
+  );
 }

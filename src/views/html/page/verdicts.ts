@@ -28,7 +28,7 @@ export function findingList(findings: readonly Finding[], goTo?: (frame: number)
 
 export function tableSection({ title, header, rows, note }: Table): Child {
   const list = new ShortList(el('tbody'), 12).show(rows, (row) => cells(...row));
-  const card = el('div', 'card', tableOf(header, list.body), list.more);
+  const card = el('div', 'card listing', tableOf(header, list.body), list.more);
   return rows.length > 0 && section(title, card, note !== undefined && el('p', 'note', note));
 }
 

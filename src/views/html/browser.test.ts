@@ -1,0 +1,152 @@
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { diffReport, formatReport, renderReport, simulationReport } from '../../index.js';
+import { manifestOf, pod, resize, SMALL_MACHINE } from '../../questions/testing/ask.js';
+import { CHROMIUM, launch } from './testing/browser.js';
+import { guaranteed, timelineHtml } from './testing/reports.js';
+
+if (!CHROMIUM) process.stderr.write('The browser tests of -o html are skipped: there is no chromium on PATH.\n');
+
+const bubbles = () => formatReport(renderReport({ manifests: ['examples/bubbles.yaml'], kubelet: ['pod-scope'] }));
+
+const TIMELINE = {
+  node: { machine: SMALL_MACHINE, kubelet: 'static' },
+  steps: [
+    { create: pod('web', { requests: { cpu: '1' }, limits: { cpu: '1' } }) },
+    { create: pod('db', guaranteed(4)) },
+    { create: pod('huge', guaranteed(9)) },
+    resize('web', { limits: { cpu: '2' } }),
+    { delete: { pod: 'db' } },
+  ],
+};
+
+describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
+  let browser: Awaited<ReturnType<typeof launch>>;
+  beforeAll(async () => {
+    browser = await launch();
+  }, 120_000);
+  afterEach(() => expect(browser.faults.splice(0)).toEqual([]));
+  afterAll(() => browser?.close(), 60_000);
+
+  const textOf = (selector: string) => browser.page.locator(selector).first().innerText();
+  const field = (name: string) => `[data-field="${name}"]`;
+  const cpusMarked = (symbol: string) =>
+    browser.page.$$eval(
+      '.cpu',
+      (cells, wanted) =>
+        cells
+          .filter((cell) => cell.textContent === wanted)
+          .map((cell) => Number(cell.getAttribute('data-cpu')))
+          .sort((a, b) => a - b),
+      symbol,
+    );
+  const press = async (...keys: string[]) => {
+    for (const key of keys) await browser.page.keyboard.press(key);
+  };
+
+  it('gives the verdict, tells slices, pools and waste apart without colour, and explains a value', async () => {
+    const page = await browser.open(bubbles());
+    expect(await textOf('h1')).toContain('1 of 4 pods does not run');
+    expect(await textOf('.findings')).toContain('TopologyAffinityError');
+    expect(await page.locator('.socket > .boxes > .numa .core > .cpu').count()).toBe(64);
+    expect(await cpusMarked('#')).toEqual([0, 32]);
+    expect(await cpusMarked('a')).toEqual([7, 8, 39, 40]);
+    expect(await cpusMarked('!')).toEqual([19, 20, 21, 51, 52, 53]);
+    expect(await page.locator('.numa .bar').last().getAttribute('aria-label')).toBe(
+      'default/router: 12Gi; default/router: 12Gi wasted',
+    );
+    await page.click('[data-cpu="9"]');
+    expect(await textOf('.inspector h3')).toBe('container default/db/postgres');
+    await page.click(`${field('memory.max')} summary`);
+    expect(await textOf(`${field('memory.max')} .why`)).toMatch(/24Gi.*examples\/bubbles\.yaml:\d+/s);
+  });
+
+  it('leads from the map to a reason by keyboard alone', async () => {
+    const page = await browser.open(bubbles());
+    await page.focus('.cpu[tabindex="0"]');
+    await press('ArrowRight', 'ArrowDown');
+    expect(await textOf('.readout')).toMatch(
+      /^CPU 33 is a slice .* default\/trainer\/model\. It shares its core with CPU 1\.$/,
+    );
+    await press('Enter', 'ArrowDown');
+    expect(await textOf('.inspector h3')).toBe('container default/trainer/loader');
+    await press('ArrowLeft', 'ArrowLeft');
+    expect(await page.locator('[role="treeitem"]:focus').getAttribute('aria-expanded')).toBe('false');
+    await press('Tab', 'Enter');
+    expect(await textOf('.inspector [open] .why')).toContain('16');
+  });
+
+  it('moves through a timeline both ways', async () => {
+    const page = await browser.open(timelineHtml(TIMELINE));
+    expect(await textOf('.stepper')).toMatch(/Step 3 of 5.*create default\/huge.*rejected/s);
+    const pinned = await cpusMarked('A');
+    expect(pinned).toHaveLength(4);
+    await page.getByRole('button', { name: 'app', exact: true }).click();
+    await page.fill('[type="search"]', 'web/app');
+    await page.focus('[type="range"]');
+    await press('ArrowRight');
+    expect(await textOf(field('cpu.max'))).toMatch(/200000 100000.*was 100000 100000 \(1 CPU\)/s);
+    await press('End');
+    expect(await cpusMarked('A')).toEqual([]);
+    await press('ArrowLeft', 'ArrowLeft');
+    expect(await cpusMarked('A')).toEqual(pinned);
+    expect(await textOf(field('cpu.max'))).toContain('100000 100000');
+  });
+
+  it('offers a menu of several scenarios', async () => {
+    const page = await browser.open(timelineHtml(TIMELINE, { ...TIMELINE, steps: TIMELINE.steps.slice(0, 2) }));
+    await page.selectOption('select', { index: 1 });
+    expect(await textOf('h1')).toContain('All 2 steps go through');
+  });
+
+  it('switches between the sides of a diff, machines included', async () => {
+    const to = { runtime: 'runc@1.4', machine: ['vm-4s-1numa-32'] };
+    const options = { manifests: ['examples/shop.yaml'], machine: ['vm-2s-16'], runtime: 'runc@1.2', to };
+    const page = await browser.open(formatReport(diffReport(options)));
+    expect(await textOf('main')).toContain('changes the weight formula');
+    expect(await page.locator('.numa > .boxes > .socket .cpu').count()).toBe(32);
+    expect(await textOf(field('cpu.weight'))).toMatch(/303.*was 157/s);
+    await page.getByRole('button', { name: 'Before' }).click();
+    expect(await page.locator('.cpu').count()).toBe(16);
+    expect(await textOf(field('cpu.weight'))).toMatch(/157\s*$/);
+  });
+
+  it('plots a simulation, and reads it out by keyboard', async () => {
+    const manifests = [manifestOf([pod('leaky', { limits: { cpu: '500m', memory: '100Mi' } })])];
+    const load = { busy: true, memory: '10Mi', leak: '10Mi/s', duration: '12s' };
+    const page = await browser.open(formatReport(simulationReport({ manifests, ...load })));
+    expect(await textOf('h1')).toContain('1 container is killed or evicted in 12s');
+    expect(await page.locator('figure.bytes .event').count()).toBe(1);
+    expect(await textOf('figure.bytes .key')).toContain('memory.max: 100Mi');
+    await page.focus('figure.share .plot');
+    await press('PageUp', 'ArrowLeft');
+    expect(await textOf('figure.share figcaption')).toContain('100% at 1s');
+  });
+
+  it('shows names as text', async () => {
+    const name = '</script><img src=x onerror=alert(1)><!--\u202e';
+    const manifests = [{ ...manifestOf([pod('web', { limits: { cpu: '1' } })]), name }];
+    const page = await browser.open(formatReport(renderReport({ manifests })));
+    await page.click(`${field('cpu.max')} summary`);
+    expect(await textOf('.why')).toContain('</script><img src=x onerror=alert(1)><!--\\u202e');
+    expect(await page.locator('img').count()).toBe(0);
+  });
+
+  it('follows the colour scheme, can leave it, and fits a phone', async () => {
+    const page = await browser.open(bubbles(), { colorScheme: 'dark', viewport: { width: 360, height: 700 } });
+    const red = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
+    expect(await red()).toBeLessThan(40);
+    await page.getByRole('button', { name: 'Light theme' }).click();
+    expect(await red()).toBeGreaterThan(220);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  });
+
+  it('draws 768 CPUs, and finds one of 250 pods', async () => {
+    const manifests = [manifestOf(Array.from({ length: 250 }, (_, index) => pod(`p${index}`, guaranteed(2))))];
+    const node = { machine: ['epyc-2s-nps1-768'], kubelet: ['static'], set: ['maxPods=250'] };
+    const page = await browser.open(formatReport(renderReport({ manifests, ...node })));
+    expect(await page.locator('.cache .cpu').count()).toBe(768);
+    expect(await page.locator('.cpu.exclusive').count()).toBe(500);
+    await page.fill('[type="search"]', 'P249');
+    expect(await textOf('.inspector h3')).toBe('container default/p249/app');
+  });
+});

@@ -1,0 +1,50 @@
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { BrowserContextOptions } from 'playwright-core';
+
+/** Without these, Chromium looks up its makers' hosts at every start. */
+const QUIET = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+export const CHROMIUM = (process.env.PATH ?? '')
+  .split(delimiter)
+  .map((folder) => join(folder, 'chromium'))
+  .find((path) => existsSync(path));
+
+/** Opens documents from files, and notes every error, policy violation and request of theirs. */
+export async function launch() {
+  const { chromium } = await import('playwright-core');
+  const browser = await chromium.launch({ executablePath: CHROMIUM, args: QUIET });
+  const folder = mkdtempSync(join(tmpdir(), 'cgplan-report-'));
+  const page = await browser.newPage();
+  const faults: string[] = [];
+  let [count, url] = [0, ''];
+  page.on('console', (message) => faults.push(message.text()));
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('request', (request) => request.url() !== url && faults.push(request.url()));
+  return {
+    page,
+    faults,
+    async open(html: string, { colorScheme = 'light', viewport }: BrowserContextOptions = {}) {
+      const file = join(folder, `${count++}.html`);
+      writeFileSync(file, html);
+      url = pathToFileURL(file).href;
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize(viewport ?? { width: 1280, height: 900 });
+      await page.goto(url);
+      return page;
+    },
+    async close() {
+      await browser.close();
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
