@@ -59,7 +59,9 @@ export function diffPage(report: DiffReport, options: DiffViewOptions): Page {
     tone: findings.some(({ tone }) => tone === 'bad') ? 'bad' : same ? 'good' : 'doubtful',
     headline: headline(report).replace(/\.$/, ''),
     sides: from === to ? [from] : [`From ${from}`, `To ${to}`],
-    notes: [],
+    notes: report.snapshots[0]?.occupancy
+      ? []
+      : ['Each pod is on a fresh node of its own; kubepods and its tiers are those of an empty node.'],
     findings,
     warnings: warningFindings(report.warnings),
     tables: causes.map((cause) => causeTable(cause, options)),

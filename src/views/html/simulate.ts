@@ -3,10 +3,11 @@ import { plural } from '../../model/units.js';
 import type { SimulationEvent } from '../../node/simulation/events.js';
 import type { ContainerReport } from '../../node/simulation/report.js';
 import type { SimulationReport } from '../../questions/report/simulate.js';
+import type { Sweep } from '../../questions/simulate/sweep.js';
 import type { Tone } from '../outcome.js';
 import { allClear, toldFindings } from '../simulate/findings.js';
 import { containerRow, isWorthTelling, modelCaution } from '../simulate/simulation.js';
-import { sweepStory, targetLines } from '../simulate/targets.js';
+import { printLimit, sweepStory, targetLines } from '../simulate/targets.js';
 import { eventText, subjectOf } from '../simulate/timeline.js';
 import { nameOf, printSeconds } from '../simulate/words.js';
 import { paletteFor } from '../text.js';
@@ -100,12 +101,18 @@ function tablesOf({ containers, events, omittedEvents }: SimulationReport): Tabl
   ];
 }
 
+function sweepHeadline({ resource, smallest }: Sweep, goal: string): string {
+  const what = `${resource === 'cpu' ? 'CPU' : 'memory'} limit`;
+  return smallest === undefined
+    ? `No ${what} meets the ${goal}`
+    : `A ${what} of ${printLimit(resource, smallest)} meets the ${goal}`;
+}
+
 function headlineOf(report: SimulationReport, rows: readonly PlotRow[], told: readonly Finding[]): string {
   const { sweep, targets, pods, seconds } = report;
   const count = (tone: Tone): number => rows.filter((row) => row.tone === tone).length;
   const [missed, refused] = [targets.filter(({ met }) => !met), pods.filter(({ outcome }) => outcome !== 'admitted')];
-  if (sweep)
-    return `${sweep.smallest === undefined ? 'No' : 'A'} ${sweep.resource === 'cpu' ? 'CPU' : 'memory'} limit meets the ${targets.length > 1 ? 'targets' : 'target'}`;
+  if (sweep) return sweepHeadline(sweep, targets.length > 1 ? 'targets' : 'target');
   if (refused.length > 0) return `${plural(refused.length, 'pod does', 'pods do')} not run`;
   if (missed.length > 0) return `${plural(missed.length, 'target is', 'targets are')} missed`;
   if (targets.length > 0) return targets.length === 1 ? 'The target is met' : 'Every target is met';
@@ -119,7 +126,10 @@ export function simulationPage(report: SimulationReport): Page {
   const { ok, sweep, targets } = report;
   const [plain, rows] = [paletteFor({}), plotRows(report)];
   const story = sweep && sweepStory(sweep, targets, plain);
-  const [header = [], ...trials] = story?.trials ?? [];
+  const [header, trials] = [
+    ['Limit', ...targets.map(({ measure }) => measure), 'Result'],
+    story?.trials.slice(1) ?? [],
+  ];
   const answers: Finding[] = story
     ? [
         {

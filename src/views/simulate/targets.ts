@@ -20,6 +20,10 @@ export function targetLines(targets: readonly TargetResult[], paint: Palette): s
   );
 }
 
+/** Unrounded, so that it can go into a manifest. */
+export const printLimit = (resource: Sweep['resource'], limit: number): string =>
+  resource === 'memory' ? `${limit / 2 ** 20}Mi` : printAmount(resource, limit);
+
 /** The answer, and the trials as rows under a header. */
 export function sweepStory(
   sweep: Sweep,
@@ -27,8 +31,7 @@ export function sweepStory(
   paint: Palette,
 ): { answer: string; caution: string[]; trials: string[][] } {
   const { resource, container, stated, smallest, trials } = sweep;
-  const amount = (limit: number): string =>
-    resource === 'memory' ? `${limit / 2 ** 20}Mi` : printAmount(resource, limit);
+  const amount = (limit: number): string => printLimit(resource, limit);
   const [what, goal] = [`${resource === 'cpu' ? 'CPU' : 'memory'} limit`, targets.map(targetText).join(' and ')];
   const now = stated === undefined ? 'It has none now.' : `It is ${printAmount(resource, stated)} now.`;
   const answer =
