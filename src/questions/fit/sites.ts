@@ -4,6 +4,7 @@ import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import type { KubeletSetup } from '../../kubelet/startup.js';
 import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import { groupBy } from '../../model/group.js';
 import type { Machine } from '../../model/machine.js';
 import { amountOf, isExtended, type ResourceList } from '../../model/resources.js';
 import { below } from '../../model/source.js';
@@ -184,9 +185,7 @@ export function gatherSites(nodes: readonly NodeObject[], nodePools: readonly No
     );
   }
 
-  const members = new Map<string, [Site, ...Site[]]>();
-  for (const site of sites) if (members.get(site.pool)?.push(site) === undefined) members.set(site.pool, [site]);
-  const pools = [...members].map(([name, list]) => poolOfCopies(name, list));
+  const pools = [...groupBy(sites, ({ pool }) => pool)].map(([name, members]) => poolOfCopies(name, members));
 
   for (const { pool, kubelet } of started) {
     const { name, count } = pool;
