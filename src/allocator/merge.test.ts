@@ -42,7 +42,7 @@ const oneDeviceOn = (node: number, universe = CpuSet.of([node])): DeviceHints =>
 describe('mergeHints', () => {
   it('agrees with the product of the listed hints on random machines', () => {
     const seen = new Set<string>();
-    forRandomCases(1500, (dice) => {
+    forRandomCases(1300, (dice) => {
       const topology = randomTopology(dice, dice.pick([4, 6, 7, 8]));
       const lists = randomLists(dice, topology);
       const policy = dice.pick([
@@ -60,6 +60,29 @@ describe('mergeHints', () => {
       seen.add(`${policy} ${preferred}`);
     });
     expect(seen.size).toBe(6);
+  });
+
+  it('agrees where every list is tight, so that the search must backtrack', () => {
+    const topology = evenTopology(8, 4, 1, 1);
+    forRandomCases(200, (dice) => {
+      const amounts = () => range(8).map(() => dice.int(1, 9));
+      const mostOf = (table: number[]) =>
+        Math.floor((table.reduce((sum, each) => sum + each) * dice.int(55, 85)) / 100);
+      const lists: HintList[] = range(dice.int(1, 2)).map(() => {
+        const table = amounts();
+        const groups = table.map((free, node) => {
+          const nodes = CpuSet.of(dice.chance(10) ? [node, dice.int(0, 7)] : [node]);
+          return { nodes, total: 99, free, reusable: 0 };
+        });
+        return { kind: 'devices', count: mostOf(table), universe: topology.nodes, groups };
+      });
+      const tables = range(dice.int(1, 2)).map(amounts);
+      const demands = tables.map((free) => ({ bytes: mostOf(free), allocatable: free, free }));
+      lists.push({ kind: 'memory', demands, cells: [], reusable: [] });
+      const options = dice.pick([BEST_EFFORT, CLOSEST]);
+      const spelt = lists.flatMap((list) => spellOut(topology, list));
+      expect(mergeHints(topology, lists, options)).toMatchObject(referenceMerge(topology, spelt, options));
+    });
   });
 
   it('rejects under restricted when two resources prefer different sizes, even on an idle machine', () => {

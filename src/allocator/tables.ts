@@ -1,24 +1,12 @@
 /** Lays a machine out as the records of assembly/machine.ts, field for field. */
 import { CpuSet, MAX_NUMA_NODES } from '../model/cpuset.js';
 import type { NumaNode } from '../model/machine.js';
-import type { Topology, TopologyCore } from './topology.js';
+import { coresBy, type Level, type Topology, type TopologyCore } from './topology.js';
 
-type Level = 'node' | 'socket' | 'cache';
 type Cores = readonly TopologyCore[];
 
 /** The `Machine` record comes first. */
 const MACHINE_WORDS = 20;
-
-/** Ascending by id, in and among the groups. */
-function groupBy(cores: Cores, level: Level): [id: number, cores: Cores][] {
-  const groups = new Map<number, TopologyCore[]>();
-  for (const core of cores) {
-    const group = groups.get(core[level]);
-    if (group) group.push(core);
-    else groups.set(core[level], [core]);
-  }
-  return [...groups].sort(([a], [b]) => a - b);
-}
 
 const halves = (nodes: CpuSet): number[] => [nodes.words[0] ?? 0, nodes.words[1] ?? 0];
 
@@ -42,7 +30,7 @@ class Layout {
     private readonly cores: Cores,
   ) {
     this.socketNumbers = new Map(
-      groupBy(cores, 'socket').map(([id], index) => [id, Math.min(index, MAX_NUMA_NODES - 1)]),
+      coresBy(cores, 'socket').map(([id], index) => [id, Math.min(index, MAX_NUMA_NODES - 1)]),
     );
     for (const core of cores) this.coreGroups.set(core, this.cpuGroup([core]));
   }
@@ -67,7 +55,7 @@ class Layout {
   /** The units of `level` that share a core with the parent. */
   links(parent: Cores, level: Level, units: Units): number {
     return this.list(
-      groupBy(parent, level).flatMap(([id, shared]) => {
+      coresBy(parent, level).flatMap(([id, shared]) => {
         const unit = units.get(id);
         if (!unit) return [];
         return this.record([unit.address, shared.length === unit.coreCount ? unit.cpus : this.cpuGroup(shared)]);
@@ -77,7 +65,7 @@ class Layout {
 
   units(level: Level, childrenOf: (cores: Cores) => number, cachesOf: (cores: Cores) => number): Units {
     return new Map(
-      groupBy(this.cores, level).map(([id, cores]) => {
+      coresBy(this.cores, level).map(([id, cores]) => {
         const cpus = this.cpuGroup(cores);
         const coreList = this.list(cores.map((core) => this.coreGroups.get(core) ?? 0));
         const sockets = CpuSet.of(cores.map((core) => this.socketNumbers.get(core.socket) ?? 0));

@@ -1,4 +1,5 @@
 import { CpuSet } from '../model/cpuset.js';
+import { groupBy } from '../model/group.js';
 import { cpusOfNode, type Machine } from '../model/machine.js';
 
 /** A core as the kubelet sees it. */
@@ -13,14 +14,14 @@ export interface TopologyCore {
   readonly cpus: readonly number[];
 }
 
-function groupCpus(cores: readonly TopologyCore[], key: 'socket' | 'cache'): ReadonlyMap<number, CpuSet> {
-  const groups = new Map<number, number[]>();
-  for (const core of cores) {
-    const cpus = groups.get(core[key]);
-    if (cpus) cpus.push(...core.cpus);
-    else groups.set(core[key], [...core.cpus]);
-  }
-  return new Map([...groups].sort(([a], [b]) => a - b).map(([id, cpus]) => [id, CpuSet.of(cpus)]));
+export type Level = 'node' | 'socket' | 'cache';
+
+/** The cores of each unit, ascending by the unit's id. */
+export const coresBy = (cores: readonly TopologyCore[], level: Level): [id: number, cores: TopologyCore[]][] =>
+  [...groupBy(cores, (core) => core[level])].sort(([a], [b]) => a - b);
+
+function groupCpus(cores: readonly TopologyCore[], level: Level): ReadonlyMap<number, CpuSet> {
+  return new Map(coresBy(cores, level).map(([id, own]) => [id, CpuSet.of(own.flatMap((core) => core.cpus))]));
 }
 
 function coresOf(machine: Machine): TopologyCore[] {

@@ -59,7 +59,7 @@ function trialRow(trial: TimedTrial): string[] {
 }
 
 function trialBlocks({ node, trials }: TrialTimes, paint: Palette): string[][] {
-  const varied = (trials[0]?.settings ?? []).map((setting) => oneLine(setting.slice(0, setting.indexOf('='))));
+  const varied = (trials[0]?.settings ?? []).map((setting) => oneLine(/([^.=]*)=/.exec(setting)?.[1] ?? setting));
   const titles = ['PODS', ...varied, 'ADMITTED', 'PINNED', 'ALIGNED', 'STRANDED CPUS', 'MERGE', 'SELECT', 'ADMIT'];
   return [
     nodeHeader(node, paint),

@@ -21,7 +21,8 @@ export function declareBench(program: Command): void {
     .optionsGroup('The pods:')
     .option('--mix <name>', 'built-in pods: small, mixed or wide; repeatable', repeatable)
     .option('--replicas <n>', 'this many pods of each workload', wholeNumber)
-    .option('-n, --namespace <name>', 'only this namespace');
+    .option('-n, --namespace <name>', 'only this namespace')
+    .option('--node <name>', 'of a live pod list, only the pods on this node');
   withPodFilter(command)
     .option('--workloads <file>', "instead, run workloads with the kubelet's recorded answers and times")
     .optionsGroup('Regressions:')

@@ -98,6 +98,7 @@ describe('a node and its pods', () => {
   it('uses the built-in mixes without manifests', async () => {
     const report = await run({ machine: [SMALL_MACHINE], device: ['example.com/gpu=1@0,1@1'] });
     expect(report.trials).toMatchObject(['small', 'mixed', 'wide'].map((mix) => ({ mix, alignedShare: 1 })));
+    expect(report.trials).toMatchObject([{ pods: 7, admitted: 7 }, {}, {}]);
   });
 
   it.each([

@@ -1,5 +1,4 @@
-/** Pods to benchmark with when the user has none. Each mix is sized to the machine and asks for about all its CPUs. */
-
+/** Pods to benchmark with when the user has none. Each mix is sized to the machine and asks for all its cores but one. */
 import { Topology } from '../../allocator/topology.js';
 import { readObjects } from '../../input/manifests/objects.js';
 import { documentOf } from '../../input/text/documents.js';
@@ -42,17 +41,19 @@ export function podsOfMix(name: string, { machine, devices }: NodeSpec): Pod[] {
   const mibPerCpu = (MEMORY_SHARE * (machine.memory - hugepageBytes)) / cpus.size / MIB;
   const devicesLeft = new Map([...devices].map(([resource, advertised]) => [resource, advertised.length]));
   const pods: Pod[] = [];
-  for (let asked = 0; asked < cpus.size && pods.length < MAX_PODS; ) {
+  // The preset `static` reserves one core.
+  for (let unasked = cpus.size - threadsPerCore; pods.length < MAX_PODS; ) {
     const share = shares[pods.length % shares.length] ?? 0;
     const cores = Math.max(1, Math.round((Math.abs(share) * cpus.size) / cpuNodes.size / threadsPerCore));
-    const cpu = cores * threadsPerCore;
+    const cpu = Math.min(cores * threadsPerCore, Math.max(1, unasked));
     const requests: Record<string, number | string> = { cpu, memory: `${Math.ceil(cpu * mibPerCpu)}Mi` };
     for (const [resource, left] of share > 0 && pods.length % 2 === 0 ? devicesLeft : []) {
       if (left > 0) requests[resource] = 1;
       devicesLeft.set(resource, left - 1);
     }
     pods.push(podAsking(`${name}-${pods.length}`, requests, share > 0 ? requests : {}));
-    asked += cpu;
+    unasked -= cpu;
+    if (unasked <= 0) break;
   }
   return pods;
 }

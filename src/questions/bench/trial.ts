@@ -13,7 +13,7 @@ import { readTopologySettings } from '../../kubelet/topology/settings.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { InputError, type Warning } from '../../model/diagnostic.js';
 import type { NodeSpec } from '../../model/node-spec.js';
-import { allContainers, type Pod, podKey, type StoredPod } from '../../pod/pod.js';
+import { allContainers, podKey, type StoredPod } from '../../pod/pod.js';
 import type { Setup } from '../setup.js';
 import { tryAdmission } from './steps.js';
 
@@ -69,7 +69,7 @@ function batchOf<Item>(items: readonly Item[], run: (item: Item) => unknown): Ba
 /** A pod that a quota or LimitRange refuses never reaches the node, and a malformed one is bad input. */
 function storedPods({ setup: { config } }: Kubelet, { pods, objects }: Setup, warnings: Warning[]): StoredPod[] {
   const server = new ApiServer(config.release, config.gates, objects);
-  return pods.flatMap((pod: Pod) => {
+  return pods.flatMap((pod) => {
     if (pod.status?.phase) return server.adopt(pod);
     const verdict = server.create(pod);
     if (!verdict.accepted && verdict.code === 422) throw new InputError(verdict.problems);
@@ -81,7 +81,8 @@ function storedPods({ setup: { config } }: Kubelet, { pods, objects }: Setup, wa
 function arrive(kubelet: Kubelet, pod: StoredPod, warnings: Warning[]): Arrival {
   const before = kubelet.managers.fork();
   const admission = kubelet.admit(pod);
-  warnings.push(...admission.warnings);
+  // Every rejection leaves an entry in a checkpoint, which a benchmark does not show.
+  warnings.push(...admission.warnings.filter(({ id }) => id !== 'memory-entry-outlives-pod'));
   const rejected = admission.outcome === 'rejected' ? admission.evidence?.alignments : undefined;
   const { cpus, containers } = demandOf(pod, kubelet.setup.config.gates);
   return {
@@ -110,7 +111,7 @@ function isAligned({ machine, devices }: NodeSpec, cpus: CpuSet, holder: Omit<Co
 }
 
 /** For each pod with exclusive CPUs, whether all its running containers are aligned. A bubble counts as a whole. */
-function alignmentOfPods(spec: NodeSpec, { pods }: Occupancy): boolean[] {
+function alignmentOfPods(spec: NodeSpec, pods: Occupancy['pods']): boolean[] {
   return pods.flatMap(({ bubble, containers }) => {
     const pinned = containers.filter(({ role, cpus }) => role !== 'init' && cpus);
     const cpusOf = ({ cpus = CpuSet.EMPTY }: ContainerOccupancy): CpuSet => (bubble?.cpus.size ? bubble.cpus : cpus);
@@ -138,11 +139,16 @@ function whyUnpinned({ managers }: Kubelet, arrivals: readonly Arrival[]): strin
 
 function qualityOf(kubelet: Kubelet, { spec, pods }: Setup, arrivals: readonly Arrival[]): Quality {
   const occupancy = kubelet.managers.occupancy(kubelet.pods());
-  const aligned = alignmentOfPods(spec, occupancy);
+  // Pods that were on the node at the outset are not counted.
+  const running = new Set(arrivals.flatMap(({ pod }) => (kubelet.active.get(pod.uid) ? podKey(pod) : [])));
+  const aligned = alignmentOfPods(
+    spec,
+    occupancy.pods.filter(({ pod }) => running.has(pod)),
+  );
   const qualifies = occupancy.pinsCpus && arrivals.some(({ exclusiveCpus }) => exclusiveCpus > 0);
   return {
     pods: pods.length,
-    admitted: kubelet.pods().length,
+    admitted: running.size,
     pinned: aligned.length,
     alignedShare: aligned.length === 0 ? null : aligned.filter(Boolean).length / aligned.length,
     strandedCpus: strandedCpus(kubelet, occupancy, arrivals),
