@@ -53,15 +53,21 @@ function partOfDocument(document: Document): Part | undefined {
   return refuse("this is not part of a node's state", { at: document.source, remedy: KINDS });
 }
 
+/** A list of other things must not pass for an empty list of pods, which would say that every pod has ended. */
+function podListOf(documents: readonly Document[], warnings: Warning[]): Part[] {
+  if (documents.length === 0) return [];
+  const { workloads } = readObjects(documents, warnings);
+  const filled = documents.find((document) => documentAt(document, 'items', 0).value !== undefined);
+  if (filled && workloads.length === 0) refuse('this list has no pods', { at: filled.source, remedy: KINDS });
+  return [{ workloads }];
+}
+
 function partsOfText({ name, text }: TextFile, warnings: Warning[]): Part[] {
   const documents = parseDocuments({ name, text: text.replace(GLUED_PROMPT, '$1') }, warnings);
   if (documents.length === 0) refuse('there is nothing in it', { at: { kind: 'file', file: name }, remedy: KINDS });
   const parts = readAll(documents, partOfDocument);
   const objects = documents.filter((_, i) => parts[i] === undefined);
-  return [
-    ...parts.flatMap((part) => part ?? []),
-    ...(objects.length > 0 ? [{ workloads: readObjects(objects, warnings).workloads }] : []),
-  ];
+  return [...parts.flatMap((part) => part ?? []), ...podListOf(objects, warnings)];
 }
 
 function partsOfCapture(capture: Capture, warnings: Warning[]): Part[] {

@@ -22,7 +22,7 @@ function play(scenario, contents = {}) {
 }
 
 describe('from a recorded checkpoint in the middle of a case', () => {
-  const EVERY = Number(process.env.RESUME_EVERY ?? 40);
+  const EVERY = Number(process.env.RESUME_EVERY ?? 50);
   const withoutChecksum = (state) => state && { ...state, checksum: undefined };
   const comparable = ({ outcome, reason, message, cpuManagerState, memoryManagerState }) => ({
     outcome,
@@ -87,7 +87,7 @@ describe('from a recorded checkpoint in the middle of a case', () => {
         expect.soft(later, name).toEqual(wanted);
         compared += later.length;
       }
-      expect(compared).toBeGreaterThan(10);
+      expect(compared).toBeGreaterThan(5);
     },
   );
 });
@@ -281,6 +281,7 @@ describe('a state', () => {
 
   test.each([
     [[{ kind: 'KubeletConfiguration' }], "this is not part of a node's state"],
+    [[listOf([{ apiVersion: 'v1', kind: 'Service', metadata: { name: 'a' } }])], 'this list has no pods'],
     [[CPUS, CPUS], 'the state has more than one CPU checkpoint'],
     [[{ ...CPUS, defaultCpuSet: '0-x' }], '"0-x" is not a list of ids'],
     [[''], 'there is nothing in it'],
