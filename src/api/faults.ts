@@ -16,31 +16,44 @@ export interface FieldFault extends Fault {
 /** Go's `%q` for text, and `%v` for numbers. */
 export const quoted = (value: string | number): string => JSON.stringify(value);
 
+const printChild = (above: string, steps: FieldPath): string => printPath([above, ...steps]);
+const printKey = (above: string, [name]: FieldPath): string => `${above}[${name}]`;
+
 /** A field of a pod: its path as upstream prints it, and where the user wrote it. */
 export class Field {
   private constructor(
-    private readonly printed: string,
-    private readonly path: FieldPath,
+    /** Most fields are never at fault, so nothing is put together until one is. */
+    private readonly parent: Field | undefined,
+    private readonly steps: FieldPath,
+    private readonly print: (above: string, steps: FieldPath) => string,
     private readonly sourceOf: (path: FieldPath) => Source,
   ) {}
 
+  private get printed(): string {
+    return this.print(this.parent?.printed ?? '', this.steps);
+  }
+
+  private get path(): FieldPath {
+    return [...(this.parent?.path ?? []), ...this.steps];
+  }
+
   /** `sourceOf` takes paths below this field. */
   static root(printed: string, sourceOf: (path: FieldPath) => Source): Field {
-    return new Field(printed, [], sourceOf);
+    return new Field(undefined, [], () => printed, sourceOf);
   }
 
   child(...path: FieldPath): Field {
-    return new Field(printPath([this.printed, ...path]), [...this.path, ...path], this.sourceOf);
+    return new Field(this, path, printChild, this.sourceOf);
   }
 
   /** An entry of a map: `limits[cpu]`. */
   key(name: string): Field {
-    return new Field(`${this.printed}[${name}]`, [...this.path, name], this.sourceOf);
+    return new Field(this, [name], printKey, this.sourceOf);
   }
 
   /** Upstream often names a wider field than the one to mend. This keeps its name and points at `culprit`. */
   blaming(culprit: Field): Field {
-    return new Field(this.printed, culprit.path, culprit.sourceOf);
+    return new Field(undefined, culprit.path, () => this.printed, culprit.sourceOf);
   }
 
   get source(): Source {

@@ -12,17 +12,18 @@ const tolerating = (condition: string, effect: string): Toleration => ({
 
 const outages = (): Toleration[] => ['not-ready', 'unreachable'].map((condition) => tolerating(condition, 'NoExecute'));
 
+const GRACEFUL_OUTAGES = outages().map((outage): Toleration => ({ tolerationSeconds: GRACE_SECONDS, ...outage }));
+
 /** The DefaultTolerationSeconds admission plugin. Any toleration of the key counts as the pod's own, whatever its value. */
 export function withDefaultTolerations(spec: PodSpec): PodSpec {
-  const missing = outages().filter(
+  const missing = GRACEFUL_OUTAGES.filter(
     (outage) =>
       !spec.tolerations.some(
         ({ key, effect }) => (!key || key === outage.key) && (!effect || effect === outage.effect),
       ),
   );
   if (missing.length === 0) return spec;
-  const added = missing.map((outage) => ({ ...outage, tolerationSeconds: GRACE_SECONDS }));
-  return { ...spec, tolerations: [...spec.tolerations, ...added] };
+  return { ...spec, tolerations: spec.tolerations.concat(missing) };
 }
 
 /** What the DaemonSet controller adds, so that its pods run on cordoned and ailing nodes. */

@@ -127,7 +127,19 @@ function claimFaults(claims: readonly string[], field: Field, podClaims: readonl
   });
 }
 
+/** Nearly every block is like this, and none of the rules below can object to it. */
+function isOrdinary({ requests, limits, claims }: Resources): boolean {
+  let ordinary = claims === undefined;
+  const check = (amount: Quantity, resource: string): void => {
+    ordinary &&= isCpuOrMemory(resource) && !amount.isNegative && amount.compare(limits.get(resource) ?? amount) <= 0;
+  };
+  requests.forEach(check);
+  limits.forEach(check);
+  return ordinary;
+}
+
 export function blockFaults(resources: Resources, block: Field, context: BlockContext): FieldFault[] {
+  if (isOrdinary(resources)) return [];
   const sideFaults = (side: Side): FieldFault[] =>
     [...resources[side]].flatMap(([resource, amount]) => {
       const field = block.child(side).key(resource);

@@ -31,7 +31,7 @@ function stated(
     quantity ?? Quantity.ZERO,
     unitOf(resource),
     label,
-    quantity && sourceOfField(spec, [...path, resource]),
+    quantity && sourceOfField(spec, path.concat(resource)),
   );
 }
 
@@ -39,7 +39,7 @@ function stated(
 function statedBy(spec: PodSpec, container: Container | undefined, side: Side, resource: string): Traced<Quantity> {
   const name = `${resource} ${NOUNS[side]}`;
   if (!container) return stated(spec, spec.resources?.[side], ['resources', side], resource, `pod-level ${name}`);
-  const path = [...containerPath(spec, container), 'resources', side];
+  const path = containerPath(spec, container).concat('resources', side);
   return stated(spec, container.resources[side], path, resource, `${name} of ${container.name}`);
 }
 

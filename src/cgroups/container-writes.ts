@@ -25,7 +25,8 @@ export interface PlacedContainer {
 type Level = 'scope' | 'leaf';
 
 function atBothLevels({ scope, leaf }: RuntimeCgroups, valuesAt: (level: Level) => FileValue[]): Write[] {
-  return [...(scope ? writesOf(scope, valuesAt('scope')) : []), ...writesOf(leaf, valuesAt('leaf'))];
+  const writes = writesOf(leaf, valuesAt('leaf'));
+  return scope ? writesOf(scope, valuesAt('scope')).concat(writes) : writes;
 }
 
 /** Makes the cgroups of a container or sandbox, writes them, and starts the process. */
@@ -36,14 +37,15 @@ export function runtimeStarted(
   oomScoreAdj: Traced<number>,
 ): Write[] {
   const { monitor, scope, leaf } = cgroups;
-  return [
-    ...[monitor, scope, leaf].flatMap((cgroup): Write[] =>
-      cgroup ? [{ op: 'create', cgroup, holdsCgroups: cgroup === scope }] : [],
-    ),
-    ...atBothLevels(cgroups, valuesAt),
-    ...writesOf(scope ?? leaf, scopePidsMax(node)),
-    { op: 'start', cgroup: leaf, oomScoreAdj },
-  ];
+  const made: Write[] = [];
+  if (monitor) made.push({ op: 'create', cgroup: monitor, holdsCgroups: false });
+  if (scope) made.push({ op: 'create', cgroup: scope, holdsCgroups: true });
+  made.push({ op: 'create', cgroup: leaf, holdsCgroups: false });
+  return made.concat(atBothLevels(cgroups, valuesAt), writesOf(scope ?? leaf, scopePidsMax(node)), {
+    op: 'start',
+    cgroup: leaf,
+    oomScoreAdj,
+  });
 }
 
 /** The files that follow from requests and limits, which a resize writes again. */

@@ -14,14 +14,17 @@ import { Mount } from './mount.js';
 export type { CgroupFs, CgroupFsOptions };
 
 const EXECUTE_OK = 1;
-const hierarchies = new WeakMap<CgroupFs, Hierarchy>();
+const mounts = new WeakMap<CgroupFs, Mount>();
+
+/** The system calls behind a filesystem's methods. */
+export function mountOf(fs: CgroupFs): Mount {
+  const mount = mounts.get(fs);
+  if (!mount) throw new TypeError('not a filesystem from createCgroupFs');
+  return mount;
+}
 
 /** The typed values behind a filesystem's files. */
-export function hierarchyOf(fs: CgroupFs): Hierarchy {
-  const hierarchy = hierarchies.get(fs);
-  if (!hierarchy) throw new TypeError('not a filesystem from createCgroupFs');
-  return hierarchy;
-}
+export const hierarchyOf = (fs: CgroupFs): Hierarchy => mountOf(fs).hierarchy;
 
 function refuseOption(flag: string, value: unknown, remedy: string): never {
   return refuse(`${flag} cannot be ${JSON.stringify(value)}`, { at: { kind: 'flag', flag: 'createCgroupFs' }, remedy });
@@ -127,7 +130,8 @@ export function createCgroupFs(options: CgroupFsOptions): CgroupFs {
     refuseOption('hugepageSizes', hugepageSizes, 'Name sizes as the kernel does, such as ["2MB", "1GB"].');
   }
   const hierarchy = new Hierarchy(hardwareOf(options), hugepageSizes);
-  const fs = facade(new Mount(hierarchy), hierarchy);
-  hierarchies.set(fs, hierarchy);
+  const mount = new Mount(hierarchy);
+  const fs = facade(mount, hierarchy);
+  mounts.set(fs, mount);
   return fs;
 }

@@ -20,7 +20,7 @@ const ERRNOS = {
 export type ErrnoCode = keyof typeof ERRNOS;
 
 /** The kernel's "no", before it is tied to a call and a path. */
-class Refusal {
+export class Refusal {
   constructor(readonly code: ErrnoCode) {}
 }
 

@@ -31,7 +31,7 @@ export class Mount {
   /** Made since memfs was last asked about a directory. Most are never listed, and so cost it nothing. */
   private readonly unlisted = new Set<Cgroup>();
 
-  constructor(private readonly hierarchy: Hierarchy) {}
+  constructor(readonly hierarchy: Hierarchy) {}
 
   private get directories(): Volume {
     this.volume ??= new Volume();
@@ -79,7 +79,7 @@ export class Mount {
       const { directory: parent, name } = this.split(path.endsWith('/') ? path.replace(/(?<=[^/])\/+$/, '') : path);
       const existing = this.step(parent, name);
       if (existing) return mayExist && !existing.file ? false : fail('EEXIST');
-      this.unlisted.add(this.hierarchy.create(parent.cgroup, name));
+      this.directoryAt(parent.cgroup, name);
       return true;
     });
   }
@@ -98,16 +98,33 @@ export class Mount {
   }
 
   write(path: string, text: string): void {
-    const { cgroup, name, file } = systemCall('open', path, () => this.find(path));
-    if (!file || name === undefined) systemCall('open', path, () => fail('EISDIR'));
-    else if (text !== '') {
-      systemCall('write', path, () => {
-        if (text.length > (file.maxBytes ?? cgroup.hardware.pageBytes)) fail('E2BIG');
-        const nul = text.indexOf('\0');
-        (file.write ?? fail('EINVAL'))(cgroup, nul < 0 ? text : text.slice(0, nul), this.hierarchy);
-      });
-      this.hierarchy.enforcer?.written(cgroup, name);
-    }
+    const { cgroup, name } = systemCall('open', path, () => this.find(path));
+    if (name === undefined) systemCall('open', path, () => fail('EISDIR'));
+    else systemCall('write', path, () => this.writeAt(cgroup, name, text));
+  }
+
+  /** The calls below take an open directory, as `openat` does, and so look no path up. */
+  readAt(cgroup: Cgroup, name: string): string {
+    return (this.hierarchy.file(cgroup, name)?.read ?? fail('ENOENT'))(cgroup);
+  }
+
+  writeAt(cgroup: Cgroup, name: string, text: string): void {
+    const file = this.hierarchy.file(cgroup, name) ?? fail('ENOENT');
+    if (text === '') return;
+    if (text.length > (file.maxBytes ?? cgroup.hardware.pageBytes)) fail('E2BIG');
+    const nul = text.indexOf('\0');
+    (file.write ?? fail('EINVAL'))(cgroup, nul < 0 ? text : text.slice(0, nul), this.hierarchy);
+    this.hierarchy.enforcer?.written(cgroup, name);
+  }
+
+  /** The child of that name, which is made if it is not there. */
+  directoryAt(parent: Cgroup, name: string): Cgroup {
+    const existing = parent.children.get(name);
+    if (existing) return existing;
+    if (this.hierarchy.file(parent, name)) fail('EEXIST');
+    const cgroup = this.hierarchy.create(parent, name);
+    this.unlisted.add(cgroup);
+    return cgroup;
   }
 
   /** Sorted by name. */

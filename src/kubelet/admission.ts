@@ -97,6 +97,20 @@ function assumptions({ setup }: AdmissionState, pod: StoredPod): Warning[] {
   return warnings;
 }
 
+/** Its warnings are worded only when read, which planning a whole cluster never does. */
+class Admitted {
+  readonly outcome = 'admitted';
+
+  constructor(
+    readonly preempted: readonly StoredPod[],
+    private readonly word: () => Warning[],
+  ) {}
+
+  get warnings(): readonly Warning[] {
+    return this.word();
+  }
+}
+
 /** The resource managers allocate as they judge, and keep what they gave a pod that a later handler refuses. */
 export function runAdmission(state: AdmissionState, pod: StoredPod, occasion: Occasion): Admission {
   const early = earlyRefusal(state, pod);
@@ -107,12 +121,5 @@ export function runAdmission(state: AdmissionState, pod: StoredPod, occasion: Oc
   if (!Array.isArray(room)) return { outcome: 'rejected', ...room, warnings: [] };
   const late = lateRefusal(state, pod);
   if (late) return { outcome: 'rejected', ...late, warnings: [] };
-  return {
-    outcome: 'admitted',
-    preempted: room,
-    // Worded only when read, which planning a whole cluster never does.
-    get warnings(): Warning[] {
-      return [...verdict.warnings, ...(occasion === 'create' ? assumptions(state, pod) : [])];
-    },
-  };
+  return new Admitted(room, () => verdict.warnings.concat(occasion === 'create' ? assumptions(state, pod) : []));
 }

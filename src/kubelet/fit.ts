@@ -17,10 +17,13 @@ export interface Shortage {
 const CHECKED_FIRST = ['cpu', 'memory', 'ephemeral-storage'];
 
 function demandFrom(requests: ResourceList): Demand {
+  const demand = new Map<string, bigint>().set('pods', 1n);
   // Upstream takes the remaining resources in map order.
-  const others = [...requests.keys()].filter((resource) => !CHECKED_FIRST.includes(resource)).sort();
-  const amounts = [...CHECKED_FIRST, ...others].map((resource) => [resource, amountOf(requests, resource)] as const);
-  return new Map([['pods', 1n], ...amounts.filter(([, amount]) => amount > 0n)]);
+  for (const resource of CHECKED_FIRST.concat(Array.from(requests.keys()).sort())) {
+    const amount = amountOf(requests, resource);
+    if (amount > 0n) demand.set(resource, amount);
+  }
+  return demand;
 }
 
 export const demandOf = perSpec((spec) => demandFrom(podRequests(spec)));

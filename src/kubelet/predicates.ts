@@ -43,8 +43,12 @@ export function osRefusal({ labels, spec }: StoredPod): Refusal | undefined {
   return { reason: 'PodOSNotSupported', message: "Failed to admit pod as the OS field doesn't match node OS" };
 }
 
+const selectsNodes = ({ nodeSelector, affinity }: PodSpec): boolean =>
+  nodeSelector.size > 0 || affinity?.node?.required !== undefined;
+
 /** The labels that a pod selects on and that the node is not known to have. */
 export function unknownSelectorKeys(spec: PodSpec, known: Labels): string[] {
+  if (!selectsNodes(spec)) return [];
   const terms = spec.affinity?.node?.required ?? [];
   const required = terms.flatMap((term) => [...term.matchExpressions, ...term.matchFields].map(({ key }) => key));
   return [...new Set([...spec.nodeSelector.keys(), ...required])].filter((key) => !known.has(key));
@@ -78,8 +82,8 @@ export function placementRefusal(
     node
       ? matchesNode(spec, { name: node.name, labels: new Map([...standard, ...node.labels]) })
       : matchesKnownLabels(spec, standard);
-  const selects = spec.nodeSelector.size > 0 || spec.affinity?.node?.required !== undefined;
-  if (selects && !isSelected()) return failed('NodeAffinity', "node(s) didn't match Pod's node affinity/selector");
+  if (selectsNodes(spec) && !isSelected())
+    return failed('NodeAffinity', "node(s) didn't match Pod's node affinity/selector");
   if (node && pod.nodeName && pod.nodeName !== node.name) {
     return failed('NodeName', "node(s) didn't match the requested node name");
   }

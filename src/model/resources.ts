@@ -38,7 +38,9 @@ export function sumResources(a: ResourceList, b: ResourceList): ResourceList {
   if (a.size === 0) return b;
   if (b.size === 0) return a;
   const sum = new Map(a);
-  for (const [resource, quantity] of b) sum.set(resource, a.get(resource)?.add(quantity) ?? quantity);
+  b.forEach((quantity, resource) => {
+    sum.set(resource, a.get(resource)?.add(quantity) ?? quantity);
+  });
   return sum;
 }
 

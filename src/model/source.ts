@@ -42,7 +42,7 @@ export interface Location {
 /** The source of a field below `source`. Only documents have fields; other sources stand for all of theirs. */
 export function below(source: Source, ...path: FieldPath): Source {
   return source.kind === 'field'
-    ? { kind: 'field', document: source.document, path: [...source.path, ...path] }
+    ? { kind: 'field', document: source.document, path: source.path.concat(path) }
     : source;
 }
 

@@ -107,14 +107,18 @@ export class EmulatedNode {
 
   create(pod: Pod | Undecodable): StepResult {
     if (isUndecodable(pod)) return this.finish('create', pod.name ?? 'a pod', undecodableVerdict(pod));
-    const resident = this.kubelet.setup.spec.state?.residents.get(pod.uid)?.desired;
-    if (resident === pod && this.kubelet.isResident(pod))
-      return this.finish('create', podKey(pod), { outcome: 'admitted', ...storedVerdict(resident) });
-    return this.finish(
-      'create',
-      podKey(pod),
-      (this.down && KUBELET_DOWN) ?? this.controlPlane.conflict(pod) ?? this.admit(pod),
+    const verdict = this.arrive(pod);
+    const stored = verdict.qosClass && this.controlPlane.get(podKey(pod));
+    return this.finish('create', podKey(pod), stored ? { ...storedVerdict(stored), ...verdict } : verdict);
+  }
+
+  /** The same as creating each, for a caller that reads the node afterwards and needs no writes or `resources`. */
+  createAll(pods: readonly Pod[]): StepResult[] {
+    const results = this.runner.inOneBatch(() =>
+      pods.map((pod) => this.finish('create', podKey(pod), this.arrive(pod), false)),
     );
+    this.runner.warn(this.tree.takeJournal().warnings);
+    return results;
   }
 
   resize(key: string, patch: PodPatch | Undecodable): StepResult {
@@ -125,7 +129,7 @@ export class EmulatedNode {
     return result.outcome === 'resized' ? { ...result, writeOrder: writeOrderOf(result.writes, key) } : result;
   }
 
-  private finish(step: StepResult['step'], subject: string, verdict: Verdict): StepResult {
+  private finish(step: StepResult['step'], subject: string, verdict: Verdict, withWrites = true): StepResult {
     this.runner.settle();
     const { changes, warnings } = this.tree.takeJournal();
     const effects = this.effects.take();
@@ -135,7 +139,7 @@ export class EmulatedNode {
       ok: wentThrough(verdict, effects),
       ...verdict,
       effects,
-      writes: changes,
+      writes: withWrites ? changes : [],
       warnings: [...this.runner.takeWarnings(), ...warnings],
     };
   }
@@ -144,6 +148,12 @@ export class EmulatedNode {
   private withPod(key: string, act: (pod: StoredPod) => Verdict): Verdict {
     const pod = this.controlPlane.get(key);
     return pod ? act(pod) : { outcome: 'failed', code: 404, message: `pods "${key.split('/').at(-1)}" not found` };
+  }
+
+  private arrive(pod: Pod): Verdict {
+    const resident = this.kubelet.setup.spec.state?.residents.get(pod.uid)?.desired;
+    if (resident === pod && this.kubelet.isResident(pod)) return { outcome: 'admitted', qosClass: resident.qosClass };
+    return (this.down && KUBELET_DOWN) ?? this.controlPlane.conflict(pod) ?? this.admit(pod);
   }
 
   private admit(submitted: Pod): Verdict {
@@ -156,13 +166,13 @@ export class EmulatedNode {
       this.effects.preempted(admission.preempted);
       this.runner.startPod(pod);
       if (admission.preempted.length > 0) this.effects.retryResizes();
-      return { outcome: 'admitted', ...storedVerdict(pod) };
+      return { outcome: 'admitted', qosClass: pod.qosClass };
     }
     this.controlPlane.markFailed(podKey(pod));
     const { outcome, message } = admission;
     const words =
       outcome === 'rejected' ? { reason: admission.reason, message: `Pod was rejected: ${message}` } : { message };
-    return { outcome, ...words, ...storedVerdict(pod) };
+    return { outcome, qosClass: pod.qosClass, ...words };
   }
 
   private patch(current: StoredPod, patch: PodPatch): Verdict {

@@ -43,6 +43,8 @@ export class Runner {
   private pool?: { readonly cpus: CpuSet; readonly traced: Traced<string | undefined> };
   private reconciledPool?: CpuSet;
   private tierTotals?: ClassTotals;
+  /** While pods only arrive: the totals that the tiers will get when that ends. */
+  private batch: { totals: ClassTotals | undefined } | undefined;
   private warnings: Warning[] = [];
 
   constructor(
@@ -83,6 +85,7 @@ export class Runner {
 
   stopPod(uid: string): void {
     const running = this.pods.get(uid);
+    if (this.batch?.totals) this.writeTiers(this.batch.totals);
     if (running) this.apply(podRemoved(this.kubelet.setup, running.pod));
     this.pods.delete(uid);
   }
@@ -119,6 +122,15 @@ export class Runner {
       if (container.name === name) this.startContainer(running, pod, container);
   }
 
+  /** Runs steps whose writes nobody asks for. Each arrival would only overwrite the tiers' values, so those wait. */
+  inOneBatch<Result>(steps: () => Result): Result {
+    this.batch = { totals: undefined };
+    const result = steps();
+    this.batch = undefined;
+    this.settle();
+    return result;
+  }
+
   /** Lets the periodic passes catch up. `entriesMoved` says that a running container may have new CPUs of its own. */
   settle(entriesMoved = false): void {
     this.updateTiers();
@@ -140,6 +152,11 @@ export class Runner {
   private updateTiers(): void {
     if (this.focus !== undefined && this.tierTotals) return;
     const totals = this.kubelet.active.classTotals;
+    if (this.batch) this.batch.totals = totals;
+    else this.writeTiers(totals);
+  }
+
+  private writeTiers(totals: ClassTotals): void {
     if (totals !== this.tierTotals) this.apply(tiersChanged(this.kubelet.setup, totals));
     this.tierTotals = totals;
   }

@@ -1,6 +1,9 @@
 /** Plays writes on the emulated cgroupfs, keeps each one's reason, and reads the values back. */
 import type { Cgroup, Write } from '../cgroups/writes.js';
-import { type CgroupFs, createCgroupFs } from '../kernel/cgroupfs.js';
+import type { Cgroup as Directory } from '../kernel/cgroup.js';
+import { type CgroupFs, createCgroupFs, mountOf } from '../kernel/cgroupfs.js';
+import { Refusal } from '../kernel/errno.js';
+import type { Mount } from '../kernel/mount.js';
 import { type Warning, warning } from '../model/diagnostic.js';
 import { hugetlbSizeName, type Machine, onlineCpus } from '../model/machine.js';
 import type { Traced } from '../model/reason.js';
@@ -17,6 +20,7 @@ export type TreeChange =
   | { readonly op: 'write'; readonly owner: string; readonly file: string; readonly from: string; readonly to: string };
 
 export interface TreeEntry extends Cgroup {
+  readonly directory: Directory;
   readonly parent: TreeEntry | undefined;
   readonly children: Set<TreeEntry>;
   /** By file. One that was never written has the reason why not, if a rule considered it. */
@@ -56,6 +60,7 @@ export class CgroupTree {
   readonly defaults: Readonly<Record<string, string>>;
   /** The same, with the effective cpusets. */
   private readonly blank: Readonly<Record<string, string>>;
+  private readonly mount: Mount;
   private readonly byOwner = new Map<string, TreeEntry>();
   private readonly byPath = new Map<string, TreeEntry>();
   private readonly roots = new Set<TreeEntry>();
@@ -68,6 +73,7 @@ export class CgroupTree {
     const hugepageSizes = machine.hugepages.map(({ pageBytes }) => hugetlbSizeName(pageBytes));
     const mems = machine.nodes.map(({ id }) => id).join(',');
     this.fs = createCgroupFs({ cpus: `${onlineCpus(machine)}`, mems, hugepageSizes, pageBytes: machine.pageBytes });
+    this.mount = mountOf(this.fs);
     const hugetlb = hugepageSizes.flatMap((size) => [`hugetlb.${size}.max`, `hugetlb.${size}.rsvd.max`]);
     this.fs.mkdirSync('/new');
     this.defaults = this.readAll('/new', [...CONTROL_FILES, ...hugetlb]);
@@ -121,25 +127,32 @@ export class CgroupTree {
     return Object.fromEntries(files.map((file) => [file, this.read(path, file)]));
   }
 
-  private viewOf({ path, texts, process }: TreeEntry): CgroupView {
+  private readAt(directory: Directory, file: string): string {
+    return this.mount.readAt(directory, file).slice(0, -1);
+  }
+
+  private viewOf({ path, directory, texts, process }: TreeEntry): CgroupView {
     const files = { ...texts };
-    for (const file of EFFECTIVE_FILES) files[file] = this.read(path, file);
+    for (const file of EFFECTIVE_FILES) files[file] = this.readAt(directory, file);
     return process ? { path, files, oomScoreAdj: process.oomScoreAdj.value } : { path, files };
   }
 
-  private makeFolder(path: string, holdsCgroups: boolean): void {
-    const parent = parentPath(path);
-    if (!this.byPath.has(parent) && !this.fs.existsSync(parent)) this.makeFolder(parent, true);
-    this.fs.mkdirSync(path, { recursive: true });
-    if (holdsCgroups) this.fs.writeFileSync(`${path}/cgroup.subtree_control`, ALL_CONTROLLERS);
+  /** With any missing ancestors. */
+  private makeDirectory(path: string, holdsCgroups: boolean, parent?: Directory): Directory {
+    if (path === '/') return this.mount.hierarchy.root;
+    const name = path.slice(path.lastIndexOf('/') + 1);
+    const directory = this.mount.directoryAt(parent ?? this.makeDirectory(parentPath(path), true), name);
+    if (holdsCgroups) this.mount.writeAt(directory, 'cgroup.subtree_control', ALL_CONTROLLERS);
+    return directory;
   }
 
   private create({ owner, path }: Cgroup, holdsCgroups: boolean): void {
-    this.makeFolder(path, holdsCgroups);
     const parent = this.byPath.get(parentPath(path));
+    const directory = this.makeDirectory(path, holdsCgroups, parent?.directory);
     const entry: TreeEntry = {
       owner,
       path,
+      directory,
       parent,
       children: new Set(),
       reasons: new Map(),
@@ -149,27 +162,27 @@ export class CgroupTree {
     };
     (parent?.children ?? this.roots).add(entry);
     this.byOwner.set(owner, entry);
-    this.byPath.set(path, entry);
+    if (holdsCgroups) this.byPath.set(path, entry);
     this.changes.push({ op: 'create', owner });
   }
 
   private write(entry: TreeEntry, file: string, traced: Traced): void {
-    const { owner, path, reasons, texts } = entry;
+    const { owner, directory, reasons, texts } = entry;
     if (traced.value === undefined) {
       if (reasons.get(file)?.value === undefined) reasons.set(file, traced);
       return;
     }
     try {
-      this.fs.writeFileSync(`${path}/${file}`, `${traced.value}`);
+      this.mount.writeAt(directory, file, `${traced.value}`);
     } catch (error) {
-      if (!(error instanceof Error && 'code' in error)) throw error;
+      if (!(error instanceof Refusal)) throw error;
       const message = `the kernel refuses ${traced.value} for ${file} of ${owner} (${error.code})`;
       const remedy = 'The file keeps its value here; on a real node the pod would not start. Use a smaller amount.';
       this.warnings.push(warning('cgroup-write-refused', message, { remedy }));
       return;
     }
     const from = texts[file] ?? '';
-    const to = this.read(path, file);
+    const to = this.readAt(directory, file);
     reasons.set(file, traced);
     if (from === to) return;
     texts[file] = to;
@@ -185,7 +198,7 @@ export class CgroupTree {
 
   private startProcess(entry: TreeEntry, oomScoreAdj: Traced<number>): void {
     const pid = this.freePids.pop() ?? this.nextPid++;
-    this.fs.writeFileSync(`${entry.path}/cgroup.procs`, `${pid}`);
+    this.mount.writeAt(entry.directory, 'cgroup.procs', `${pid}`);
     entry.process = { pid, oomScoreAdj };
     entry.view = undefined;
   }

@@ -1,6 +1,6 @@
 /** UIDs and container ids derive from names, so that the same input always gives the same paths. */
 
-const hex16 = (value: number): string => value.toString(16).padStart(4, '0');
+const hex16 = (value: number): string => (0x10000 + value).toString(16).slice(1);
 
 /** `words` × 8 hexadecimal digits: 32-bit FNV-1a from a different start for each word, then mixed. */
 function hexDigest(text: string, words: number): string {

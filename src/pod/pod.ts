@@ -146,7 +146,9 @@ export const allContainers = (spec: PodSpec): readonly Container[] =>
 
 /** Those of a settled pod: sidecars, then app containers. */
 export const runningContainers = (spec: PodSpec): readonly Container[] =>
-  allContainers(spec).filter((container) => container.role !== 'init');
+  spec.initContainers.length === 0
+    ? spec.containers
+    : allContainers(spec).filter((container) => container.role !== 'init');
 
 /** A container's path below `spec`. */
 export function containerPath(spec: PodSpec, { name, role }: Container): FieldPath {

@@ -26,11 +26,13 @@ export const aggregateLimits = perSpec((spec) => aggregate(spec, (container) => 
 
 /** The containers whose amounts add up to the aggregate of one resource. */
 export function aggregateTerms(spec: PodSpec, side: 'requests' | 'limits', resource: string): Container[] {
-  const total = (side === 'requests' ? aggregateRequests : aggregateLimits)(spec).get(resource)?.nano;
   const own = (container: Container): bigint => container.resources[side].get(resource)?.nano ?? 0n;
   const sum = (containers: readonly Container[]): bigint => containers.reduce((all, one) => all + own(one), 0n);
   const running = runningContainers(spec).filter((container) => own(container) > 0n);
-  if (total === undefined || sum(running) === total) return running;
+  const total =
+    spec.initContainers.length > 0 &&
+    (side === 'requests' ? aggregateRequests : aggregateLimits)(spec).get(resource)?.nano;
+  if (!total || sum(running) === total) return running;
   const sidecars: Container[] = [];
   for (const container of spec.initContainers) {
     if (container.role === 'init' && sum(sidecars) + own(container) === total) return [...sidecars, container];
@@ -53,7 +55,8 @@ export const podRequests = perSpec((spec) =>
 /** The pod's limits. Overhead joins only a limit that is above 0. */
 export const podLimits = perSpec((spec) => {
   const limits = withPodLevel(aggregateLimits(spec), spec.resources?.limits);
-  const overhead = [...(spec.overhead ?? [])].filter(([resource]) => limits.get(resource)?.isZero === false);
+  if (!spec.overhead) return limits;
+  const overhead = [...spec.overhead].filter(([resource]) => limits.get(resource)?.isZero === false);
   return sumResources(limits, new Map(overhead));
 });
 

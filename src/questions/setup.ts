@@ -75,12 +75,16 @@ export function refuseMalformed(results: readonly StepResult[]): void {
 /** Starts the node and creates the pods. */
 export function playSetup(setup: Setup): Played {
   const node = new EmulatedNode(setup);
-  // The writes of a create are the pod's whole tree, which can be read from the node.
-  const results = setup.pods.map((pod) => ({ ...node.create(pod), writes: [] }));
+  const results = node.createAll(setup.pods);
   refuseMalformed(results);
   return {
     node,
     results,
-    warnings: distinct([...setup.warnings, ...node.warnings, ...results.flatMap(({ warnings }) => warnings)]),
+    warnings: distinct([
+      ...setup.warnings,
+      ...node.warnings,
+      ...results.flatMap(({ warnings }) => warnings),
+      ...node.runner.takeWarnings(),
+    ]),
   };
 }

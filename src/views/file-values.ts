@@ -18,7 +18,7 @@ export function meaningOf(file: string, text: string): string {
   if (file === 'cpuset.cpus') return text === '' ? '' : plural(CpuSet.parse(text).size, 'CPU');
   if (text === UNBOUNDED_HUGETLB) return 'no limit';
   const isSize = /^(memory\.(?!oom)|hugetlb\.|emptyDir\.)/.test(file) && /^[1-9]\d*$/.test(text);
-  return isSize ? printBytes(BigInt(text)) : '';
+  return isSize ? printBytes(Number(text)) : '';
 }
 
 export const shownText = (text: string): string => (text === '' ? '(empty)' : text);
@@ -26,17 +26,19 @@ export const shownText = (text: string): string => (text === '' ? '(empty)' : te
 /** Several `hugetlb` files that agree become one, named `hugetlb.*` or `hugetlb.2MB.*`. */
 export function foldHugetlb(
   values: readonly (readonly [file: string, text: string])[],
-): (readonly [file: string, text: string])[] {
+): readonly (readonly [file: string, text: string])[] {
   const hugetlb = values.filter(([file]) => file.startsWith('hugetlb.'));
+  if (hugetlb.length < 2) return values;
+  const common = hugetlb[0]?.[1] ?? '';
+  if (hugetlb.every(([, text]) => text === common))
+    return [...values.filter((value) => !hugetlb.includes(value)), ['hugetlb.*', common]];
   const agreeing = (prefix: string, text: string): boolean => {
     const group = hugetlb.filter(([file]) => file.startsWith(prefix));
     return group.length > 1 && group.every(([, other]) => other === text);
   };
   const folded = values.map(([file, text]) => {
-    const prefix = ['hugetlb.', `hugetlb.${file.split('.')[1]}.`].find(
-      (start) => file.startsWith(start) && agreeing(start, text),
-    );
-    return [prefix ? `${prefix}*` : file, text] as const;
+    const prefix = `hugetlb.${file.split('.')[1]}.`;
+    return [file.startsWith(prefix) && agreeing(prefix, text) ? `${prefix}*` : file, text] as const;
   });
   return [...new Map(folded)];
 }

@@ -1,5 +1,4 @@
 /** The cgroup tree for a person: only what differs from the kernel's defaults, with units. */
-import { posix } from 'node:path';
 import { podOfOwner } from '../../model/owner.js';
 import type { CgroupView } from '../../node/tree.js';
 import type { PodVerdict } from '../../questions/pod-verdicts.js';
@@ -21,7 +20,7 @@ function branchesOf(cgroups: Rendering['cgroups']): Branch[] {
   const byPath = new Map<string, Branch>();
   for (const [owner, cgroup] of Object.entries(cgroups)) {
     const branch = { owner, cgroup, children: [] };
-    (byPath.get(posix.dirname(cgroup.path))?.children ?? roots).push(branch);
+    (byPath.get(cgroup.path.slice(0, cgroup.path.lastIndexOf('/')))?.children ?? roots).push(branch);
     byPath.set(cgroup.path, branch);
   }
   return roots;
@@ -37,11 +36,12 @@ export function ownerTitle(owner: string): string {
 
 export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: Palette): string[] {
   const verdicts = new Map(pods.map((pod) => [`pod:${pod.name}`, pod]));
+  const controlFiles = Object.keys(kernelDefaults);
   const lines: string[] = [];
 
   const valuesOf = ({ files, oomScoreAdj }: CgroupView, pod: PodVerdict | undefined): (readonly [string, string])[] => [
     ...foldHugetlb(
-      Object.entries(files).filter(([file, text]) => file in kernelDefaults && text !== kernelDefaults[file]),
+      controlFiles.filter((file) => files[file] !== kernelDefaults[file]).map((file) => [file, files[file] ?? '']),
     ),
     ...Object.entries(pod?.emptyDirs ?? {}).map(([name, bytes]) => [`emptyDir.${oneLine(name)}`, `${bytes}`] as const),
     ...(oomScoreAdj === undefined ? [] : [['oom_score_adj', `${oomScoreAdj}`] as const]),
