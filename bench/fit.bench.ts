@@ -16,7 +16,6 @@ function runner(nodes: number, roomy: boolean): () => number {
     .map((object) => dump(object, { noRefs: true }))
     .join('---\n');
   return () => {
-    globalThis.gc?.();
     const before = cpuClock();
     const result = fitCluster({ manifests: [{ name: 'cluster.yaml', text }] });
     formatFit(result);
@@ -34,9 +33,14 @@ const median = (values: readonly number[]): number =>
 const seconds = (nanoseconds: number): string => `${(nanoseconds / 1e9).toFixed(2)} s`;
 
 const [runSmall, runLarge] = [runner(NODES / 10, true), runner(NODES, true)];
-// The first run pays for compiling, which would flatter the ratio.
-runSmall();
-const rounds = Array.from({ length: ROUNDS }, () => ({ small: runSmall(), large: runLarge() }));
+/** The first runs pay for compiling and for the large run's garbage, which would flatter the ratio. */
+function warmSmall(): number {
+  runSmall();
+  runSmall();
+  return runSmall();
+}
+
+const rounds = Array.from({ length: ROUNDS }, () => ({ small: warmSmall(), large: runLarge() }));
 const small = median(rounds.map((round) => round.small));
 const large = median(rounds.map((round) => round.large));
 const full = runner(NODES, false)();

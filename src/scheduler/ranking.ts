@@ -68,7 +68,9 @@ export class Ranking {
     this.slots = new Int32Array(size);
     this.groups = sizes.map((capacity) => new NodeHeap(this.ranks, this.slots, capacity));
     this.seen = changes.length;
-    for (let node = 0; node < size; node++) this.enter(node, true);
+    // A new workload has no pod anywhere, so every node starts in its class's group.
+    const isNew = this.perNodeCounts.every(({ total }) => total === 0);
+    for (let node = 0; node < size; node++) this.enter(node, true, isNew ? (classOf[node] ?? 0) : this.groupFor(node));
   }
 
   /** The feasible node with the highest total; on a tie the first, but one that is passed over comes last. */
@@ -111,11 +113,11 @@ export class Ranking {
   private refile(node: number, winsTies: boolean): void {
     const group = this.groupOf[node] ?? NO_GROUP;
     if (group !== NO_GROUP) this.groups[group]?.remove(node);
-    this.enter(node, winsTies);
+    this.enter(node, winsTies, this.groupFor(node));
   }
 
-  private enter(node: number, winsTies: boolean): void {
-    const group = hasRoom(this.plan, node) ? this.groupFor(node) : NO_GROUP;
+  private enter(node: number, winsTies: boolean, wanted: number): void {
+    const group = hasRoom(this.plan, node) ? wanted : NO_GROUP;
     this.groupOf[node] = group;
     if (group === NO_GROUP) return;
     const tieBreak = (winsTies ? this.ranksPerPoint : this.ranks.length) - 1 - node;
