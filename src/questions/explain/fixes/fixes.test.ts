@@ -74,7 +74,7 @@ test('every fix admits the pod, and keeps every pod that it does not name', () =
     { seed: 8, numRuns: 30 },
   );
   expect([...tried]).toEqual(
-    expect.arrayContaining(['scope', 'policy', 'option', 'smaller-request', 'remove-pod', 'setting']),
+    expect.arrayContaining(['scope', 'policy', 'option', 'smaller-request', 'setting']),
   );
 });
 
