@@ -10,11 +10,18 @@ import { plural, printAmount } from '../../model/units.js';
 import { allContainers, type StoredPod } from '../../pod/pod.js';
 import { pinnedHolders } from './holders.js';
 import { freeOn, suppliesOf } from './supply.js';
-import { blockedByGroup, type ExplainedCause, misalignmentCauses, ownCause, type Request } from './topology-causes.js';
+import {
+  blockedByGroup,
+  type ExplainedCause,
+  misalignmentCauses,
+  offerText,
+  ownCause,
+  type Request,
+} from './topology-causes.js';
 import { amountText, capitalised, containerText, listText, nodesText } from './words.js';
 
 /** `occupancy` names the other pods; without it they go unnamed. */
-export function requestOf(
+export function topologyRequest(
   { setup }: Kubelet,
   pod: StoredPod,
   name: string | undefined,
@@ -95,7 +102,7 @@ function memoryCauses(request: Request, { kind, nodes }: Extract<Cause, { nodes:
   const { resource, wanted } = short;
   const text =
     kind === 'memory-too-wide'
-      ? `${needs}. The nodes chosen for it lack that, and spreading it over ${nodesText(nodes)} is wider than the policy allows.`
+      ? `${request.who} needs ${offerText(request, supply.offer)}. The nodes chosen for it lack the room, and spreading it over ${nodesText(nodes)} is wider than the policy allows.`
       : `${needs}, but was sent to ${nodesText(nodes)}, with ${printAmount(resource, freeOn(short, nodes))} free, and its memory cannot be spread from there to other nodes.`;
   return [
     {

@@ -4,11 +4,12 @@ import type { Kubelet } from '../../kubelet/kubelet.js';
 import type { Alignment } from '../../kubelet/managers/attempt.js';
 import type { Bubble, ContainerOccupancy, Occupancy, PodOccupancy } from '../../kubelet/managers/contract.js';
 import { CpuSet } from '../../model/cpuset.js';
+import { groupBy } from '../../model/group.js';
 import { plural, printAmount } from '../../model/units.js';
 import { allContainers, podKey, type StoredPod } from '../../pod/pod.js';
-import { requestOf } from './manager-causes.js';
-import { freeOn } from './supply.js';
-import { misalignmentCauses } from './topology-causes.js';
+import { topologyRequest } from './manager-causes.js';
+import { freeOn, type Offered } from './supply.js';
+import { misalignmentCauses, type Request } from './topology-causes.js';
 import { amountText, capitalised, cpusText, listText, nodesText } from './words.js';
 
 export interface Aligned {
@@ -44,8 +45,24 @@ const WHY_PINNED = {
 const UNALIGNED =
   'The topology policy is none, so each manager chose alone: CPUs are packed into whole cores, beginning where the fewest are free, and memory takes the lowest NUMA nodes with room.';
 
+/** What was wrong with each node below the chosen one, as the end of a sentence. */
+function passedOver({ topology, supplies }: Request, chosen: number): string {
+  const lower = topology.nodeIds.filter((node) => node < chosen);
+  const shortOn = (node: number): Offered | undefined =>
+    supplies.find((supply) => freeOn(supply, CpuSet.of([node])) < supply.wanted);
+  const parts = [...groupBy(lower, shortOn)].map(([short, ids]) => {
+    const nodes = CpuSet.of(ids);
+    const subject = `${nodes.size === 1 ? 'node' : 'nodes'} ${nodes}`;
+    if (!short) return `${subject} could not be used alone`;
+    return nodes.size === 1
+      ? `${subject} had ${amountText(short.resource, freeOn(short, nodes))} free`
+      : `${subject} had too little ${short.resource} free`;
+  });
+  return parts.length > 0 ? `; ${listText(parts)}` : '';
+}
+
 function whereText(kubelet: Kubelet, pod: StoredPod, { container, offers, hint }: Alignment): string | undefined {
-  const request = requestOf(kubelet, pod, container, offers);
+  const request = topologyRequest(kubelet, pod, container, offers);
   const { supplies, topology, policy } = request;
   const { nodes } = hint;
   if (supplies.length === 0) return undefined;
@@ -66,15 +83,7 @@ function whereText(kubelet: Kubelet, pod: StoredPod, { container, offers, hint }
   if (offers.some((offer) => offer.kind === 'cpus' && !offer.reusable.isEmpty)) {
     return `It stays on ${nodesText(nodes)}, where it can reuse the CPUs of ${request.initContainers}.`;
   }
-  const passedOver = topology.nodeIds
-    .filter((node) => node < nodes.lowest)
-    .map((node) => {
-      const short = supplies.find((supply) => freeOn(supply, CpuSet.of([node])) < supply.wanted);
-      return short
-        ? `node ${node} had ${amountText(short.resource, freeOn(short, CpuSet.of([node])))} free`
-        : `node ${node} was tied up`;
-    });
-  const others = passedOver.length > 0 ? `; ${listText(passedOver)}` : '';
+  const others = passedOver(request, nodes.lowest);
   return `${capitalised(nodesText(nodes))} was the lowest-numbered with room for ${needs}${others}.`;
 }
 

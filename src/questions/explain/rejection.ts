@@ -8,7 +8,7 @@ import { podKey, type StoredPod } from '../../pod/pod.js';
 import { hostPorts, portsClash } from '../../pod/ports.js';
 import { tolerates } from '../../pod/taints.js';
 import { type Holder, pinnedHolders, requestHolders } from './holders.js';
-import { emptyPoolsOf, managerCauses, requestOf } from './manager-causes.js';
+import { emptyPoolsOf, managerCauses, topologyRequest } from './manager-causes.js';
 import type { Supply } from './supply.js';
 import type { ExplainedCause } from './topology-causes.js';
 import { amountText, listText } from './words.js';
@@ -23,9 +23,12 @@ export interface RejectionExplanation {
   readonly inTheWay: readonly Holder[];
 }
 
+/** These would be refused on an empty node too, so what is free says nothing. */
+const NOT_ABOUT_ROOM = ['empty-pool', 'bare-container', 'memory-not-integer', 'partial-core'];
+
 function byManagers(before: Kubelet, pod: StoredPod, evidence: Evidence): RejectionExplanation {
   const occupancy = before.managers.occupancy(before.pods());
-  const request = requestOf(before, pod, evidence.container, evidence.offers, occupancy);
+  const request = topologyRequest(before, pod, evidence.container, evidence.offers, occupancy);
   const causes = managerCauses(request, evidence, emptyPoolsOf(pod, before.setup.config.gates));
   const lacking = causes.flatMap(({ kind, resource, shortfall }) => {
     if (kind === 'different-nodes') return request.supplies.map((supply) => supply.resource);
@@ -34,7 +37,9 @@ function byManagers(before: Kubelet, pod: StoredPod, evidence: Evidence): Reject
   return {
     causes,
     container: evidence.container,
-    supplies: request.supplies.map(({ offer: _, ...supply }) => supply),
+    supplies: (NOT_ABOUT_ROOM.includes(evidence.cause.kind) ? [] : request.supplies).map(
+      ({ offer: _, ...supply }) => supply,
+    ),
     inTheWay: [...new Set(lacking)].flatMap((resource) =>
       pinnedHolders(occupancy, before.setup.spec.devices, resource),
     ),
@@ -51,7 +56,7 @@ function shortageCause({ resource, ...amounts }: Shortage): ExplainedCause {
       ? `The node takes at most ${amountText(resource, capacity)}, and has that many.`
       : capacity === 0
         ? `${asks} The node has none.`
-        : `${asks} The node has ${figure(capacity)} for pods, and others have requested ${figure(used)}: ${figure(shortfall)} short. Requests count here, not what is in use.`;
+        : `${asks} The node has ${amountText(resource, capacity)} for pods, and others have requested ${figure(used)}: ${figure(shortfall)} short. Requests count here, not what is in use.`;
   return { kind: 'does-not-fit', text, resource, shortfall };
 }
 

@@ -1,6 +1,6 @@
 /** Why no set of NUMA nodes suits a request, in words that need no knowledge of hints. */
 import type { Topology } from '../../allocator/topology.js';
-import type { MemoryOffer } from '../../kubelet/managers/attempt.js';
+import type { MemoryOffer, Offer } from '../../kubelet/managers/attempt.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { plural, printAmount } from '../../model/units.js';
 import { freeOn, narrowestOf, type Offered } from './supply.js';
@@ -140,16 +140,20 @@ export function blockedByGroup(
   };
 }
 
+/** All that one list of hints stands for: memory and huge pages are placed together. */
+export const offerText = ({ supplies }: Request, offer: Offer): string =>
+  listText(supplies.flatMap((each) => (each.offer === offer ? amountText(each.resource, each.wanted) : [])));
+
 function groupCause(request: Request, supply: Offered): ExplainedCause | undefined {
-  const { offer, narrowest, resource } = supply;
+  const { offer, narrowest } = supply;
   if (offer.kind !== 'memory') return undefined;
   const otherwise = narrowestOf(request.topology, { ...offer, cells: [] });
   if (!otherwise || otherwise.size >= (narrowest?.size ?? Number.POSITIVE_INFINITY)) return undefined;
-  const room = `${printAmount(resource, freeOn(supply, otherwise))} free`;
+  const wants = `${request.who} needs ${offerText(request, offer)}`;
   const lead =
     otherwise.size === 1
-      ? `${needs(request, supply)}, which ${nodesText(otherwise)} could give alone, with ${room}.`
-      : `${needs(request, supply)}. No single NUMA node has that much, so it must span nodes ${otherwise}, which have ${room}.`;
+      ? `${wants}, which ${nodesText(otherwise)} could give alone.`
+      : `${wants}. No single NUMA node has that much free, so it must span nodes ${otherwise}, which together do.`;
   return blockedByGroup(request, supply, offer, otherwise, lead);
 }
 
@@ -166,20 +170,29 @@ export function ownCause(request: Request, supply: Offered): ExplainedCause | un
   return (narrowest ? undefined : groupCause(request, supply)) ?? fragmented(request, supply);
 }
 
-function disagreement(request: Request, supplies: readonly Offered[]): ExplainedCause {
+/** The nodes that could each serve all of one list of hints alone. */
+function singleNodes({ topology, supplies }: Request, offer: Offer): CpuSet {
+  const serves = (node: number): boolean =>
+    (offer.kind !== 'memory' || (offer.cells[node]?.size ?? 1) === 1) &&
+    supplies.every((each) => each.offer !== offer || freeOn(each, CpuSet.of([node])) >= each.wanted);
+  return CpuSet.of(topology.nodeIds.filter(serves));
+}
+
+function disagreement(request: Request, all: readonly Offered[]): ExplainedCause {
   const { who, policy } = request;
-  const what = ({ resource, wanted }: Offered): string => amountText(resource, wanted);
+  const supplies = all.filter(({ offer }, index) => all[index - 1]?.offer !== offer);
+  const what = ({ offer }: Offered): string => offerText(request, offer);
   if (new Set(supplies.map(({ fewestNodes }) => fewestNodes)).size > 1) {
     const widths = supplies.map((supply) => `${widthText(supply.fewestNodes ?? 1)} for ${what(supply)}`);
-    const text = `${who} needs ${listText(widths)}. The policy ${policy} asks for one set of nodes that is the smallest possible for every resource. No set can be that, even on an empty machine.`;
+    const text = `${who} needs ${widths.slice(0, -1).join(', ')}, and ${widths.at(-1)}. The policy ${policy} asks for one set of nodes that is the smallest possible for every resource. No set can be that, even on an empty machine.`;
     return { kind: 'different-widths', text };
   }
   const width = supplies[0] ? allowedWidth(request, supplies[0]) : 1;
   const places = supplies.map((supply) => {
-    const alone = supply.nodes.filter(({ free }) => free >= supply.wanted).map(({ node }) => node);
     const ties = tiesOf(request, supply);
     if (ties) return `${what(supply)} must stay on ${nodesText(ties.tiedTo)} with ${request.initContainers}`;
-    return `${what(supply)} can be had on ${nodesText(width === 1 && alone.length > 0 ? CpuSet.of(alone) : (supply.narrowest ?? CpuSet.EMPTY))}`;
+    const alone = width === 1 ? singleNodes(request, supply.offer) : CpuSet.EMPTY;
+    return `${what(supply)} can be had on ${nodesText(alone.isEmpty ? (supply.narrowest ?? alone) : alone)}`;
   });
   const text = `${who} needs all its resources on the same ${width === 1 ? 'NUMA node' : plural(width, 'NUMA node')}, and they are free in different places: ${places.join('; ')}.`;
   return { kind: 'different-nodes', text };

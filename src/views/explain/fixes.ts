@@ -24,7 +24,11 @@ function stepLines({ summary, cost, set = [], kubernetes, location }: FixStep, p
 export function fixLines(fixes: readonly Fix[], goal: keyof typeof HEADINGS, paint: Palette): string[] {
   const [title, promise] = HEADINGS[goal];
   if (fixes.length === 0)
-    return goal === 'placement' ? [] : ['None of the changes that cgplan knows was enough when tried.'];
+    return goal === 'placement'
+      ? []
+      : [
+          `None of the changes that were tried ${goal === 'start' ? 'lets it start' : 'admits it and leaves room for the other pods'}.`,
+        ];
   const entries = fixes.flatMap(({ steps, result, displaces }, index) => {
     const number = `${index + 1}. `;
     const parts = steps.map((step, place) =>

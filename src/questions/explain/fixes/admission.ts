@@ -1,10 +1,13 @@
 /** The search for changes that get a refused pod admitted. */
 import { podKey, type StoredPod } from '../../../pod/pod.js';
+import { topologyRequest } from '../manager-causes.js';
+import { misalignmentCauses } from '../topology-causes.js';
 import { listText } from '../words.js';
 import { type Change, type Ladder, leanest } from './change.js';
 import { type Fix, fixOf, placementText } from './fix.js';
 import { podLadders } from './pod-ladders.js';
 import { lastResortLadders, settingsLadders } from './settings-ladders.js';
+import type { Probe } from './shrinking.js';
 import type { Arrival, Success, Trial, Trials } from './trial.js';
 
 const MAX_REMOVALS = 3;
@@ -36,6 +39,7 @@ function removalFixes(trials: Trials, { before, pod }: Arrival, suspects: readon
   const rankOf = (other: StoredPod): number => ranks.get(podKey(other)) ?? suspects.length;
   const fixes: Fix[] = [];
   const removedSpecs = new Set<unknown>();
+  const atAPrice: Fix[] = [];
   let failures = 0;
   for (const other of before.pods().sort((a, b) => rankOf(a) - rankOf(b))) {
     if (fixes.length === MAX_REMOVALS || failures === MAX_FAILED_REMOVALS) break;
@@ -45,13 +49,14 @@ function removalFixes(trials: Trials, { before, pod }: Arrival, suspects: readon
     if (without.admit(pod).outcome !== 'admitted') continue;
     const trial = trials.run([removal(other, false)]);
     if (trial.outcome !== 'works') {
+      if (admits(trial) && failures === 0) atAPrice.push(admittedBy([removal(other, false)], trial));
       failures++;
       continue;
     }
     removedSpecs.add(other.spec);
     fixes.push(admittedBy([removal(other, trials.run([removal(other, true)]).outcome === 'works')], trial));
   }
-  return fixes;
+  return fixes.length > 0 ? fixes : atAPrice;
 }
 
 function admittedBy(changes: readonly Change[], { after, pod, lost }: Success): Fix {
@@ -63,17 +68,20 @@ function admittedBy(changes: readonly Change[], { after, pod, lost }: Success): 
 }
 
 /** What a refusal is about, so that a change that only moves on to the next obstacle can be told from one that does nothing. */
-function obstacleOf({ admission }: Arrival): string {
+function obstacleOf({ before, pod, admission }: Arrival): string {
   if (admission.outcome !== 'rejected') return admission.outcome;
   const { reason, evidence, message } = admission;
   if (!evidence) return reason === 'SysctlForbidden' ? message : reason;
-  const { cause, container } = evidence;
-  return `${cause.kind} ${container} ${cause.kind === 'empty-pool' ? cause.pools[0]?.resource : ''}`;
+  const { cause, container, offers } = evidence;
+  const causes = cause.kind === 'misaligned' ? misalignmentCauses(topologyRequest(before, pod, container, offers)) : [];
+  return `${cause.kind} ${container} ${causes.map(({ resource }) => resource)}`;
 }
+
+const lossOf = ({ displaces }: Fix): number => displaces?.length ?? 0;
 
 const admits = (trial: Trial): trial is Success => trial.outcome === 'works' || trial.outcome === 'displaces';
 
-function* ownLadders(arrival: Arrival, probe: (change: Change) => Trial['outcome']): Generator<Ladder> {
+function* ownLadders(arrival: Arrival, probe: Probe): Generator<Ladder> {
   yield* settingsLadders(arrival);
   yield* podLadders(arrival, probe);
 }
@@ -107,7 +115,7 @@ function combinedFixes(trials: Trials, first: Arrival): Fix[] {
     for (const ladder of ownLadders(arrival, probe)) {
       for (const change of ladder) {
         const [changes, trial] = [[...earlier, change], run(change)];
-        if (trial.outcome === 'works') found.push(changes);
+        if (admits(trial)) found.push(changes);
         else if (
           trial.outcome !== 'refused' ||
           !movesOn(trial) ||
@@ -121,7 +129,12 @@ function combinedFixes(trials: Trials, first: Arrival): Fix[] {
     return false;
   };
   search([], first, [obstacleOf(first)]);
-  return leanest(found, (changes) => trials.run(changes).outcome === 'works').flatMap((changes) => {
+  const costOf = (changes: readonly Change[]): number => {
+    const trial = trials.run(changes);
+    return admits(trial) ? trial.lost.length : Number.POSITIVE_INFINITY;
+  };
+  const worst = Math.max(...found.map(costOf));
+  return leanest(found, (changes) => costOf(changes) <= worst).flatMap((changes) => {
     const trial = trials.run(changes);
     return admits(trial) ? admittedBy(changes, trial) : [];
   });
@@ -144,6 +157,9 @@ export function admissionFixes(trials: Trials, arrival: Arrival, suspects: reado
   ];
   return [
     ...all.filter(({ displaces }) => !displaces),
-    ...all.filter(({ displaces }) => displaces).slice(0, MAX_DISPLACING),
+    ...all
+      .filter(({ displaces }) => displaces)
+      .sort((a, b) => lossOf(a) - lossOf(b))
+      .slice(0, MAX_DISPLACING),
   ];
 }

@@ -12,8 +12,8 @@ const runningIn = ({ pods }) => pods.flatMap(({ name, outcome }) => (outcome ===
 test('every fix admits the pod, and keeps every pod that it does not name', () => {
   const container = fc.record(
     {
-      cpu: fc.constantFrom('500m', 1, 2, 3, 4, 5, 9),
-      memory: fc.constantFrom('256Mi', '2Gi', '9Gi', '17Gi'),
+      cpu: fc.constantFrom('500m', 1, 2, 3, 4, 4, 5, 6, 9),
+      memory: fc.constantFrom('256Mi', '256Mi', '2Gi', '2Gi', '9Gi', '17Gi'),
       'a.io/gpu': fc.constantFrom(1, 2, 3),
       'hugepages-2Mi': fc.constantFrom('2Mi', '600Mi'),
     },
@@ -73,9 +73,7 @@ test('every fix admits the pod, and keeps every pod that it does not name', () =
     }),
     { seed: 8, numRuns: 30 },
   );
-  expect([...tried]).toEqual(
-    expect.arrayContaining(['scope', 'policy', 'option', 'smaller-request', 'setting']),
-  );
+  expect([...tried]).toEqual(expect.arrayContaining(['scope', 'policy', 'option', 'smaller-request', 'remove-pod', 'setting']));
 });
 
 describe('a rejection', () => {
@@ -103,7 +101,7 @@ describe('a rejection', () => {
     ['by a sysctl', [pod('p', {}, { securityContext: { sysctls } })], {}, 'not among the safe ones', ['setting', 'manifest'], 'Add net.core.somaxconn to allowedUnsafeSysctls'],
     ['of an odd CPU count', [podOf('p', { app: pinned(3) })], { kubelet: ['static'], set: ['cpuManagerPolicyOptions.full-pcpus-only=true'] }, 'only whole cores', ['option', 'whole-cores', 'whole-cores'], 'from 3 to 4.'],
     ['of more than a NUMA node has', [podOf('p', { app: pinned(10) })], { kubelet: ['static'] }, 'Even when empty, the largest has only 8', ['policy', 'smaller-request'], 'from 10 to 8.'],
-    ['of wide CPUs with narrow memory', [podOf('p', { app: pinned(10) })], restricted, '2 NUMA nodes for 10 CPUs and one NUMA node for 1Gi of memory', ['policy', 'smaller-request', 'setting'], 'memoryManagerPolicy=None'],
+    ['of wide CPUs with narrow memory', [podOf('p', { app: pinned(10) })], restricted, '2 NUMA nodes for 10 CPUs, and one NUMA node for 1Gi of memory', ['policy', 'smaller-request', 'remove-pod', 'setting'], 'memoryManagerPolicy=None'],
     ['of CPUs and a GPU that are free in different places', [podOf('a', { app: pinned(8) }), podOf('p', { app: { ...pinned(2), 'a.io/gpu': 1 } })], { kubelet: ['static'], device: ['a.io/gpu=1@1'] }, '2 CPUs can be had on NUMA node 0', ['policy', 'remove-pod'], 'Delete pod default/a'],
     ['that another order avoids', [podOf('a', { app: pinned(4) }), podOf('p', { app: { ...pinned(4), 'a.io/gpu': 1 } })], { kubelet: ['static'], device: ['a.io/gpu=1@0'] }, 'free in different places', ['policy', 'smaller-request', 'order', 'remove-pod'], 'Create this pod before the others'],
     ['of too many devices', [podOf('p', { app: { 'a.io/key': 3 } })], { device: ['a.io/key=2'] }, '2 can be had on the whole machine: 1 short', ['smaller-request'], 'from 3 to 2.'],

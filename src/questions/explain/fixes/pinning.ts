@@ -12,7 +12,7 @@ import { hasPodLevelResources } from '../../../pod/totals.js';
 import { cpusText, listText } from '../words.js';
 import { type Change, leanest, setting } from './change.js';
 import { type Fix, fixOf, placementText } from './fix.js';
-import { ownerText, quantityOf, type Resizing, resizeChange, resized, resourcesOf } from './resource-edits.js';
+import { ownerText, quantityOf, type Resizing, requestOf, resizeChange, resized } from './resource-edits.js';
 import { scopeChange } from './settings-ladders.js';
 import type { Trials } from './trial.js';
 
@@ -20,7 +20,7 @@ import type { Trials } from './trial.js';
 const TOKEN_AMOUNTS = { cpu: 100, memory: 64 * 2 ** 20 };
 
 const cpuOf = (pod: StoredPod, container: Container | undefined): number =>
-  Number(amountOf(resourcesOf(pod, { container })?.requests, 'cpu'));
+  requestOf(pod, { container, resource: 'cpu' });
 
 /** A reservation for a static policy that has none: the first core. */
 export function firstCore(topology: Topology): CpuSet {

@@ -1,6 +1,6 @@
 /** Changes to the requests and limits in a pod's manifest. */
 import { Quantity } from '../../../model/quantity.js';
-import { NO_RESOURCES, type ResourceList } from '../../../model/resources.js';
+import { amountOf, NO_RESOURCES, type ResourceList } from '../../../model/resources.js';
 import {
   type Container,
   containerPath,
@@ -25,8 +25,12 @@ export interface Resizing extends Target {
   readonly guaranteed?: boolean;
 }
 
-export const resourcesOf = ({ spec }: StoredPod, { container }: Pick<Target, 'container'>): Resources | undefined =>
+const resourcesOf = ({ spec }: StoredPod, { container }: Pick<Target, 'container'>): Resources | undefined =>
   container ? container.resources : spec.resources;
+
+/** In the units of `amountOf`. */
+export const requestOf = (pod: StoredPod, target: Target): number =>
+  Number(amountOf(resourcesOf(pod, target)?.requests, target.resource));
 
 export const ownerText = ({ container }: Pick<Target, 'container'>): string =>
   container ? containerText(container) : 'spec.resources';

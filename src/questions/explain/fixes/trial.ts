@@ -36,7 +36,7 @@ export interface Success extends Arrival {
   readonly lost: readonly Pod[];
 }
 
-const MAX_LOST = 2;
+const MAX_LOST = 5;
 
 /** The same node with other settings, and without any state that it started from. */
 export function varied(
