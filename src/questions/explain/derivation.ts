@@ -22,7 +22,7 @@ export interface Derivation {
   readonly from: readonly Derivation[];
 }
 
-export function printTraced({ value, unit }: Traced): string {
+function printTraced({ value, unit }: Traced): string {
   if (value === undefined) return '';
   if (value instanceof Quantity || typeof value === 'string' || unit === 'plain') return `${value}`;
   if (unit === 'microseconds') return printDuration(Number(value));

@@ -18,7 +18,7 @@ export interface ExplainedCgroup {
 }
 
 /** The files that some rule considered, in the order that results list them. */
-export function explainCgroup({ tree }: EmulatedNode, { owner, path, reasons, process }: TreeEntry): ExplainedCgroup {
+function explainCgroup({ tree }: EmulatedNode, { owner, path, reasons, process }: TreeEntry): ExplainedCgroup {
   const values = Object.keys(tree.defaults).flatMap((field): ExplainedValue[] => {
     const traced = reasons.get(field);
     return traced ? [{ field, text: tree.read(path, field), derivation: derive(traced) }] : [];

@@ -45,7 +45,7 @@ export const STATIC = {
 };
 export const POD_SCOPE = { ...STATIC, topologyManagerScope: 'pod', featureGates: { PodLevelResourceManagers: true } };
 
-export function nodeOptions(kubelet: object, more: NodeOptions = {}): NodeOptions {
+function nodeOptions(kubelet: object, more: NodeOptions = {}): NodeOptions {
   const text = JSON.stringify(
     { kind: 'KubeletConfiguration', apiVersion: 'kubelet.config.k8s.io/v1beta1', ...kubelet },
     null,

@@ -73,7 +73,9 @@ test('every fix admits the pod, and keeps every pod that it does not name', () =
     }),
     { seed: 8, numRuns: 30 },
   );
-  expect([...tried]).toEqual(expect.arrayContaining(['scope', 'policy', 'option', 'smaller-request', 'remove-pod', 'setting']));
+  expect([...tried]).toEqual(
+    expect.arrayContaining(['scope', 'policy', 'option', 'smaller-request', 'remove-pod', 'setting']),
+  );
 });
 
 describe('a rejection', () => {
@@ -101,7 +103,7 @@ describe('a rejection', () => {
     ['by a sysctl', [pod('p', {}, { securityContext: { sysctls } })], {}, 'not among the safe ones', ['setting', 'manifest'], 'Add net.core.somaxconn to allowedUnsafeSysctls'],
     ['of an odd CPU count', [podOf('p', { app: pinned(3) })], { kubelet: ['static'], set: ['cpuManagerPolicyOptions.full-pcpus-only=true'] }, 'only whole cores', ['option', 'whole-cores', 'whole-cores'], 'from 3 to 4.'],
     ['of more than a NUMA node has', [podOf('p', { app: pinned(10) })], { kubelet: ['static'] }, 'Even when empty, the largest has only 8', ['policy', 'smaller-request'], 'from 10 to 8.'],
-    ['of wide CPUs with narrow memory', [podOf('p', { app: pinned(10) })], restricted, '2 NUMA nodes for 10 CPUs, and one NUMA node for 1Gi of memory', ['policy', 'smaller-request', 'remove-pod', 'setting'], 'memoryManagerPolicy=None'],
+    ['of wide CPUs with narrow memory', [podOf('p', { app: pinned(10) })], restricted, '2 NUMA nodes for 10 CPUs, and one NUMA node for 1Gi of memory', ['policy', 'smaller-request', 'setting'], 'memoryManagerPolicy=None'],
     ['of CPUs and a GPU that are free in different places', [podOf('a', { app: pinned(8) }), podOf('p', { app: { ...pinned(2), 'a.io/gpu': 1 } })], { kubelet: ['static'], device: ['a.io/gpu=1@1'] }, '2 CPUs can be had on NUMA node 0', ['policy', 'remove-pod'], 'Delete pod default/a'],
     ['that another order avoids', [podOf('a', { app: pinned(4) }), podOf('p', { app: { ...pinned(4), 'a.io/gpu': 1 } })], { kubelet: ['static'], device: ['a.io/gpu=1@0'] }, 'free in different places', ['policy', 'smaller-request', 'order', 'remove-pod'], 'Create this pod before the others'],
     ['of too many devices', [podOf('p', { app: { 'a.io/key': 3 } })], { device: ['a.io/key=2'] }, '2 can be had on the whole machine: 1 short', ['smaller-request'], 'from 3 to 2.'],
@@ -167,4 +169,24 @@ test.each([
   expect(() => render({ machine, set })).toThrow(InputError);
   expect(text).toContain(advice);
   for (const fix of fixes) expect(render(applied([], { machine, set }, '', fix).options).ok).toBe(true);
+});
+
+describe('from checkpoints without a pod list', () => {
+  const options = { machine, kubelet: ['static'] };
+  const { cpuManagerState } = render({ ...options, manifests: [manifestOf([podOf('old', { app: pinned(8) })])] });
+  const state = [{ name: 'cpu_manager_state', text: JSON.stringify(cpuManagerState) }];
+
+  test('the holders are named by UID', () => {
+    const { rejection, kinds } = explained([podOf('p', { app: pinned(7) })], { ...options, state, pod: 'p' });
+    expect([rejection.inTheWay, kinds]).toMatchObject([[{ pod: 'old', amount: 8000 }], ['smaller-request']]);
+  });
+
+  test('no setting is offered that would make the kubelet refuse them', () => {
+    const { text, fixes } = explained([pod('p')], { ...options, state, pod: 'p' });
+    expect([text.includes('includes the reserved CPUs'), fixes]).toEqual([true, []]);
+  });
+
+  test('a kubelet that refuses them starts without them', () => {
+    expect(explained([], { machine, state }).kinds).toEqual(['checkpoints']);
+  });
 });

@@ -138,7 +138,7 @@ function startChanges(setup: Setup, problems: readonly Problem[]): (readonly Cha
 
 const DRAIN: Change = {
   kind: 'checkpoints',
-  summary: 'Drain the node, and delete cpu_manager_state and memory_manager_state in /var/lib/kubelet.',
+  summary: "If these are the node's own settings, drain it and delete the managers' checkpoints in /var/lib/kubelet.",
 };
 
 export function startFixes(setup: Setup, problems: readonly Problem[]): Fix[] {

@@ -65,7 +65,10 @@ export function tryStart(
   state?: StartingState,
 ): Kubelet | readonly Problem[] {
   try {
-    return Kubelet.start({ state, ...varied(spec, changes) }, { node: nodeObject });
+    const changed = varied(spec, changes);
+    // A kubelet that carries on from a state is lenient with its checkpoints. One that restarts is not.
+    const restarted = Kubelet.start(changed, { node: nodeObject, saved: state?.checkpoints });
+    return state ? Kubelet.start({ state, ...changed }, { node: nodeObject }) : restarted;
   } catch (error) {
     if (error instanceof InputError) return error.problems;
     throw error;

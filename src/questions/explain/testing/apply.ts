@@ -22,7 +22,8 @@ function edit(manifest: Manifest, path: readonly (string | number)[], value: unk
 
 /** The manifests and options after a fix to the pod `name`. A pod that is to be removed is left out. */
 export function applied(objects: readonly Manifest[], options: ExplainOptions, name: string, { steps }: Fix) {
-  let result = structuredClone([...objects]);
+  // Through text, so that pods which share parts in a test get their own.
+  let result: Manifest[] = JSON.parse(JSON.stringify(objects));
   const subject = result.find(({ metadata }) => metadata.name === name);
   let { set = [], kubernetes } = options;
   for (const step of steps) {
