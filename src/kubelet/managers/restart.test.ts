@@ -74,7 +74,9 @@ describe('a kubelet that restarts', () => {
     const before = new Rig(POD_SCOPE);
     expect(idsOf(before.admit('a', MIXED))).toEqual(['restart-kills-pod']);
     const { rig, admissions } = before.restart();
-    expect(admissions).toMatchObject([{ reason: 'TopologyAffinityError', warnings: [{ id: 'restart-kills-pod' }] }]);
+    expect(admissions).toMatchObject([
+      { reason: 'TopologyAffinityError', warnings: [{ id: 'restart-kills-pod' }, { id: 'memory-entry-outlives-pod' }] },
+    ]);
     expect(rig.state('cpu').defaultCpuSet).toBe('0-15');
     expect(Object.keys(rig.state('memory').podEntries)).toEqual(['a']);
   });
