@@ -63,7 +63,7 @@ function onlyFiles(cgroups: readonly ExplainedCgroup[], glob: string): Explained
 type Decision = Pick<Explanation, 'placement' | 'rejection' | 'fixes'>;
 
 /** What the kubelet decided about one pod, and what would change that. */
-function explainDecision(setup: Setup, { node }: Played, subject: Pod): Decision {
+export function explainDecision(setup: Setup, { node }: Played, subject: Pod): Decision {
   const { kubelet } = node;
   const trials = new Trials(setup, subject, node);
   const running = kubelet.active.get(subject.uid)?.allocated;

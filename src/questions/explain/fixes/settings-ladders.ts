@@ -33,13 +33,14 @@ function policyLadder({ topologyManagerPolicy: current }: KubeletConfig): Change
   });
 }
 
-function optionLadders({ cpuManagerPolicy, cpuManagerPolicyOptions, gates }: KubeletConfig): Change[][] {
+function optionLadders(config: KubeletConfig): Change[][] {
+  const { cpuManagerPolicy, cpuManagerPolicyOptions, topologyManagerPolicy, gates } = config;
   if (cpuManagerPolicy !== 'static') return [];
   const removals = [...cpuManagerPolicyOptions.keys()].map((option) => [
     setting('option', `Remove the CPU option ${option}.`, [`cpuManagerPolicyOptions.${option}=null`]),
   ]);
   const bySocket = CPU_OPTIONS.alignBySocket;
-  if (cpuManagerPolicyOptions.has(bySocket)) return removals;
+  if (cpuManagerPolicyOptions.has(bySocket) || topologyManagerPolicy === 'single-numa-node') return removals;
   const gate = gates.CPUManagerPolicyAlphaOptions ? [] : ['featureGates.CPUManagerPolicyAlphaOptions=true'];
   const set = [`cpuManagerPolicyOptions.${bySocket}=true`, ...gate];
   return [...removals, [setting('option', `Add the CPU option ${bySocket}.`, set, 'The option is alpha.')]];
