@@ -1,7 +1,7 @@
 // cgplan fit on the largest supported cluster, from YAML to the printed summary. Times are CPU time of all threads.
 import { dump } from 'js-yaml';
 import { cpuClock } from '../src/host/clock.js';
-import { fitCluster, formatFit } from '../src/index.js';
+import { fit, formatFit } from '../src/index.js';
 import { calibrate } from '../src/questions/bench/calibrate.js';
 import { clusterOf } from './fit-cluster.js';
 import { peakMegabytes, report } from './targets.js';
@@ -17,7 +17,7 @@ function runner(nodes: number, roomy: boolean): () => number {
     .join('---\n');
   return () => {
     const before = cpuClock();
-    const result = fitCluster({ manifests: [{ name: 'cluster.yaml', text }] });
+    const result = fit({ manifests: [{ name: 'cluster.yaml', text }] });
     formatFit(result);
     const spent = cpuClock() - before;
     const placed = result.pods.filter(({ outcome }) => outcome === 'placed').length;

@@ -21,8 +21,8 @@ const LAYERS = {
   views: { values: ['model'], types: RESULTS },
   host: { values: ['model'], types: RESULTS },
   index: { values: [...RESULTS, 'views', 'host'] },
-  serve: { values: ['index'] },
-  cli: { values: ['index', 'serve'] },
+  serve: { values: ['index', 'model'] },
+  cli: { values: ['index', 'serve', 'host'] },
 };
 const DOES_IO = ['host', 'serve', 'cli'];
 const PURE_BUILTINS = ['node:path'];

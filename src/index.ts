@@ -1,34 +1,41 @@
-/** The library. Each question takes options and returns plain data; a `format…` function turns that into text. */
+/**
+ * The library (docs/library.md). A question takes options and returns a result, or throws an InputError; a `format…`
+ * function turns the result into text. Whatever is exported here is kept in every later release.
+ */
+import { type HintMerge, type MergedHint, mergeTopologyHints as mergeTopologyHintsIn } from './allocator/explicit.js';
+import type { Undecided } from './allocator/hints.js';
 import { cpuClock } from './host/clock.js';
-
 import { hostFiles } from './host/files.js';
 import { writeFileAtomically } from './host/write.js';
 import { machineInfoOf } from './input/machine/machine-info.js';
+import { type CgroupFs, type CgroupFsOptions, createCgroupFs as createCgroupFsIn } from './kernel/cgroupfs.js';
 import type { InputError } from './model/diagnostic.js';
 import type { Files } from './model/files.js';
-import { type BenchOptions, type BenchReport, bench as benchIn } from './questions/bench/bench.js';
-import { type CheckOptions, type CheckReport, check as checkIn, type SaveGolden } from './questions/check/check.js';
-import { type InitOptions, initFixture as initFixtureIn } from './questions/check/init.js';
+import { checked } from './model/options.js';
+import { type BenchOptions, type BenchResult, bench as benchIn } from './questions/bench/bench.js';
+import { type CheckOptions, type CheckResult, check as checkIn, type SaveGolden } from './questions/check/check.js';
+import { type InitFixtureOptions, initFixture as initFixtureIn } from './questions/check/init.js';
 import { flatten } from './questions/compare.js';
 import { type DiffOptions, diff as diffIn } from './questions/diff/diff.js';
 import type { Diff } from './questions/diff/result.js';
 import { type Endpoints, type EndpointsOptions, endpoints as endpointsIn } from './questions/endpoints.js';
 import { type ExplainOptions, type Explanation, explain as explainIn } from './questions/explain/explain.js';
-import { fitCluster as fitIn } from './questions/fit/fit.js';
+import { fit as fitIn } from './questions/fit/fit.js';
 import type { FitOptions } from './questions/fit/inputs.js';
 import type { FitResult } from './questions/fit/result.js';
 import {
   describeMachine as describeMachineIn,
   type MachineOptions,
   type MachinePreset,
-  type MachineReport,
+  type MachineResult,
   machinePresets as machinePresetsIn,
 } from './questions/machine.js';
+import { BENCH, DIFF, EXPLAIN, FIT, INIT_FIXTURE, ONE_NODE, RENDER, SIMULATE, VERIFY } from './questions/options.js';
 import { type Rendering, type RenderOptions, render as renderIn } from './questions/render.js';
 import { type DiffReport, diffReport as diffReportIn } from './questions/report/diff.js';
 import { type RenderReport, renderReport as renderReportIn } from './questions/report/render.js';
 import { type RunReport, runReports as runReportsIn } from './questions/report/run.js';
-import { type SimulationReport, simulationReport as simulationReportIn } from './questions/report/simulate.js';
+import { type SimulateReport, simulateReport as simulateReportIn } from './questions/report/simulate.js';
 import { type RunOptions, run as runIn, type Timeline } from './questions/run.js';
 import {
   type CgroupSimulation,
@@ -46,6 +53,8 @@ import { diffText } from './views/diff/text.js';
 import { explanationText } from './views/explain/explanation.js';
 import { fitText } from './views/fit/fit.js';
 import { formatFacts } from './views/flat.js';
+import { type FormatOptions, formatOf, wantsJson } from './views/format.js';
+import { type Report, reportHtml } from './views/html/report.js';
 import { machineText, presetsText } from './views/machine.js';
 import { renderingJson, renderingText } from './views/render/render.js';
 import {
@@ -54,193 +63,263 @@ import {
   simulationJson,
   simulationText,
 } from './views/simulate/simulation.js';
-import { json, type TextOptions } from './views/text.js';
+import { json } from './views/text.js';
 import { timelineJson, timelineText } from './views/timeline.js';
 import { verificationText } from './views/verify.js';
 
-export { type HintMerge, type MergedHint, mergeTopologyHints, type TopologyHint } from './allocator/explicit.js';
-export type { Undecided } from './allocator/hints.js';
-export { writeFileAtomically } from './host/write.js';
+export type { TopologyHint } from './allocator/explicit.js';
 export { writeTree } from './host/write-tree.js';
-export { type CgroupFs, type CgroupFsOptions, createCgroupFs } from './kernel/cgroupfs.js';
+export type { NodeOptions } from './input/node-spec.js';
+export { CAPTURE_SCRIPT } from './input/state/script.js';
 export { type Diagnostic, InputError, type Problem, type Warning } from './model/diagnostic.js';
-export type { Files, Input } from './model/files.js';
-export { WARNINGS } from './model/warnings.js';
+export type { Files, Input, TextFile } from './model/files.js';
+export type { Location } from './model/source.js';
+export { WARNINGS, type WarningId } from './model/warnings.js';
 export type { StepResult } from './node/step-result.js';
+export type { FixtureResult } from './questions/check/check.js';
+export type { PodVerdict } from './questions/pod-verdicts.js';
 export { formatDiagnostics } from './views/diagnostics.js';
 export { printable } from './views/text.js';
-export type { ExplainOptions, Explanation, Rendering, RenderOptions, RunOptions, Timeline };
+export type {
+  BenchOptions,
+  BenchResult,
+  CgroupFs,
+  CgroupFsOptions,
+  CgroupSimulation,
+  CgroupSimulationOptions,
+  CheckOptions,
+  CheckResult,
+  Diff,
+  DiffOptions,
+  DiffReport,
+  Endpoints,
+  EndpointsOptions,
+  ExplainOptions,
+  Explanation,
+  FitOptions,
+  FitResult,
+  FormatOptions,
+  HintMerge,
+  InitFixtureOptions,
+  MachineOptions,
+  MachinePreset,
+  MachineResult,
+  MergedHint,
+  Rendering,
+  RenderOptions,
+  RenderReport,
+  Report,
+  RunOptions,
+  RunReport,
+  SimulateOptions,
+  SimulateReport,
+  Simulation,
+  Timeline,
+  Undecided,
+  Verification,
+  VerifyOptions,
+};
 
-export interface FormatOptions<Format extends string> extends TextOptions {
-  /** `text` by default. */
-  readonly format?: Format | 'text';
-}
+// cgplan render
 
-/** What a node does with a set of pods. Like every question, it throws an InputError for bad input. */
+/** What a node does with a set of pods. */
 export function render(options: RenderOptions, files: Files = hostFiles): Rendering {
-  return renderIn(options, files);
+  return renderIn(checked('render', options, RENDER), files);
 }
 
 export function formatRendering(rendering: Rendering, options: FormatOptions<'flat' | 'json'> = {}): string {
-  if (options.format === 'flat') return formatFacts(flatten(rendering));
-  return options.format === 'json' ? renderingJson(rendering) : renderingText(rendering, options);
+  const format = formatOf('formatRendering', options, ['flat', 'json']);
+  if (format === 'flat') return formatFacts(flatten(rendering));
+  return format === 'json' ? renderingJson(rendering) : renderingText(rendering, options);
 }
 
-/** Why each value is what it is. */
+// cgplan explain
+
+/** Why each value, placement or rejection is what it is. */
 export function explain(options: ExplainOptions, files: Files = hostFiles): Explanation {
-  return explainIn(options, files);
+  return explainIn(checked('explain', options, EXPLAIN), files);
 }
 
 export function formatExplanation(explanation: Explanation, options: FormatOptions<'json'> = {}): string {
-  return options.format === 'json' ? json(explanation) : explanationText(explanation, options);
+  return wantsJson('formatExplanation', options) ? json(explanation) : explanationText(explanation, options);
 }
 
-/** Plays scenarios lazily. One that cannot be read or started is yielded as its error. */
-export function run(options: RunOptions, files: Files = hostFiles): Iterable<Timeline | InputError> {
-  return runIn(options, files);
-}
-
-/** Plays the timeline's steps as the pieces are read. */
-export function formatTimeline(timeline: Timeline, options: FormatOptions<'json' | 'jsonl'> = {}): Iterable<string> {
-  const { format = 'text' } = options;
-  return format === 'text' ? timelineText(timeline, options) : timelineJson(timeline, format === 'json' ? '\n' : '');
-}
-
-export type { FitOptions, FitResult };
-
-/** Where a cluster's scheduler puts each pod, what the kubelets say to that, and what room is left. */
-export function fitCluster(options: FitOptions, files: Files = hostFiles): FitResult {
-  return fitIn(options, files);
-}
-
-export function formatFit(result: FitResult, options: FormatOptions<'json'> = {}): string {
-  return options.format === 'json' ? json(result) : fitText(result, options);
-}
-
-export type { BenchOptions, BenchReport };
-
-/** The allocator's speed and quality. `clock` gives nanoseconds; the default is this process's CPU time. */
-export function bench(
-  options: BenchOptions,
-  files: Files = hostFiles,
-  clock: () => number = cpuClock,
-): Promise<BenchReport> {
-  return benchIn(options, files, clock);
-}
-
-export function formatBench(report: BenchReport, options: FormatOptions<'json'> = {}): string {
-  return options.format === 'json' ? json(report) : benchText(report, options);
-}
-
-export type { CgroupSimulation, CgroupSimulationOptions, SimulateOptions, Simulation };
-
-/** What a load does to the pods over time: throttling, reclaim, OOM kills and evictions. */
-export function simulate(options: SimulateOptions, files: Files = hostFiles): Simulation {
-  return simulateIn(options, files);
-}
-
-export function formatSimulation(simulation: Simulation, options: FormatOptions<'json'> = {}): string {
-  return options.format === 'json' ? simulationJson(simulation) : simulationText(simulation, options);
-}
-
-/** The same model of the kernel, on a bare cgroup tree. */
-export function simulateCgroups(options: CgroupSimulationOptions, files: Files = hostFiles): CgroupSimulation {
-  return simulateCgroupsIn(options, files);
-}
-
-export function formatCgroupSimulation(simulation: CgroupSimulation, options: FormatOptions<'json'> = {}): string {
-  return options.format === 'json' ? cgroupSimulationJson(simulation) : cgroupSimulationText(simulation, options);
-}
-
-export type { Diff, DiffOptions };
-
-/** What changes from `options` to `options.to`, grouped by cause, and whether that needs a drain. */
-export function diff(options: DiffOptions, files: Files = hostFiles): Diff {
-  return diffIn(options, files);
-}
-
-export function formatDiff(result: Diff, options: FormatOptions<'json' | 'markdown'> & DiffViewOptions = {}): string {
-  if (options.format === 'json') return json(result);
-  return options.format === 'markdown' ? diffMarkdown(result, options) : diffText(result, options);
-}
-
-export type { CheckOptions, CheckReport, InitOptions };
+// cgplan check
 
 const saveGolden: SaveGolden = (path, facts) => writeFileAtomically(path, formatFacts(facts));
 
 /** Holds fixtures against their goldens and assertions. Throws if a folder has no fixture at all. */
-export function check(options: CheckOptions): CheckReport {
-  return checkIn(options, hostFiles, saveGolden);
+export function check(options: CheckOptions): CheckResult {
+  return checkIn(checked('check', options, { folders: 'texts', update: 'boolean' }, 'folders'), hostFiles, saveGolden);
 }
 
 /** Writes a new fixture, with its golden. */
-export function initFixture(options: InitOptions): CheckReport {
+export function initFixture(options: InitFixtureOptions): CheckResult {
+  checked('initFixture', options, INIT_FIXTURE, 'folder');
   return initFixtureIn(options, hostFiles, writeFileAtomically, saveGolden);
 }
 
-export function formatCheck(report: CheckReport, options: FormatOptions<'json' | 'junit'> = {}): string {
-  if (options.format === 'junit') return checkJunit(report);
-  return options.format === 'json' ? json(report) : checkText(report, options);
+export function formatCheck(result: CheckResult, options: FormatOptions<'json' | 'junit'> = {}): string {
+  const format = formatOf('formatCheck', options, ['json', 'junit']);
+  if (format === 'junit') return checkJunit(result);
+  return format === 'json' ? json(result) : checkText(result, options);
 }
 
-export type { Endpoints, EndpointsOptions };
+// cgplan diff
 
-/** What a kubelet's PodResources API and metrics say after manifests or a scenario. `cgplan/serve` serves it. */
-export function endpoints(options: EndpointsOptions, files: Files = hostFiles): Endpoints {
-  return endpointsIn(options, files);
+/** What changes from `options` to `options.to`, grouped by cause, and whether that needs a drain. */
+export function diff(options: DiffOptions, files: Files = hostFiles): Diff {
+  return diffIn(checked('diff', options, DIFF, 'to'), files);
 }
 
-export { CAPTURE_SCRIPT } from './input/state/script.js';
-export type { MachineOptions, MachinePreset, MachineReport, Verification, VerifyOptions };
+export function formatDiff(result: Diff, options: FormatOptions<'json' | 'markdown'> & DiffViewOptions = {}): string {
+  const format = formatOf('formatDiff', options, ['json', 'markdown'], { all: 'boolean' });
+  if (format === 'markdown') return diffMarkdown(result, options);
+  return format === 'json' ? json(result) : diffText(result, options);
+}
+
+// cgplan run
+
+/** Plays scenarios lazily. One that cannot be read or started is yielded as its error. */
+export function run(options: RunOptions, files: Files = hostFiles): Iterable<Timeline | InputError> {
+  return runIn(checked('run', options, { scenarios: 'inputs' }, 'scenarios'), files);
+}
+
+/** Plays the timeline's steps as the pieces are read. */
+export function formatTimeline(timeline: Timeline, options: FormatOptions<'json' | 'jsonl'> = {}): Iterable<string> {
+  const format = formatOf('formatTimeline', options, ['json', 'jsonl']);
+  return format === 'text' ? timelineText(timeline, options) : timelineJson(timeline, format === 'json' ? '\n' : '');
+}
+
+// cgplan fit
+
+/** Where a cluster's scheduler puts each pod, what the kubelets say to that, and what room is left. */
+export function fit(options: FitOptions, files: Files = hostFiles): FitResult {
+  return fitIn(checked('fit', options, FIT, 'manifests'), files);
+}
+
+export function formatFit(result: FitResult, options: FormatOptions<'json'> = {}): string {
+  return wantsJson('formatFit', options) ? json(result) : fitText(result, options);
+}
+
+// cgplan simulate
+
+/** What a load does to the pods over time: throttling, reclaim, OOM kills and evictions. */
+export function simulate(options: SimulateOptions, files: Files = hostFiles): Simulation {
+  return simulateIn(checked('simulate', options, SIMULATE), files);
+}
+
+export function formatSimulation(simulation: Simulation, options: FormatOptions<'json'> = {}): string {
+  return wantsJson('formatSimulation', options) ? simulationJson(simulation) : simulationText(simulation, options);
+}
+
+/** The same model of the kernel, on a bare cgroup tree. */
+export function simulateCgroups(options: CgroupSimulationOptions, files: Files = hostFiles): CgroupSimulation {
+  checked('simulateCgroups', options, { cgroups: 'input', onProgress: 'function' }, 'cgroups');
+  return simulateCgroupsIn(options, files);
+}
+
+export function formatCgroupSimulation(simulation: CgroupSimulation, options: FormatOptions<'json'> = {}): string {
+  if (wantsJson('formatCgroupSimulation', options)) return cgroupSimulationJson(simulation);
+  return cgroupSimulationText(simulation, options);
+}
+
+// cgplan machine
 
 /** One machine from presets, files, specs and captures. */
-export function describeMachine(options: MachineOptions, files: Files = hostFiles): MachineReport {
-  return describeMachineIn(options, files);
+export function describeMachine(options: MachineOptions, files: Files = hostFiles): MachineResult {
+  return describeMachineIn(checked('describeMachine', options, { machine: 'inputs', state: 'inputs' }), files);
 }
 
 /** The JSON is cAdvisor's MachineInfo, and reads back as the same machine. */
-export function formatMachine({ machine }: MachineReport, options: FormatOptions<'json'> = {}): string {
-  return options.format === 'json' ? json(machineInfoOf(machine)) : machineText(machine, options);
+export function formatMachine({ machine }: MachineResult, options: FormatOptions<'json'> = {}): string {
+  return wantsJson('formatMachine', options) ? json(machineInfoOf(machine)) : machineText(machine, options);
 }
 
+/** The built-in machines, smallest first. */
 export function machinePresets(): MachinePreset[] {
   return machinePresetsIn(hostFiles);
 }
 
 export function formatMachinePresets(presets: readonly MachinePreset[], options: FormatOptions<'json'> = {}): string {
-  if (options.format !== 'json') return presetsText(presets, options);
+  if (!wantsJson('formatMachinePresets', options)) return presetsText(presets, options);
   return json({
     presets: presets.map(({ name, about, machine }) => ({ name, about, machine: machineInfoOf(machine) })),
   });
 }
 
-/** Compares a captured node with the prediction. */
+// cgplan verify
+
+/** Compares a node that `CAPTURE_SCRIPT` captured with the prediction. */
 export function verify(options: VerifyOptions, files: Files = hostFiles): Verification {
-  return verifyIn(options, files);
+  return verifyIn(checked('verify', options, VERIFY, 'capture'), files);
 }
 
 export function formatVerification(verification: Verification, options: FormatOptions<'json'> = {}): string {
-  return options.format === 'json' ? json(verification) : verificationText(verification, options);
+  return wantsJson('formatVerification', options) ? json(verification) : verificationText(verification, options);
 }
 
-export { formatReport, type Report } from './views/html/report.js';
+// cgplan serve
 
-/** `render`, with the reason of every value, for `formatReport`. */
+/** What a kubelet's PodResources API and metrics say after manifests or a scenario. `cgplan/serve` serves it. */
+export function endpoints(options: EndpointsOptions, files: Files = hostFiles): Endpoints {
+  return endpointsIn(checked('endpoints', options, ONE_NODE), files);
+}
+
+// cgplan bench
+
+/** The allocator's speed, in this process's CPU time, and the quality of its placements. */
+export async function bench(options: BenchOptions, files: Files = hostFiles): Promise<BenchResult> {
+  return benchIn(checked('bench', options, BENCH), files, cpuClock);
+}
+
+export function formatBench(result: BenchResult, options: FormatOptions<'json'> = {}): string {
+  return wantsJson('formatBench', options) ? json(result) : benchText(result, options);
+}
+
+// --output html
+
+/** `render`, with the reason of every value. */
 export function renderReport(options: RenderOptions, files: Files = hostFiles): RenderReport {
-  return renderReportIn(options, files);
+  return renderReportIn(checked('renderReport', options, RENDER), files);
 }
 
-/** `simulate`, with the node as it was before the load, for `formatReport`. */
-export function simulationReport(options: SimulateOptions, files: Files = hostFiles): SimulationReport {
-  return simulationReportIn(options, files);
-}
-
-/** `diff`, with both sides whole, for `formatReport`. */
+/** `diff`, with both sides whole. */
 export function diffReport(options: DiffOptions, files: Files = hostFiles): DiffReport {
-  return diffReportIn(options, files);
+  return diffReportIn(checked('diffReport', options, DIFF, 'to'), files);
 }
 
-/** `run`, with the reason of every value at every step, for `formatReport`. */
+/** `run`, with the reason of every value at every step. */
 export function runReports(options: RunOptions, files: Files = hostFiles): Iterable<RunReport | InputError> {
-  return runReportsIn(options, files);
+  return runReportsIn(checked('runReports', options, { scenarios: 'inputs' }, 'scenarios'), files);
+}
+
+/** `simulate`, with the node as it was before the load. */
+export function simulateReport(options: SimulateOptions, files: Files = hostFiles): SimulateReport {
+  return simulateReportIn(checked('simulateReport', options, SIMULATE), files);
+}
+
+/** An HTML document that needs no other file. Given several reports, it has a menu of them. */
+export function formatReport(reports: Report | Iterable<Report>, options: DiffViewOptions = {}): string {
+  return reportHtml(reports, checked('formatReport', options, { all: 'boolean' }));
+}
+
+// Parts of a node that are of use alone
+
+/** An empty cgroup v2 filesystem, with `node:fs`'s synchronous methods and the kernel's error codes. */
+export function createCgroupFs(options: CgroupFsOptions): CgroupFs {
+  const shape = {
+    cpus: 'text',
+    mems: 'text',
+    hugepageSizes: 'texts',
+    possibleCpus: 'text',
+    pageBytes: 'count',
+  } as const;
+  return createCgroupFsIn(checked('createCgroupFs', options, shape, 'cpus', 'mems'));
+}
+
+/** The hint that the topology manager picks from these lists, and whether the policy admits it. */
+export function mergeTopologyHints(merge: HintMerge): MergedHint | Undecided {
+  const shape = { policy: 'text', nodes: 'array', distances: 'array', lists: 'array' } as const;
+  return mergeTopologyHintsIn(checked('mergeTopologyHints', merge, shape, 'policy', 'nodes', 'lists'));
 }

@@ -16,7 +16,7 @@ export interface MachineOptions {
   readonly state?: readonly Input[] | undefined;
 }
 
-export interface MachineReport {
+export interface MachineResult {
   readonly machine: Machine;
   readonly warnings: readonly Warning[];
 }
@@ -27,7 +27,7 @@ export interface MachinePreset {
   readonly machine: Machine;
 }
 
-export function describeMachine(options: MachineOptions, files: Files): MachineReport {
+export function describeMachine(options: MachineOptions, files: Files): MachineResult {
   const warnings: Warning[] = [];
   const { capture, memory } = readLiveState(options.state ?? [], files) ?? {};
   const machine = readMachine(onTopOf(capture, options).machine ?? [], files, warnings);

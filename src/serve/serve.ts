@@ -4,6 +4,7 @@ import type { Server as HttpServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type Server, ServerCredentials } from '@grpc/grpc-js';
 import type { Endpoints } from '../index.js';
+import { checked } from '../model/options.js';
 import { NodeMetrics } from './metrics.js';
 import { podResourcesServer } from './pod-resources.js';
 import { cannotListen, freeSocketPath } from './socket.js';
@@ -49,6 +50,7 @@ function bind(server: Server, socket: string): Promise<void> {
 
 /** Resolves once both listen. If either cannot, neither does. */
 export async function serve(node: Endpoints, options: ServeOptions): Promise<Serving> {
+  checked('serve', options, { socket: 'text', metricsPort: 'count', rateLimit: 'boolean' }, 'socket');
   const metrics = new NodeMetrics(node.metrics);
   const http = metrics.server();
   const grpc = podResourcesServer(node, (counter) => metrics.count(counter), options.rateLimit ?? true);

@@ -1,6 +1,6 @@
 import { plural } from '../model/units.js';
 import type { Comparison, Regression } from '../questions/bench/baseline.js';
-import type { BenchReport } from '../questions/bench/bench.js';
+import type { BenchResult } from '../questions/bench/bench.js';
 import type { TimedTrial, TrialTimes } from '../questions/bench/trials.js';
 import type { TimedCase, WorkloadTimes } from '../questions/bench/workloads.js';
 import { nodeHeader, nodeNotes } from './node-header.js';
@@ -94,7 +94,7 @@ function comparisonLines({ compared, unmatched, tolerancePercent, regressions }:
   ];
 }
 
-export function benchText(report: BenchReport, options: TextOptions): string {
+export function benchText(report: BenchResult, options: TextOptions): string {
   const paint = paletteFor(options);
   const blocks = 'trials' in report ? trialBlocks(report, paint) : workloadBlocks(report, paint);
   const method = `Times are cgplan's CPU time for one operation. The calibration loop took ${printNanoseconds(report.calibrationNs)}.`;

@@ -1,10 +1,10 @@
-import { type CheckReport, check, formatCheck, initFixture, type RenderOptions } from '../../index.js';
+import { type CheckResult, check, formatCheck, initFixture, type RenderOptions } from '../../index.js';
 import { EXIT } from '../exit.js';
 import { type OutputFlags, perform, refuseUsage } from '../perform.js';
 
 type Flags = RenderOptions & OutputFlags<'json' | 'junit'> & { readonly init?: boolean; readonly update?: boolean };
 
-function reportOf(paths: string[], flags: Flags): CheckReport {
+function reportOf(paths: string[], flags: Flags): CheckResult {
   const { init, update, output, ignore, strict, ...options } = flags;
   if (init) {
     const [folder = '.', ...manifests] = paths;

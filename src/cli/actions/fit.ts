@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { type FitOptions, type FitResult, fitCluster, formatFit, writeFileAtomically } from '../../index.js';
+import { writeFileAtomically } from '../../host/write.js';
+import { type FitOptions, type FitResult, fit, formatFit } from '../../index.js';
 import { type OutputFlags, perform, refuseUsage } from '../perform.js';
 
 type Flags = FitOptions & OutputFlags<'json'> & { readonly save?: string };
@@ -31,7 +32,7 @@ export function fitAction(manifests: string[], flags: Flags): Promise<void> {
     if (save !== undefined && options.orders === undefined)
       refuseUsage('--save is for --orders', 'Add --orders 100, or remove it.');
     const result = terminal.heed(
-      fitCluster({
+      fit({
         ...options,
         manifests,
         onProgress: ({ task, done, total }) => terminal.progress(`${task}: ${done}${total ? ` of ${total}` : ''}`),

@@ -7,7 +7,7 @@ import {
   renderReport,
   runReports,
   type StepResult,
-  simulationReport,
+  simulateReport,
 } from '../../index.js';
 import { EXIT } from '../exit.js';
 import { type OutputFlags, perform, refuseUsage } from '../perform.js';
@@ -18,7 +18,7 @@ import { type Flags as SimulateFlags, simulateWith } from './simulate.js';
 const pageOf = (report: Report): string => formatReport(report);
 
 export const diffAction = (manifests: string[], flags: DiffFlags): Promise<void> =>
-  diffWith(manifests, flags, diffReport, formatReport);
+  diffWith(manifests, flags, diffReport, (report) => formatReport(report, { all: flags.all }));
 
 export const renderAction = (manifests: string[], flags: RenderFlags): Promise<void> =>
   renderWith(manifests, flags, renderReport, pageOf);
@@ -49,6 +49,6 @@ export function runAction(scenarios: string[], flags: OutputFlags<'html'>): Prom
 }
 
 export function simulateAction(manifests: string[], flags: SimulateFlags): Promise<void> {
-  if (flags.cgroups === undefined) return simulateWith(manifests, flags, simulationReport, pageOf);
+  if (flags.cgroups === undefined) return simulateWith(manifests, flags, simulateReport, pageOf);
   return perform(flags, () => refuseUsage('a report is about pods, and --cgroups has none', 'Use -o text or -o json.'));
 }

@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { cgplan } from '../../cli/testing/cgplan.js';
 import { hostFiles } from '../../host/files.js';
-import { type BenchOptions, bench, formatBench } from '../../index.js';
+import { type BenchOptions, formatBench } from '../../index.js';
 import { readWorkloadFile } from '../../input/bench-files.js';
 import { printNanoseconds } from '../../views/bench.js';
 import { manifestOf, pod, SMALL_MACHINE } from '../testing/ask.js';
 import { compareWithBaseline } from './baseline.js';
+import { bench } from './bench.js';
 import { prepare } from './recorded.js';
 import { variantsOf } from './variants.js';
 

@@ -18,7 +18,7 @@ export interface BenchOptions extends TrialOptions {
   readonly onProgress?: (text: string) => void;
 }
 
-export type BenchReport = (TrialTimes | WorkloadTimes) & {
+export type BenchResult = (TrialTimes | WorkloadTimes) & {
   readonly version: typeof BENCH_REPORT_VERSION;
   /** Every result is right, and nothing is worse than in the baseline. */
   readonly ok: boolean;
@@ -34,7 +34,7 @@ function refuseBesideWorkloads(options: TrialOptions): void {
   refuse(`${flag} cannot go with --workloads`, { remedy: 'A workloads file names its own nodes and pods.' });
 }
 
-export async function bench(options: BenchOptions, files: Files, clock: Clock): Promise<BenchReport> {
+export async function bench(options: BenchOptions, files: Files, clock: Clock): Promise<BenchResult> {
   const { workloads, baseline, tolerance, onProgress, ...trialOptions } = options;
   const stopwatch = { clock, onProgress };
   const warnings: Warning[] = [];

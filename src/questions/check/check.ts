@@ -34,7 +34,7 @@ export interface FixtureResult {
   readonly problems: readonly Problem[];
 }
 
-export interface CheckReport {
+export interface CheckResult {
   readonly ok: boolean;
   readonly fixtures: readonly FixtureResult[];
   readonly warnings: readonly Warning[];
@@ -93,7 +93,7 @@ export function checkFixture(folder: string, files: Files, warnings: Warning[], 
 }
 
 /** A fixture that cannot be read fails, and the others are still checked. */
-export function check({ folders, update }: CheckOptions, files: Files, save: SaveGolden): CheckReport {
+export function check({ folders, update }: CheckOptions, files: Files, save: SaveGolden): CheckResult {
   if (folders.length === 0)
     refuse('no folder was given', { remedy: `Name a folder with a ${FIXTURE_FILE} in or below it.` });
   const warnings: Warning[] = [];

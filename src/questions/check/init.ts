@@ -12,9 +12,9 @@ import type { Files, Input } from '../../model/files.js';
 import { printRuntime } from '../../model/runtimes.js';
 import type { Fact } from '../compare.js';
 import type { RenderOptions } from '../render.js';
-import { type CheckReport, checkFixture, type SaveGolden } from './check.js';
+import { type CheckResult, checkFixture, type SaveGolden } from './check.js';
 
-export interface InitOptions extends RenderOptions {
+export interface InitFixtureOptions extends RenderOptions {
   /** Made if need be. With neither `manifests` nor `state`, the manifests in it are the fixture's. */
   readonly folder: string;
 }
@@ -84,7 +84,7 @@ function devicesOf(flags: readonly string[]): Record<string, unknown> | undefine
   return stated(Object.fromEntries([...groups].map(([name, counts]) => [name, counts.join(',')])));
 }
 
-function nodeSectionOf(options: InitOptions, files: NewFiles): Record<string, unknown> | undefined {
+function nodeSectionOf(options: InitFixtureOptions, files: NewFiles): Record<string, unknown> | undefined {
   if (options.state?.some((input) => typeof input === 'string' && FLEETING.test(input))) {
     refuse("a fixture's state cannot come from a pipe", { remedy: 'Save it to a file first.' });
   }
@@ -122,7 +122,7 @@ function nodeSectionOf(options: InitOptions, files: NewFiles): Record<string, un
   });
 }
 
-function fixtureText(options: InitOptions, files: NewFiles): string {
+function fixtureText(options: InitFixtureOptions, files: NewFiles): string {
   const { folder, replicas, pod, namespace, node, each, resize, patch } = options;
   const manifests = files.keep(
     options.manifests?.length || options.state?.length ? options.manifests : [folder],
@@ -146,11 +146,11 @@ function fixtureText(options: InitOptions, files: NewFiles): string {
 
 /** Nothing is written unless the fixture renders. */
 export function initFixture(
-  options: InitOptions,
+  options: InitFixtureOptions,
   real: Files,
   write: (path: string, text: string) => void,
   save: SaveGolden,
-): CheckReport {
+): CheckResult {
   const folder = posix.join(options.folder.replaceAll('\\', '/'), '.').replace(/(?<=.)\/$/, '');
   const files = new NewFiles(folder, real);
   files.add(FIXTURE_FILE, fixtureText({ ...options, folder }, files));

@@ -99,7 +99,7 @@ function schedulerOptions({ ignoreResource = [] }: FitOptions, { manifests, spec
   };
 }
 
-export function fitCluster(options: FitOptions, files: Files): FitResult {
+export function fit(options: FitOptions, files: Files): FitResult {
   const { onProgress = (): void => {}, feasible: listsFeasible = false, orders, seed = 1 } = options;
   const warnings: Warning[] = [];
   const inputs = readInputs(options, files, warnings);

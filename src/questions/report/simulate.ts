@@ -2,13 +2,13 @@ import type { Files } from '../../model/files.js';
 import { type SimulateOptions, type Simulation, simulate } from '../simulate/simulate.js';
 import { NodeReader, type Snapshot } from './snapshot.js';
 
-export interface SimulationReport extends Simulation {
+export interface SimulateReport extends Simulation {
   readonly kind: 'simulate';
   /** The one node, as it was before the load began. */
   readonly snapshots: readonly Snapshot[];
 }
 
-export function simulationReport(options: SimulateOptions, files: Files): SimulationReport {
+export function simulateReport(options: SimulateOptions, files: Files): SimulateReport {
   const taken: Snapshot[] = [];
   const simulation = simulate(options, files, (node) => taken.push(new NodeReader(node).snapshot([])));
   const { node, pods } = simulation;

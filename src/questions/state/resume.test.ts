@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { filesOf, problemsOf } from '../../input/text/testing/files.js';
 import { InputError } from '../../model/diagnostic.js';
-import { fitCluster } from '../fit/fit.js';
+import { fit as fitCluster } from '../fit/fit.js';
 import { render } from '../render.js';
 import { run } from '../run.js';
 

@@ -1,5 +1,5 @@
 /** JUnit XML: a suite for each fixture, and a case for its golden and for each claim. */
-import type { CheckReport, FixtureResult } from '../../questions/check/check.js';
+import type { CheckResult, FixtureResult } from '../../questions/check/check.js';
 import { diagnosticLines } from '../diagnostics.js';
 import { indent, oneLine } from '../text.js';
 import { differenceLines, goldenFault } from './text.js';
@@ -41,7 +41,7 @@ function caseLines(folder: string, { name, fault }: TestCase): string[] {
   return [`${opening}>`, `  <${fault.kind} message="${escaped(fault.message)}">${body}</${fault.kind}>`, '</testcase>'];
 }
 
-export function checkJunit({ fixtures }: CheckReport): string {
+export function checkJunit({ fixtures }: CheckResult): string {
   const suites = fixtures.map((fixture) => ({ folder: fixture.folder, cases: casesOf(fixture) }));
   const lines = suites.flatMap(({ folder, cases }) => [
     `<testsuite name="${escaped(folder)}" ${counts(cases)}>`,

@@ -1,6 +1,6 @@
 import { printLocation } from '../../model/source.js';
 import { plural, printBytes } from '../../model/units.js';
-import type { CheckReport, FixtureResult, GoldenResult } from '../../questions/check/check.js';
+import type { CheckResult, FixtureResult, GoldenResult } from '../../questions/check/check.js';
 import type { AssertionResult } from '../../questions/check/fixture.js';
 import type { Difference } from '../../questions/compare.js';
 import { diagnosticLines } from '../diagnostics.js';
@@ -72,7 +72,7 @@ function fixtureLines({ folder, ok, golden, assertions, problems }: FixtureResul
   return [`${mark} ${oneLine(folder)}`, ...indent(details, '      ')];
 }
 
-export function checkText({ fixtures }: CheckReport, options: TextOptions): string {
+export function checkText({ fixtures }: CheckResult, options: TextOptions): string {
   const count = (test: (fixture: FixtureResult) => boolean, what: string): string[] => {
     const { length } = fixtures.filter(test);
     return length > 0 ? [`${length} ${what}`] : [];

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
-import { diffReport, formatReport, renderReport, simulationReport } from '../../index.js';
+import { diffReport, formatReport, renderReport, simulateReport } from '../../index.js';
 import { manifestOf, pod, resize, SMALL_MACHINE } from '../../questions/testing/ask.js';
 import { CHROMIUM, launch } from './testing/browser.js';
 import { guaranteed, timelineHtml } from './testing/reports.js';
@@ -113,7 +113,7 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
   it('plots a simulation, and reads it out by keyboard', async () => {
     const manifests = [manifestOf([pod('leaky', { limits: { cpu: '500m', memory: '100Mi' } })])];
     const load = { busy: true, memory: '10Mi', leak: '10Mi/s', duration: '12s' };
-    const page = await browser.open(formatReport(simulationReport({ manifests, ...load })));
+    const page = await browser.open(formatReport(simulateReport({ manifests, ...load })));
     expect(await textOf('h1')).toContain('1 container is killed or evicted in 12s');
     expect(await page.locator('figure.bytes .event').count()).toBe(1);
     expect(await textOf('figure.bytes .key')).toContain('memory.max: 100Mi');

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { diffReport, formatReport, printable, renderReport, simulationReport } from '../../index.js';
+import { diffReport, formatReport, printable, renderReport, simulateReport } from '../../index.js';
 import {
   manifestOf,
   nodeRecordings,
@@ -181,11 +181,11 @@ describe('pages', () => {
 
   it('does not call a simulation all clear while it has a finding', () => {
     const options = { manifests: [manifestOf([pod('web')])], memory: '1Mi', duration: '5s' };
-    expect(pageOf(simulationReport(options))).toMatchObject({
+    expect(pageOf(simulateReport(options))).toMatchObject({
       tone: 'good',
       headline: 'Nothing is throttled, killed or evicted in 5s',
     });
-    expect(pageOf(simulationReport({ ...options, leak: '1Mi/s' }))).toMatchObject({
+    expect(pageOf(simulateReport({ ...options, leak: '1Mi/s' }))).toMatchObject({
       tone: 'doubtful',
       headline: 'Nothing is killed or evicted in 5s',
     });

@@ -3,7 +3,7 @@
 import type { DiffReport } from '../../questions/report/diff.js';
 import type { RenderReport } from '../../questions/report/render.js';
 import type { RunReport } from '../../questions/report/run.js';
-import type { SimulationReport } from '../../questions/report/simulate.js';
+import type { SimulateReport } from '../../questions/report/simulate.js';
 import type { DiffViewOptions } from '../diff/rows.js';
 import { oneLine } from '../text.js';
 import type { Page } from './data.js';
@@ -13,7 +13,7 @@ import { renderPage } from './render.js';
 import { runPage } from './run.js';
 import { simulationPage } from './simulate.js';
 
-export type Report = RenderReport | RunReport | DiffReport | SimulationReport;
+export type Report = RenderReport | RunReport | DiffReport | SimulateReport;
 
 function pageOf(report: Report, options: DiffViewOptions): Page {
   switch (report.kind) {
@@ -34,8 +34,7 @@ const escapeHtml = (text: string): string => oneLine(text).replace(/[&<>"]/g, (f
 const embedded = (pages: readonly Page[]): string =>
   JSON.stringify(pages, (_, value) => (typeof value === 'string' ? oneLine(value) : value)).replaceAll('<', '\\u003c');
 
-/** An HTML document. Given several reports, it has a menu of them. */
-export function formatReport(reports: Report | Iterable<Report>, options: DiffViewOptions = {}): string {
+export function reportHtml(reports: Report | Iterable<Report>, options: DiffViewOptions): string {
   const pages = Array.from('kind' in reports ? [reports] : reports, (report) => pageOf(report, options));
   const title = pages.length === 1 ? `${pages[0]?.headline}` : `${pages.length} reports`;
   const policy = [

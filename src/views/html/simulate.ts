@@ -2,7 +2,7 @@ import { groupBy } from '../../model/group.js';
 import { plural } from '../../model/units.js';
 import type { SimulationEvent } from '../../node/simulation/events.js';
 import type { ContainerReport } from '../../node/simulation/report.js';
-import type { SimulationReport } from '../../questions/report/simulate.js';
+import type { SimulateReport } from '../../questions/report/simulate.js';
 import type { Sweep } from '../../questions/simulate/sweep.js';
 import type { Tone } from '../outcome.js';
 import { allClear, toldFindings } from '../simulate/findings.js';
@@ -62,7 +62,7 @@ function plotsOf({ container, cpu, memory, series }: ContainerReport, events: re
 }
 
 /** Those that fare worst come first. */
-function plotRows({ containers, events, seconds }: SimulationReport): PlotRow[] {
+function plotRows({ containers, events, seconds }: SimulateReport): PlotRow[] {
   const byPod = groupBy(events, (event) => ('pod' in event ? event.pod : ''));
   const rows = containers.filter(isWorthTelling).map((report) => ({
     title: nameOf(report),
@@ -74,7 +74,7 @@ function plotRows({ containers, events, seconds }: SimulationReport): PlotRow[] 
   return rows.sort((a, b) => SEVERITY.indexOf(a.tone) - SEVERITY.indexOf(b.tone));
 }
 
-function tablesOf({ containers, events, omittedEvents }: SimulationReport): Table[] {
+function tablesOf({ containers, events, omittedEvents }: SimulateReport): Table[] {
   const shown = containers.filter(isWorthTelling);
   const idle = containers.length - shown.length;
   return [
@@ -108,7 +108,7 @@ function sweepHeadline({ resource, smallest }: Sweep, goal: string): string {
     : `A ${what} of ${printLimit(resource, smallest)} meets the ${goal}`;
 }
 
-function headlineOf(report: SimulationReport, rows: readonly PlotRow[], told: readonly Finding[]): string {
+function headlineOf(report: SimulateReport, rows: readonly PlotRow[], told: readonly Finding[]): string {
   const { sweep, targets, pods, seconds } = report;
   const count = (tone: Tone): number => rows.filter((row) => row.tone === tone).length;
   const [missed, refused] = [targets.filter(({ met }) => !met), pods.filter(({ outcome }) => outcome !== 'admitted')];
@@ -122,7 +122,7 @@ function headlineOf(report: SimulationReport, rows: readonly PlotRow[], told: re
   return told.length > 0 ? `Nothing is killed or evicted in ${printSeconds(seconds)}` : allClear(report);
 }
 
-export function simulationPage(report: SimulationReport): Page {
+export function simulationPage(report: SimulateReport): Page {
   const { ok, sweep, targets } = report;
   const [plain, rows] = [paletteFor({}), plotRows(report)];
   const story = sweep && sweepStory(sweep, targets, plain);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { filesOf } from '../../../input/text/testing/files.js';
-import { fitCluster } from '../fit.js';
+import { fit } from '../fit.js';
 import type { FitOptions } from '../inputs.js';
 import type { FitResult } from '../result.js';
 
@@ -9,7 +9,7 @@ type Texts = Record<string, string>;
 
 /** Each object is one line of cluster.json. */
 export const fitOf = (objects: object[], options: Options = {}) =>
-  fitCluster(
+  fit(
     {
       ...options,
       manifests: [{ name: 'cluster.json', text: objects.map((object) => JSON.stringify(object)).join('\n') }],
@@ -18,7 +18,7 @@ export const fitOf = (objects: object[], options: Options = {}) =>
   );
 
 export const fitOfFixture = (name: string, options: Options = {}) =>
-  fitCluster({ ...options, manifests: [{ name, text: readFileSync(`fixtures/clusters/${name}`, 'utf8') }] }, filesOf());
+  fit({ ...options, manifests: [{ name, text: readFileSync(`fixtures/clusters/${name}`, 'utf8') }] }, filesOf());
 
 export function node(name: string, allocatable: Texts = {}, labels: Texts = {}, spec = {}) {
   const amounts = { cpu: '4', memory: '8Gi', pods: '110', ...allocatable };

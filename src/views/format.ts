@@ -1,0 +1,21 @@
+/** The options that every `format…` function of the library takes. */
+import { checked, type Shape } from '../model/options.js';
+import type { TextOptions } from './text.js';
+
+export interface FormatOptions<Format extends string> extends TextOptions {
+  /** `text` by default. */
+  readonly format?: Format | 'text' | undefined;
+}
+
+/** The format asked for. Refuses any other than `text` and `formats`, and any further option that is not in `more`. */
+export function formatOf<Format extends string>(
+  caller: string,
+  options: FormatOptions<Format>,
+  formats: readonly Format[],
+  more: Shape<Record<string, unknown>> = {},
+): Format | 'text' {
+  return checked(caller, options, { format: ['text', ...formats], colour: 'boolean', ...more }).format ?? 'text';
+}
+
+export const wantsJson = (caller: string, options: FormatOptions<'json'>): boolean =>
+  formatOf(caller, options, ['json']) === 'json';
