@@ -40,7 +40,7 @@ export const nodeSchema = z.strictObject({
   set: optional(texts),
   devices: optional(devicesSchema),
   swap: optional(quantity),
-  state: optional(texts),
+  state: optional(z.union([z.array(z.union([z.string(), anyMap])), z.string().transform((one) => [one])])),
 });
 
 export interface NodeSection {
@@ -71,8 +71,10 @@ export class NodeSectionReader {
     const stated = decode(nodeSchema, { ...section, value: section.value ?? {} });
     const field = (name: string): Document => documentAt(section, name);
     const warnings: Warning[] = [];
-    const paths = (stated.state ?? []).map((path) => this.path(path));
-    const state = namedAt(field('state').source, () => readLiveState(paths, this.files));
+    const parts = (stated.state ?? []).map((part, index) =>
+      typeof part === 'string' ? this.path(part) : documentAt(field('state'), index),
+    );
+    const state = namedAt(field('state').source, () => readLiveState(parts, this.files));
     const capture = state?.capture;
     const release = readRelease(
       stated.kubernetes ?? capture?.kubernetes ?? DEFAULT_MINOR,

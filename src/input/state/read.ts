@@ -62,12 +62,16 @@ function podListOf(documents: readonly Document[], warnings: Warning[]): Part[] 
   return [{ workloads }];
 }
 
-function partsOfText({ name, text }: TextFile, warnings: Warning[]): Part[] {
-  const documents = parseDocuments({ name, text: text.replace(GLUED_PROMPT, '$1') }, warnings);
-  if (documents.length === 0) refuse('there is nothing in it', { at: { kind: 'file', file: name }, remedy: KINDS });
+function partsOfDocuments(documents: readonly Document[], warnings: Warning[]): Part[] {
   const parts = readAll(documents, partOfDocument);
   const objects = documents.filter((_, i) => parts[i] === undefined);
   return [...parts.flatMap((part) => part ?? []), ...podListOf(objects, warnings)];
+}
+
+function partsOfText({ name, text }: TextFile, warnings: Warning[]): Part[] {
+  const documents = parseDocuments({ name, text: text.replace(GLUED_PROMPT, '$1') }, warnings);
+  if (documents.length === 0) refuse('there is nothing in it', { at: { kind: 'file', file: name }, remedy: KINDS });
+  return partsOfDocuments(documents, warnings);
 }
 
 function partsOfCapture(capture: Capture, warnings: Warning[]): Part[] {
@@ -89,7 +93,8 @@ function partsOfCapture(capture: Capture, warnings: Warning[]): Part[] {
   return [{ capture, ...Object.assign({}, ...capture.checkpoints.flatMap((file) => partsOfText(file, warnings))) }];
 }
 
-function partsOf(input: Input, files: Files, warnings: Warning[]): Part[] {
+function partsOf(input: Input | Document, files: Files, warnings: Warning[]): Part[] {
+  if (typeof input !== 'string' && 'source' in input) return partsOfDocuments([input], warnings);
   const kind = typeof input === 'string' ? files.kind(input) : undefined;
   if (typeof input !== 'string' || kind === undefined) return partsOfText(loadText(input, files), warnings);
   if (kind === 'file') {
@@ -105,7 +110,7 @@ function partsOf(input: Input, files: Files, warnings: Warning[]): Part[] {
 }
 
 /** Undefined if there are no inputs. A file that is given beside a capture takes the place of the capture's own. */
-export function readLiveState(inputs: readonly Input[], files: Files): LiveState | undefined {
+export function readLiveState(inputs: readonly (Input | Document)[], files: Files): LiveState | undefined {
   if (inputs.length === 0) return undefined;
   const warnings: Warning[] = [];
   const parts = readAll(inputs, (input) => partsOf(input, files, warnings)).flat();

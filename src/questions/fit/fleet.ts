@@ -71,6 +71,12 @@ export class Fleet {
     return site?.spec && Kubelet.start({ ...site.spec, state: undefined }, { node: site.node });
   }
 
+  /** The node's kubelet as its starting state has it, or else empty. */
+  initialKubelet(node: number): Kubelet | undefined {
+    const site = this.sites[node];
+    return site?.spec && Kubelet.start(site.spec, { node: site.node });
+  }
+
   kubeletOf(node: number): Kubelet | undefined {
     const site = this.sites[node];
     if (!site?.spec) return undefined;

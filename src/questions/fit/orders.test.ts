@@ -88,3 +88,25 @@ test('a seed gives the same orders, and nodes with the same pods are tried once'
   expect(new Set([1, 2, 3, 4].map((seed) => ordersOf(seed)[0]!.failed)).size).toBeGreaterThan(1);
   expect(fitOf(objects, { orders: 5, node: 'numa-1' }).orders).toMatchObject([{ nodes: ['numa-1'] }]);
 });
+
+test('orders start from the state, and the saved scenario carries it', () => {
+  const running = pod('old', { ...pinned(2), 'example.com/gpu': '1' }, {}, { uid: 'u1' }, { phase: 'Running' });
+  const entries = { u1: { app: '2-3' }, u2: { app: '8-9' } };
+  const state = [{ policyName: 'static', defaultCpuSet: '0-1,4-7,10-15', entries, checksum: 0 }, running].map(
+    (part) => ({ name: 'state.json', text: JSON.stringify(part) }),
+  );
+  const node = {
+    machine: ['sockets=2,cores=8,threads=1,memory=32Gi'],
+    set: ['cpuManagerPolicy=static', 'topologyManagerPolicy=single-numa-node', 'reservedSystemCPUs=0-1'],
+    device: ['example.com/gpu=1@0,1@1'],
+    orders: 40,
+  };
+  // The state leaves 4 CPUs on one NUMA node and 6 on the other.
+  expect(fitOf([pod('wide', pinned(7))], node).orders).toMatchObject([{ verdict: 'always' }]);
+  expect(fitOf([pod('wide', pinned(7))], { ...node, state }).orders).toMatchObject([{ pods: 1, verdict: 'never' }]);
+  const newcomers = [pod('a', pinned(4)), pod('b', pinned(2)), pod('c', pinned(4))];
+  const [found] = fitOf(newcomers, { ...node, state }).orders!;
+  expect(found).toMatchObject({ pods: 3, verdict: 'sometimes' });
+  expect(played(found!.failing!.scenario!)).toEqual(['admitted', 'admitted', 'TopologyAffinityError']);
+  expect(found!.failing!.scenario).toContain('PodUID: u1');
+});

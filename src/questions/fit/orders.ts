@@ -55,8 +55,8 @@ function randomTurns(pods: readonly StoredPod[], deletions: number, random: (bou
 }
 
 /** The turns up to the first pod that is not admitted, if there is one. */
-function play(empty: Kubelet, turns: readonly Turn[]): Failing | undefined {
-  const kubelet = empty.fork();
+function play(initial: Kubelet, turns: readonly Turn[]): Failing | undefined {
+  const kubelet = initial.fork();
   for (const [index, { action, pod }] of turns.entries()) {
     const admission = action === 'create' ? kubelet.admit(pod) : void kubelet.remove(pod.uid);
     if (!admission || admission.outcome === 'admitted') continue;
@@ -77,17 +77,22 @@ function without(turns: readonly Turn[], index: number): Turn[] {
 }
 
 /** Drops turns until no single one can go. */
-function shorten(empty: Kubelet, found: Failing): Failing {
+function shorten(initial: Kubelet, found: Failing): Failing {
   let best = found;
   for (let index = best.turns.length - 1; index >= 0; index--) {
-    if (index < best.turns.length) best = play(empty, without(best.turns, index)) ?? best;
+    if (index < best.turns.length) best = play(initial, without(best.turns, index)) ?? best;
   }
-  return best === found ? best : shorten(empty, best);
+  return best === found ? best : shorten(initial, best);
 }
 
 const byLength = (a: Failing, b: Failing): number => a.turns.length - b.turns.length;
 
-function tryOrders(empty: Kubelet, pods: readonly StoredPod[], nodes: string[], options: OrdersOptions): OrdersVerdict {
+function tryOrders(
+  initial: Kubelet,
+  pods: readonly StoredPod[],
+  nodes: string[],
+  options: OrdersOptions,
+): OrdersVerdict {
   const { orders, seed, onProgress } = options;
   const random = seeded(seed);
   let shortest: Failing[] = [];
@@ -99,14 +104,14 @@ function tryOrders(empty: Kubelet, pods: readonly StoredPod[], nodes: string[], 
       done === 0
         ? pods.map((pod, slot): Turn => ({ action: 'create', pod, slot }))
         : randomTurns(pods, done % 2 === 0 ? 1 + random(pods.length) : 0, random);
-    const failing = play(empty, turns);
+    const failing = play(initial, turns);
     if (!failing) continue;
     failed++;
     shortest = [...shortest, failing].sort(byLength).slice(0, SHORTENED);
   }
   const verdict = failed === 0 ? 'always' : failed === orders ? 'never' : 'sometimes';
   const counts = { nodes, pods: pods.length, verdict, tried: orders, failed } as const;
-  const [failing] = shortest.map((found) => shorten(empty, found)).sort(byLength);
+  const [failing] = shortest.map((found) => shorten(initial, found)).sort(byLength);
   if (!failing) return counts;
   const { turns, reason } = failing;
   const description = `On ${nodes[0]} these pods fit in some orders, but in this one the last fails with ${reason}.`;
@@ -115,12 +120,12 @@ function tryOrders(empty: Kubelet, pods: readonly StoredPod[], nodes: string[], 
     failing: {
       steps: turns.map(({ action, pod }) => ({ action, pod: podKey(pod) })),
       reason,
-      ...(verdict === 'sometimes' && { scenario: scenarioOf(empty.setup.spec, description, turns) }),
+      ...(verdict === 'sometimes' && { scenario: scenarioOf(initial, description, turns) }),
     },
   };
 }
 
-/** The node's pods, and those of the ones it refused that the scheduler would let in beside them. */
+/** The node's pods other than its starting state's, and those of the ones it refused that the scheduler would let in beside them. */
 function podsMeantFor(fleet: Fleet, node: number, refused: readonly StoredPod[]): StoredPod[] {
   const { cluster } = fleet.scheduler;
   const extra = new Map<string, number>();
@@ -138,7 +143,8 @@ function podsMeantFor(fleet: Fleet, node: number, refused: readonly StoredPod[])
     return true;
   });
   const residents = [...fleet.residentsOf(node)].sort((a, b) => a.serial - b.serial).map(({ pod }) => pod);
-  return [...residents, ...welcome];
+  const state = fleet.sites[node]?.spec?.state;
+  return [...residents.filter(({ uid }) => !state?.residents.has(uid)), ...welcome];
 }
 
 /** One verdict for each distinct set of pods on `nodes`, whose kubelets must be known. */
@@ -151,11 +157,16 @@ export function ordersOn(
   const distinct = new Map<string, { node: number; pods: StoredPod[]; names: string[] }>();
   for (const node of nodes) {
     const pods = podsMeantFor(fleet, node, refused.get(node) ?? []);
-    const key = JSON.stringify([fleet.sites[node]?.pool, pods.map((pod) => titleOf(workloadOf(pod))).sort()]);
+    const site = fleet.sites[node];
+    const key = JSON.stringify([
+      site?.pool,
+      site?.spec?.state !== undefined,
+      pods.map((pod) => titleOf(workloadOf(pod))).sort(),
+    ]);
     if (pods.length > 0) obtain(distinct, key, () => ({ node, pods, names: [] })).names.push(fleet.nameOf(node));
   }
   return [...distinct.values()].flatMap(({ node, pods, names }) => {
-    const empty = fleet.emptyKubelet(node);
-    return empty ? [tryOrders(empty, pods, names, options)] : [];
+    const initial = fleet.initialKubelet(node);
+    return initial ? [tryOrders(initial, pods, names, options)] : [];
   });
 }
