@@ -177,6 +177,10 @@ describe('a drain', () => {
     const unpinned = diffOf({ set: ['cpuManagerPolicy=none'] }, from);
     expect(unpinned.drain).toEqual({ need: 'required', reasons: [expect.stringContaining('please drain')] });
     expect(cpusOf(unpinned)).toMatchObject({ before: '6-7,14-15', after: '' });
+    // A running kubelet could live with these checkpoints, but one that restarts refuses them.
+    const strict = diffOf({ set: ['cpuManagerPolicyOptions.strict-cpu-reservation=true'] }, from);
+    expect(strict).toMatchObject({ same: false, drain: { need: 'required' } });
+    expect(cpusOf(strict)).toMatchObject({ before: '6-7,14-15', after: '1-2,9-10' });
     expect(diffOf({ set: ['reservedSystemCPUs=1'] }, from).drain?.need).toBe('none');
     expect(diffOf({ set: ['reservedSystemCPUs=7'] }, from).drain?.need).toBe('required');
     expect(cpusOf(diffOf({ state: stateWith('4-5,12-13', '0-3,6-11,14-15') }, from))).toMatchObject({

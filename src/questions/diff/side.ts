@@ -15,16 +15,23 @@ const NODE = 'node';
 const ALLOCATABLE = 'allocatable.';
 const EMPTY_DIR = 'emptyDir.';
 
-/** A changed kubelet may refuse the checkpoints of a starting state. Its pods then arrive anew, as after a drain. */
-function drainedIfNeeded(setup: Setup): Setup {
-  const { state, ...described } = setup.spec;
+/** A kubelet that restarts is stricter with its checkpoints than one that runs on. */
+function starts({ spec, nodeObject }: Setup, how: 'restarting' | 'running'): boolean {
   try {
-    if (state) Kubelet.start(setup.spec, { node: setup.nodeObject });
-    return setup;
+    Kubelet.start(spec, { node: nodeObject, saved: how === 'restarting' ? spec.state?.checkpoints : undefined });
+    return true;
   } catch (error) {
-    if (!(error instanceof KubeletStartError)) throw error;
-    return { ...setup, spec: described };
+    if (error instanceof KubeletStartError) return false;
+    throw error;
   }
+}
+
+/** A changed kubelet may refuse the checkpoints of a starting state. Its pods then arrive anew, as after a drain. */
+function drainedIfNeeded(setup: Setup, first: Setup): Setup {
+  const { state, ...described } = setup.spec;
+  // Where even the first kubelet would not restart from them, that is no effect of the change.
+  const refused = state && !starts(setup, starts(first, 'restarting') ? 'restarting' : 'running');
+  return refused ? { ...setup, spec: described } : setup;
 }
 
 export class Side {
@@ -38,9 +45,10 @@ export class Side {
   private readonly pods: ReadonlyMap<string, Pod>;
   private readonly ownNodes = new Map<string, EmulatedNode>();
 
-  constructor(options: SetupOptions, files: Files, mayDrain: boolean = false) {
+  /** `first` is the side whose starting state this one takes over. */
+  constructor(options: SetupOptions, files: Files, first?: Side) {
     const read = readSetup(options, files);
-    const setup = mayDrain ? drainedIfNeeded(read) : read;
+    const setup = first ? drainedIfNeeded(read, first.setup) : read;
     const shared = playSetup(options.each ? { ...setup, pods: [] } : setup);
     const plays: Played[] = [shared];
     for (const pod of options.each ? setup.pods : []) {

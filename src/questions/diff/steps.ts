@@ -52,7 +52,8 @@ export function stepsFrom(first: Side, options: SetupOptions, to: Counterparts, 
     current = withCounterparts(current, to, names);
     aspects.push(aspect);
     try {
-      steps.push({ aspects, from: steps.at(-1)?.to ?? first, to: new Side(current, files, to.state === undefined) });
+      const side = new Side(current, files, to.state === undefined ? first : undefined);
+      steps.push({ aspects, from: steps.at(-1)?.to ?? first, to: side });
       aspects = [];
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
