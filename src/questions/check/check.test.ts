@@ -253,3 +253,12 @@ it('gives the command line its exit statuses', () => {
   write('f/manifests.yaml', manifestOf([web('1Gi')]).text);
   expect([status([]), status(['--update']), status(['f']), status(['--replicas', '1'])]).toEqual([1, 0, 0, 2]);
 });
+
+it('leaves Secrets out of the manifests that it saves', () => {
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, stringData: { password: 'hunter2' } };
+  const piped = manifestOf([secret, web(), { kind: 'List', items: [secret, pinned('db', 2)] }]);
+  expect(initFixture({ folder: at('f'), manifests: [piped], machine: [SMALL_MACHINE] }).ok).toBe(true);
+  expect(read('f/manifests.yaml')).not.toContain('hunter2');
+  const { pods } = render({ manifests: [at('f/manifests.yaml')] });
+  expect(pods.map(({ name }) => name)).toEqual(['default/web', 'default/db']);
+});

@@ -8,11 +8,12 @@ import { readNodeSpec } from '../../input/node-spec.js';
 import { readLiveState } from '../../input/state/read.js';
 import { FIXTURE_FILE, loadText } from '../../input/text/load.js';
 import { refuse, type Warning } from '../../model/diagnostic.js';
-import type { Files, Input } from '../../model/files.js';
+import type { Files, Input, TextFile } from '../../model/files.js';
 import { printRuntime } from '../../model/runtimes.js';
 import type { Fact } from '../compare.js';
 import type { RenderOptions } from '../render.js';
 import { type CheckResult, checkFixture, type SaveGolden } from './check.js';
+import { withoutSecrets } from './secrets.js';
 
 export interface InitFixtureOptions extends RenderOptions {
   /** Made if need be. With neither `manifests` nor `state`, the manifests in it are the fixture's. */
@@ -51,11 +52,16 @@ class NewFiles implements Files {
   }
 
   /** Gives every input a path that lasts: what came from a pipe or as text is kept in the folder. */
-  keep(inputs: readonly Input[] | undefined, stem: string, extension: string): string[] {
+  keep(
+    inputs: readonly Input[] | undefined,
+    stem: string,
+    extension: string,
+    textOf: (file: TextFile) => string = ({ text }) => text,
+  ): string[] {
     return (inputs ?? []).map((input, index) => {
       if (typeof input === 'string' && !FLEETING.test(input)) return input;
       const name = `${stem}${index > 0 ? `-${index + 1}` : ''}${extension}`;
-      this.add(name, loadText(input, this.real).text);
+      this.add(name, textOf(loadText(input, this.real)));
       return posix.join(this.folder, name);
     });
   }
@@ -128,6 +134,7 @@ function fixtureText(options: InitFixtureOptions, files: NewFiles): string {
     options.manifests?.length || options.state?.length ? options.manifests : [folder],
     'manifests',
     '.yaml',
+    withoutSecrets,
   );
   for (const path of manifests.filter((manifest) => files.kind(manifest) === undefined)) {
     refuse(`there is no file or folder "${path}"`, {
