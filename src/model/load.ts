@@ -63,6 +63,7 @@ export interface Load {
   /** Where several select one container, the later ones override field by field. */
   readonly entries: readonly LoadEntry[];
   readonly system: SystemLoad;
+  readonly systemSource?: Source;
 }
 
 /** How much there is after growing for so long. */

@@ -11,6 +11,8 @@ import { isMap, quote } from '../text/values.js';
 type Context = z.core.ParsePayload;
 type Reader = (typed: string, context: Context) => number;
 
+/** A bare number below this was meant as mebibytes or gibibytes. */
+const LEAST_BARE_BYTES = 4096;
 const DAY = 86_400e6;
 const LONGEST = MAX_SIMULATED_SECONDS * 1e6;
 
@@ -38,6 +40,9 @@ const readSize: Reader = (typed, context) => {
   if (size.isNegative) return reject(context, `${quote(typed)} is negative`, 'Give a size of 0 or more.');
   if (typed.endsWith('m')) {
     return reject(context, `${quote(typed)} is in thousandths of a byte`, `Write ${typed.slice(0, -1)}Mi.`);
+  }
+  if (/^[\d.]+$/.test(typed) && size.isPositive && size.value < LEAST_BARE_BYTES) {
+    return reject(context, `${quote(typed)} has no unit, and so is in bytes`, `Write ${typed}Mi or ${typed}Gi.`);
   }
   if (size.value <= MAX_LOAD_BYTES) return Number(size.value);
   return reject(context, `${quote(typed)} is too large`, `Give at most ${printBytes(MAX_LOAD_BYTES)}.`);

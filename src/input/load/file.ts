@@ -96,7 +96,7 @@ export function readLoadFile(file: TextFile, warnings: Warning[]): Partial<Load>
   });
   return {
     entries,
-    ...(system && { system }),
+    ...(system && { system, systemSource: below(document.source, 'system') }),
     ...(duration !== undefined && { duration, durationSource: below(document.source, 'duration') }),
   };
 }

@@ -102,7 +102,7 @@ export function readLoad(options: LoadOptions, files: Files, warnings: Warning[]
   if (flags.problems.length > 0) throw new InputError(flags.problems);
 
   const hasFlags = Object.values(load).some((value) => value !== undefined);
-  if (!hasFlags && options.load === undefined) {
+  if (!(load.cpu ?? load.memory ?? load.pageCache) && options.load === undefined) {
     const remedy = 'Give --load FILE, or flags such as --busy, --cpu-per-request 20ms --rate 50/s, or --leak 1Mi/s.';
     throw new InputError([problem('there is no load to simulate', { remedy })]);
   }

@@ -296,3 +296,17 @@ describe('what the load names', () => {
     ]);
   });
 });
+
+it.each([
+  [{ memory: 200 }, '"200" has no unit, and so is in bytes'],
+  [{ threads: 4 }, 'there is no load to simulate'],
+  [{ busy: true, sweep: 'memory' }, 'the container has no memory load to find a limit for'],
+  [{ memory: '1Gi', sweep: 'cpu' }, 'the container has no CPU load to find a limit for'],
+  [
+    { load: { name: 'load.yaml', text: 'version: 1\nsystem: {memory: 17Gi}' } },
+    "17Gi of memory is more than the machine's 16Gi",
+  ],
+])('refuses %j, which would give an answer that means nothing', (options, message) => {
+  const ask = () => simulate({ machine: [SMALL_MACHINE], manifests: [manifestOf([pod('web')])], ...options });
+  expect(problemsOf(ask)).toMatchObject([{ message }]);
+});

@@ -5,9 +5,10 @@ import type { CgroupFs } from '../../kernel/cgroupfs.js';
 import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import type { Load } from '../../model/load.js';
+import type { Machine } from '../../model/machine.js';
 import { below } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
-import { printDuration } from '../../model/units.js';
+import { printBytes, printDuration } from '../../model/units.js';
 import { BYTES_PER_INODE } from '../../node/simulation/evictions.js';
 import type { NodeReport } from '../../node/simulation/report.js';
 import { assignLoads, ContainerIndex, containerKey, type Selected } from '../../node/simulation/select.js';
@@ -17,7 +18,7 @@ import type { PodVerdict } from '../pod-verdicts.js';
 import { type Inspector, readSetup, type Setup, type SetupOptions } from '../setup.js';
 import { checkProcesses, type ProgressListener } from './effort.js';
 import { SCALES, type Sweep, type SweptResource, sweep, sweptContainer } from './sweep.js';
-import { checkMeasurable, type TargetResult } from './targets.js';
+import { checkMeasurable, checkSweepable, type TargetResult } from './targets.js';
 import { type Plan, runTrial, type Trial } from './trial.js';
 
 export interface SimulateOptions extends Omit<SetupOptions, 'each'>, LoadOptions {
@@ -68,9 +69,31 @@ function lateStarts({ entries, duration }: Load): Warning[] {
     );
 }
 
+/** Nothing outside the pods can be killed or evicted, so it must fit the machine at the start. */
+function checkSystem({ system, systemSource }: Load, machine: Machine): void {
+  for (const [field, capacity] of [
+    ['memory', machine.memory + machine.swap],
+    ['disk', machine.disk],
+  ] as const) {
+    const start = system[field]?.start ?? 0;
+    if (start <= capacity) continue;
+    refuse(`${printBytes(start)} of ${field} is more than the machine's ${printBytes(capacity)}`, {
+      at: systemSource && below(systemSource, field),
+      remedy: 'Give less, or describe the machine with --machine.',
+    });
+  }
+}
+
+function refuseNoPods({ skipped: [first] }: Setup): never {
+  const remedy = first
+    ? `${first.kind} "${first.name}" is skipped: ${first.why}. Add a manifest with pods.`
+    : 'Name a manifest with pods: a file, a folder, or - for standard input.';
+  return refuse('there are no pods to simulate', { remedy });
+}
+
 function planOf(setup: Setup, load: Load, options: SimulateOptions): { plan: Plan; selected: Selected[] } {
-  if (setup.pods.length === 0)
-    refuse('there are no pods to simulate', { remedy: 'Name a manifest: a file, a folder, or - for standard input.' });
+  if (setup.pods.length === 0) refuseNoPods(setup);
+  checkSystem(load, setup.spec.machine);
   if (options.sweep !== undefined && !Object.hasOwn(SCALES, options.sweep)) {
     const at = { kind: 'flag', flag: '--sweep' } as const;
     refuse(`"${options.sweep}" cannot be swept`, { at, remedy: didYouMean(options.sweep, Object.keys(SCALES)) });
@@ -83,6 +106,7 @@ function planOf(setup: Setup, load: Load, options: SimulateOptions): { plan: Pla
   const stated = readAll(options.target ?? [], readTarget);
   const targets = stated.length === 0 && options.sweep ? [SCALES[options.sweep].defaultTarget] : stated;
   const loads = selected.flatMap((one) => containers.get(containerKey(one)) ?? []);
+  if (options.sweep) checkSweepable(options.sweep, loads);
   readAll(targets, (target) => checkMeasurable(target, loads));
   if (options.sweep) sweptContainer(setup, selected);
   return { plan: { ...load, containers, targets, watched: new Set(selected.map(containerKey)) }, selected };

@@ -22,6 +22,18 @@ export function checkMeasurable({ measure }: Target, loads: readonly ContainerLo
   }
 }
 
+/** Any limit suits a container that uses none of the resource, and the answer would be the smallest tried. */
+export function checkSweepable(resource: 'cpu' | 'memory', loads: readonly ContainerLoad[]): void {
+  const uses = ({ cpu, memory, pageCache, activePageCache, volumes }: ContainerLoad): unknown =>
+    resource === 'cpu' ? cpu : (memory ?? pageCache ?? activePageCache ?? volumes);
+  if (loads.some(uses)) return;
+  const [name, flags] = resource === 'cpu' ? ['CPU', '--cpu-per-request and --rate'] : ['memory', '--memory or --leak'];
+  refuse(`the container has no ${name} load to find a limit for`, {
+    at: { kind: 'flag', flag: '--sweep' },
+    remedy: `Give it ${flags}, or choose another with --container.`,
+  });
+}
+
 /** Infinity if there were requests and none was served. */
 function measureOf(measure: Measure, { cpu, memory, oomKills, state }: ContainerReport): number {
   if (measure === 'throttled') return cpu?.throttledShare ?? 0;

@@ -24,7 +24,7 @@ function causeOfThrottling({ threads, requests, averageMillicores }: CpuReport, 
   const rule = `limit allows ${allowance}; once that is spent it stops, ${stop}.`;
   if (!requests) return `It has ${plural(threads, 'busy thread')}, and the ${rule}`;
   if (requests.neededMillicores > limitMillicores) {
-    return `Its requests need ${printMillicores(requests.neededMillicores)}, so they queue without end. The ${rule}`;
+    return `Its requests need ${printMillicores(requests.neededMillicores)} CPU, so they queue without end. The ${rule}`;
   }
   const average = `${printMillicores(averageMillicores)} (${percent(averageMillicores, limitMillicores)} of the limit)`;
   return `It averages ${2 * averageMillicores < limitMillicores ? 'only ' : ''}${average}, but its work comes in bursts. The ${rule}`;
