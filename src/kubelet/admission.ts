@@ -79,10 +79,11 @@ function lateRefusal({ setup }: AdmissionState, pod: StoredPod): Refusal | undef
 /** What admission took on trust. */
 function assumptions({ setup }: AdmissionState, pod: StoredPod): Warning[] {
   const who = pod.owner ? `${pod.owner.kind} ${pod.namespace}/${pod.owner.name}` : podKey(pod);
-  const warnings = unlistedResources(demandOf(pod.spec), setup.resources).map((resource) =>
+  const demand = demandOf(pod.spec);
+  const warnings = unlistedResources(demand, setup.resources).map((resource) =>
     warning('resource-not-on-node', `${who} asks for ${resource}, which the node does not have`, {
       at: pod.spec.source,
-      remedy: `The kubelet ignores it, but the scheduler would not send the pod here. Add it with --device ${resource}=4.`,
+      remedy: `The kubelet ignores it, but the scheduler would not send the pod here. Add it with --device ${resource}=${demand.get(resource)}.`,
     }),
   );
   const keys = setup.node ? [] : unknownSelectorKeys(pod.spec, setup.standardLabels);

@@ -4,8 +4,9 @@ import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import type { FieldPath, Source } from '../../model/source.js';
 import { type Document, documentAt, parseDocuments } from '../text/documents.js';
+import { MAX_MACHINE_ELEMENTS } from '../text/limits.js';
 import { boundsOfContent } from '../text/pasted.js';
-import { quote } from '../text/values.js';
+import { isMap, quote } from '../text/values.js';
 import type { Description, Facts } from './description.js';
 import { readMachineInfo } from './formats/cadvisor.js';
 import { readHwloc } from './formats/hwloc.js';
@@ -19,6 +20,7 @@ import { type Line, linesOf } from './formats/values.js';
 
 const FORMATS =
   'Give the output of lscpu (plain, -e, -p or -J) or numactl -H, hwloc XML, cAdvisor MachineInfo or a Node.';
+const ONE_MACHINE = 'Give the description of one machine.';
 const STRUCTURED_LINE = /^(?:\{|\[$|(?:apiVersion|kind|topology|num_cores|lscpu|cpus|status):)/m;
 
 const TOOLS = [
@@ -55,8 +57,18 @@ function checkLengths(document: Document): void {
   const listAt = (...path: FieldPath): unknown[] => [documentAt(document, ...path).value].filter(Array.isArray).flat();
   const nodes = listAt('topology');
   const cores = nodes.length > MAX_CPUS ? nodes : nodes.flatMap((_, node) => listAt('topology', node, 'cores'));
-  if ([cores, listAt('cpus'), listAt('lscpu')].every(({ length }) => length <= MAX_CPUS)) return;
-  refuse(`it lists more than the ${MAX_CPUS} CPUs supported`, { at: document.source });
+  const threads = cores.flatMap((core) => (isMap(core) ? core.thread_ids : []));
+  if ([cores, threads, listAt('cpus'), listAt('lscpu')].every(({ length }) => length <= MAX_CPUS)) return;
+  refuse(`it lists more than the ${MAX_CPUS} CPUs supported`, { at: document.source, remedy: ONE_MACHINE });
+}
+
+/** Before the text is parsed, which for a million maps takes seconds. */
+function checkMapCount(text: string, at: Source): void {
+  const opening = /\{|- \w+:/g;
+  for (let maps = 1; opening.test(text); maps++) {
+    if (maps <= MAX_MACHINE_ELEMENTS) continue;
+    refuse(`it has more than the ${MAX_MACHINE_ELEMENTS} maps supported`, { at, remedy: ONE_MACHINE });
+  }
 }
 
 export function factsOfDocument(document: Document, warnings: Warning[]): Facts {
@@ -94,6 +106,7 @@ export function describeText(file: TextFile, warnings: Warning[]): Description[]
   }
   const content = text.slice(...boundsOfContent(text)).trimStart();
   if (content.startsWith('{') || STRUCTURED_LINE.test(content)) {
+    checkMapCount(content, source);
     const documents = parseDocuments(file, warnings);
     const facts = readAll(documents, (document) => factsOfDocument(document, warnings));
     if (facts.length > 0) return facts.map((own) => ({ name, source, facts: own }));

@@ -20,6 +20,10 @@ function notAnObject(document: Document): Problem {
     const remedy = 'Pass manifests in YAML or JSON. If this came from kubectl, add `-o yaml`.';
     return problem(`expected a Kubernetes object, but found ${describeValue(value)}`, { at: source, remedy });
   }
+  if (value['LAST DEPLOYED'] !== undefined) {
+    const remedy = 'Give the output of `helm template`, or of `helm get manifest RELEASE`.';
+    return problem("this is Helm's report on a release, not a manifest", { at: source, remedy });
+  }
   const remedy =
     value.metadata === undefined && value.spec === undefined
       ? 'Pass only manifests. For a Helm chart, pipe the output of `helm template` in.'

@@ -1,6 +1,6 @@
 /** Holds a document against a zod schema, and says in plain words what does not fit. */
 import * as z from 'zod';
-import { InputError, type Problem, problem } from '../../model/diagnostic.js';
+import { InputError, type Problem, problem, refuse } from '../../model/diagnostic.js';
 import type { FieldPath } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
 import { type Document, documentAt } from './documents.js';
@@ -141,13 +141,29 @@ function warmed<T>(schema: z.ZodType<T>): z.ZodType<T> {
   return entry.schema as z.ZodType<T>;
 }
 
+/** Past this many in one document, more errors help nobody, and each takes time to locate. */
+const MAX_ISSUES = 200;
+
+function parse<T>(schema: z.ZodType<T>, { value, source }: Document): z.ZodSafeParseResult<T> {
+  try {
+    return warmed(schema).safeParse(value, { error: noteIssue });
+  } catch (error) {
+    // zod passes a list's issues as arguments, and some 100,000 of them overflow the stack.
+    if (!(error instanceof RangeError && error.message.includes('call stack'))) throw error;
+    return refuse('this has too many errors to list', { at: source, remedy: 'Check that it is the right file.' });
+  }
+}
+
 export type Decoded<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: Problem[] };
 
 /** As `decode`, for callers to whom a misfit is an answer and not an error. */
 export function tryDecode<T>(schema: z.ZodType<T>, document: Document): Decoded<T> {
-  const result = warmed(schema).safeParse(document.value, { error: noteIssue });
+  const result = parse(schema, document);
   if (result.success) return { value: result.data };
-  return { problems: result.error.issues.flatMap((issue) => problemsOf(issue, document)) };
+  const { issues } = result.error;
+  const problems = issues.slice(0, MAX_ISSUES).flatMap((issue) => problemsOf(issue, document));
+  if (issues.length > MAX_ISSUES) problems.push(problem(`and ${issues.length - MAX_ISSUES} more errors`));
+  return { problems };
 }
 
 /** The document's value as the schema reads it. Throws one InputError with every misfit. */

@@ -4,7 +4,7 @@ import type { TextFile } from '../../model/files.js';
 import { below, type FieldPath, type FieldSource, type Source } from '../../model/source.js';
 import { tryBlockYaml } from './block.js';
 import { type Budget, budgetFor, expand } from './expand.js';
-import { type JsonSpan, jsonSpans, tryJson } from './json.js';
+import { isCutShort, type JsonSpan, jsonSpans, tryJson } from './json.js';
 import { LineIndex } from './line-index.js';
 import type { Span } from './outline.js';
 import { boundsOfContent } from './pasted.js';
@@ -36,6 +36,9 @@ export function documentOf(value: unknown, name: string): Document {
 
 /** `%YAML 1.1` stands above the first `---`, and so is split off on its own. */
 const ONLY_DIRECTIVES = /^(?:%.*\n)+\s*$/;
+
+/** In characters. */
+const LARGE_DOCUMENT = 100_000;
 
 /** Reported for one document. */
 const MAX_REPEATED_KEYS = 20;
@@ -83,6 +86,7 @@ export class DocumentReader {
 
     const text = this.file.text.slice(span.start, span.end);
     if (ONLY_DIRECTIVES.test(text)) return undefined;
+    if (!('keys' in span)) this.refuseCutJson(text, span.start);
     const onRepeatedKey = (at: Source): void => {
       const repeated = [...document.repeatedKeys()].slice(0, MAX_REPEATED_KEYS).map((path) => below(source, ...path));
       for (const key of repeated.length > 0 ? repeated : [at]) warnings.push(repeatedKey(key));
@@ -90,6 +94,15 @@ export class DocumentReader {
     const parsed = tryBlockYaml(text) ?? this.parse(text, span.start, onRepeatedKey);
     const value = expand(text, parsed, source, this.budget);
     return value === null || value === undefined ? undefined : { value, source };
+  }
+
+  /** The YAML parser would find the same, but takes many seconds over a large dump. */
+  private refuseCutJson(text: string, start: number): void {
+    if (text.length < LARGE_DOCUMENT || !isCutShort(text)) return;
+    refuse('this is not valid JSON: it ends inside a map or a list', {
+      at: { kind: 'file', file: this.file.name, position: this.lines.positionOf(start + text.trimEnd().length) },
+      remedy: 'The file was cut short. Save it again.',
+    });
   }
 
   private parse(text: string, start: number, onRepeatedKey?: (at: Source) => void): unknown {

@@ -15,7 +15,7 @@ export const MAX_FOLDER_DEPTH = 32;
 /** Files and folders below one folder that is given as input. */
 export const MAX_FOLDER_ENTRIES = 200_000;
 
-/** One description of a machine: its bytes; its characters and lines if plain text; its elements if XML. */
+/** One description of a machine: its bytes; its characters and lines if plain text; its XML elements or maps. */
 export const MAX_MACHINE_BYTES = 32 * 2 ** 20;
 export const MAX_MACHINE_TEXT = 2 * 2 ** 20;
 export const MAX_MACHINE_LINES = 50_000;

@@ -16,8 +16,11 @@ const PROMPT = new RegExp(`^ {0,8}(?:\\([\\w.-]+\\) )?(?:${PROMPTS.map(({ source
 /** A bare `#` is a prompt only before a command, since `lscpu -p` and YAML have comments. */
 const ROOT_PROMPT = /^# (?:sudo|lscpu|numactl|lstopo|cat|kubectl|oc|ps|pgrep|systemctl)\b/;
 const CODE_FENCE = /^\s*```\w*\s*$/;
+/** What Helm prints above a chart's manifests. */
+const HELM_NOTICE = /^(?:Pulled: \S+$|Digest: sha256:|WARNING: )/;
 
-const isPasteDebris = (line: string): boolean => PROMPT.test(line) || ROOT_PROMPT.test(line) || CODE_FENCE.test(line);
+const isPasteDebris = (line: string): boolean =>
+  PROMPT.test(line) || ROOT_PROMPT.test(line) || CODE_FENCE.test(line) || HELM_NOTICE.test(line);
 
 /** How far from either end of a document prompts are looked for, in characters. */
 const MARGIN = 2000;

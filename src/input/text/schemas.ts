@@ -4,7 +4,7 @@ import { CpuSet } from '../../model/cpuset.js';
 import { Quantity, type QuantityError } from '../../model/quantity.js';
 import { parseDuration } from '../../model/units.js';
 import { reject } from './decode.js';
-import { describeValue, isMap } from './values.js';
+import { describeValue, isMap, quote } from './values.js';
 
 type Context = z.core.ParsePayload;
 
@@ -33,6 +33,12 @@ export function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | u
     .optional();
 }
 
+/** YAML reads `{cpu:1}` as the key `cpu:1` with no value, which would pass for a key that is being removed. */
+function rejectJoinedPair(context: Context, key: string): void {
+  const remedy = `Put a space after the colon: ${quote(key.replace(':', ': '))}.`;
+  reject(context, `${quote(key)} is read as one key with no value`, remedy, [key]);
+}
+
 /** A map with keys of the user's choice. `null` is the empty map. */
 export function mapOf<T>(schema: z.ZodType<T>): z.ZodType<Map<string, T>> {
   return z
@@ -40,7 +46,10 @@ export function mapOf<T>(schema: z.ZodType<T>): z.ZodType<Map<string, T>> {
     .transform((value, context) => {
       if (value !== null && !isMap(value)) return wrongType(context, 'record');
       const map = new Map<string, unknown>();
-      for (const key in value) map.set(key, value[key]);
+      for (const key in value) {
+        if (value[key] === null && key.includes(':')) rejectJoinedPair(context, key);
+        map.set(key, value[key]);
+      }
       return map;
     })
     .pipe(z.map(z.string(), schema));

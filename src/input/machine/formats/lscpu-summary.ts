@@ -63,7 +63,9 @@ function readFields(fields: readonly Field[]): Facts | undefined {
   const most = (name: string): number | undefined => numbers(name).reduce((a, b) => Math.max(a, b), 0) || undefined;
   const cpusPresent = readWhole(count, 'the number of CPUs', MAX_CPUS, 1);
   const cpus = onlineCpus(fields, cpusPresent);
-  const socketCount = most('socket(s)');
+  // Output that was cut or filtered may lack the sockets, which the other counts then give.
+  const implied = cpusPresent / (sum(numbers('core(s) per socket')) * (most('thread(s) per core') ?? 0));
+  const socketCount = most('socket(s)') ?? (Number.isInteger(implied) ? implied : undefined);
   const coresPerSocket = (socketCount && sum(numbers('core(s) per socket'))) || undefined;
   const l3Count = Number(/\((\d{1,4}) instances?\)/.exec([...all('l3'), ...all('l3 cache')][0]?.text ?? '')?.[1]);
   // Some hypervisors invent a cache for each thread; only caches that whole cores can share out evenly are placed.
