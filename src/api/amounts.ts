@@ -37,7 +37,8 @@ function editContainers(spec: PodSpec, edit: (resources: Resources, path: FieldP
       changed = true;
       return { ...container, resources };
     });
-  const [initContainers, containers] = [editList('initContainers'), editList('containers')];
+  const initContainers = editList('initContainers');
+  const containers = editList('containers');
   return changed ? { ...spec, initContainers, containers } : spec;
 }
 
@@ -72,18 +73,19 @@ export function fillPodLevel(spec: PodSpec, fills: readonly Fill[]): PodSpec {
 
 function convertList(list: ResourceList, convert: (amount: Quantity) => Quantity): ResourceList {
   let converted: Map<string, Quantity> | undefined;
-  for (const [resource, amount] of list) {
+  list.forEach((amount, resource) => {
     const result = convert(amount);
-    if (result === amount) continue;
+    if (result === amount) return;
     converted ??= new Map(list);
     converted.set(resource, result);
-  }
+  });
   return converted ?? list;
 }
 
 function convertAmounts(spec: PodSpec, convert: (amount: Quantity) => Quantity): PodSpec {
   const convertBlock = (block: Resources): Resources => {
-    const [requests, limits] = [convertList(block.requests, convert), convertList(block.limits, convert)];
+    const requests = convertList(block.requests, convert);
+    const limits = convertList(block.limits, convert);
     return requests === block.requests && limits === block.limits ? block : { ...block, requests, limits };
   };
   const edited = editContainers(spec, convertBlock);

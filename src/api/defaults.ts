@@ -13,12 +13,12 @@ export const statesAmounts = (resources: Resources | undefined): resources is Re
 
 function limitsAsRequests(spec: PodSpec, { requests, limits }: Resources, path: FieldPath): Fill[] {
   const fills: Fill[] = [];
-  for (const [resource, amount] of limits) {
-    if (requests.has(resource)) continue;
+  limits.forEach((amount, resource) => {
+    if (requests.has(resource)) return;
     const from = sourceOfField(spec, [...path, 'limits', resource]);
     const source: Source = { kind: 'default', by: "the API server's copy of the limit", from };
     fills.push({ side: 'requests', resource, amount, source });
-  }
+  });
   return fills;
 }
 

@@ -1,9 +1,7 @@
 /** A pod's requests and limits as operands, traced to their lines in the manifest. */
-import { Quantity } from '../model/quantity.js';
-import { given, type Rule, type Traced, unitOf } from '../model/reason.js';
+import { given, type Rule, type Scalar, type Traced, unitOf } from '../model/reason.js';
 import type { Rules } from '../model/releases.js';
-import { amountOf, type ResourceList } from '../model/resources.js';
-import type { FieldPath } from '../model/source.js';
+import { amountOf } from '../model/resources.js';
 import {
   allContainers,
   type Container,
@@ -19,28 +17,18 @@ type Side = 'requests' | 'limits';
 const NOUNS: Record<Side, string> = { requests: 'request', limits: 'limit' };
 const POD_TOTAL: Rule = { id: 'pod.total', formula: '{terms}' };
 
-function stated(
+/** A container's own amount or, without a container, the pod level's. `value` is the form that it is wanted in. */
+function stated<Value extends Scalar>(
+  value: Value,
   spec: PodSpec,
-  list: ResourceList | undefined,
-  path: FieldPath,
+  container: Container | undefined,
+  side: Side,
   resource: string,
-  label: string,
-): Traced<Quantity> {
-  const quantity = list?.get(resource);
-  return given(
-    quantity ?? Quantity.ZERO,
-    unitOf(resource),
-    label,
-    quantity && sourceOfField(spec, path.concat(resource)),
-  );
-}
-
-/** A container's own amount or, without a container, the pod level's. */
-function statedBy(spec: PodSpec, container: Container | undefined, side: Side, resource: string): Traced<Quantity> {
-  const name = `${resource} ${NOUNS[side]}`;
-  if (!container) return stated(spec, spec.resources?.[side], ['resources', side], resource, `pod-level ${name}`);
-  const path = containerPath(spec, container).concat('resources', side);
-  return stated(spec, container.resources[side], path, resource, `${name} of ${container.name}`);
+): Traced<Value> {
+  const label = container ? `${resource} ${NOUNS[side]} of ${container.name}` : `pod-level ${resource} ${NOUNS[side]}`;
+  if (!(container ?? spec).resources?.[side].has(resource)) return given(value, unitOf(resource), label);
+  const path = container ? containerPath(spec, container, 'resources', side, resource) : ['resources', side, resource];
+  return given(value, unitOf(resource), label, sourceOfField(spec, path));
 }
 
 /** As an integer; 0 when absent. */
@@ -50,8 +38,7 @@ export function ownAmount(
   side: Side,
   resource: string,
 ): Traced<bigint> {
-  const { unit, label, source } = statedBy(spec, container, side, resource);
-  return given(amountOf((container ?? spec).resources?.[side], resource), unit, label, source);
+  return stated(amountOf((container ?? spec).resources?.[side], resource), spec, container, side, resource);
 }
 
 /** The container's limit or, if that is absent or 0, the pod-level one. */
@@ -65,10 +52,12 @@ export function effectiveLimit(spec: PodSpec, container: Container, resource: st
 export function podAmount(spec: PodSpec, side: Side, resource: string): Traced<bigint> {
   const value = amountOf(side === 'requests' ? podRequests(spec) : podLimits(spec), resource);
   const holders = spec.resources?.[side].has(resource) ? [undefined] : aggregateTerms(spec, side, resource);
-  const terms = holders.map((holder) => statedBy(spec, holder, side, resource));
-  if (value > 0n && spec.overhead?.has(resource)) {
-    terms.push(stated(spec, spec.overhead, ['overhead'], resource, `${resource} overhead`));
-  }
+  const terms = holders.map((holder) =>
+    stated((holder ?? spec).resources?.[side].get(resource), spec, holder, side, resource),
+  );
+  const overhead = value > 0n ? spec.overhead?.get(resource) : undefined;
+  if (overhead)
+    terms.push(given(overhead, unitOf(resource), `${resource} overhead`, sourceOfField(spec, ['overhead', resource])));
   const label = `the pod's ${resource} ${NOUNS[side]}`;
   return { value, unit: unitOf(resource), label, reason: { rule: POD_TOTAL, operands: { terms } } };
 }

@@ -7,7 +7,8 @@ export const SPACE = '[ \\t-\\r]';
 const isSpace = (code: number): boolean => code === 32 || (code >= 9 && code <= 13);
 
 export function trim(text: string): string {
-  let [start, end] = [0, text.length];
+  let start = 0;
+  let end = text.length;
   while (start < end && isSpace(text.charCodeAt(start))) start++;
   while (end > start && isSpace(text.charCodeAt(end - 1))) end--;
   return text.slice(start, end);

@@ -13,12 +13,16 @@ export interface QuantityError {
 const NANO = 1_000_000_000n;
 const NANO_PER_MILLI = 1_000_000n;
 const MAX_INT64 = 2n ** 63n - 1n;
+const MAX_BINARY_NANO = MAX_INT64 * NANO;
+const POWERS_OF_TEN = Array.from({ length: 19 }, (_, exponent) => 10n ** BigInt(exponent));
 /** Decimal suffixes from 10⁻⁹ to 10¹⁸, and binary ones from 1024⁰. */
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 /** Our own bound on digits and exponents, so that `1e999999999` cannot exhaust memory. */
 const MAX_DIGITS = 1000;
 
+const SHAPE =
+  /^ *(?<text>(?<sign>[+-]?)0*(?<whole>[1-9]\d*)?(?:\.(?<decimals>\d*))?(?<suffix>[eEinumkKMGTP]*[+-]?\d*)) *$/;
 const BAD_SHAPE = {
   error: "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'",
 };
@@ -31,11 +35,20 @@ function divideAwayFromZero(n: bigint, divisor: bigint): bigint {
   return (n < 0n ? n - divisor + 1n : n + divisor - 1n) / divisor;
 }
 
+/** n × 10^exponent, rounded away from zero. */
+function scaled(n: bigint, exponent: number): bigint {
+  const factor = POWERS_OF_TEN[Math.abs(exponent)] ?? 10n ** BigInt(Math.abs(exponent));
+  return exponent >= 0 ? n * factor : divideAwayFromZero(n, factor);
+}
+
 /** The most digits that upstream parses as a machine integer before the suffix 1024^power. */
 const binaryDigitLimit = (power: number): number => 14 - 3 * power;
 
 export class Quantity {
   static readonly ZERO: Quantity = new Quantity(0n, 'decimal');
+
+  #value: bigint | undefined;
+  #milli: bigint | undefined;
 
   private constructor(
     /** The amount in units of 10⁻⁹. */
@@ -56,17 +69,16 @@ export class Quantity {
 
   static tryParse(input: string): Quantity | QuantityError {
     if (input.length > MAX_DIGITS) return TOO_LONG;
-    const text = input.replace(/^ +| +$/g, '');
-    const parts = /^([+-]?)(\d*)(?:\.(\d*))?([eEinumkKMGTP]*[+-]?\d*)$/.exec(text);
-    if (text === '' || !parts) return BAD_SHAPE;
-    const [, sign, whole = '', decimals = '', suffix = ''] = parts;
-    const digits = (whole.replace(/^0+/, '') || '0') + decimals;
+    const parts = SHAPE.exec(input)?.groups;
+    if (!parts?.text) return BAD_SHAPE;
+    const { text, sign, whole, decimals = '', suffix = '' } = parts;
+    const digits = (whole || '0') + decimals;
     const signed = sign === '-' ? -BigInt(digits) : BigInt(digits);
 
     const power = BINARY_SUFFIXES.indexOf(suffix);
     if (power > 0) {
-      const nano = divideAwayFromZero(signed * 1024n ** BigInt(power) * NANO, 10n ** BigInt(decimals.length));
-      const capped = magnitude(nano) > MAX_INT64 * NANO ? (nano < 0n ? -MAX_INT64 : MAX_INT64) * NANO : nano;
+      const nano = scaled(signed << BigInt(10 * power), 9 - decimals.length);
+      const capped = magnitude(nano) > MAX_BINARY_NANO ? (nano < 0n ? -MAX_BINARY_NANO : MAX_BINARY_NANO) : nano;
       const echoed = decimals === '' && signed % 8n !== 0n && digits.length <= binaryDigitLimit(power);
       const belowOne = capped !== 0n && magnitude(capped) < NANO;
       return new Quantity(capped, belowOne ? 'decimal' : 'binary', echoed ? text : undefined);
@@ -76,8 +88,7 @@ export class Quantity {
     if (step < 0 && !/^[eE][+-]?\d+$/.test(suffix)) return BAD_SUFFIX;
     const scale = (step < 0 ? Number(suffix.slice(1)) : 3 * step - 9) - decimals.length;
     if (Math.abs(scale) > MAX_DIGITS) return TOO_LONG;
-    const nano =
-      scale >= -9 ? signed * 10n ** BigInt(scale + 9) : divideAwayFromZero(signed, 10n ** BigInt(-scale - 9));
+    const nano = scaled(signed, scale + 9);
     const echoed =
       digits.length <= 18 && scale >= -9 && scale % 3 === 0 && !digits.startsWith('0') && !digits.endsWith('000');
     return new Quantity(nano, step < 0 ? 'exponent' : 'decimal', echoed ? text : undefined);
@@ -108,12 +119,14 @@ export class Quantity {
 
   /** Whole units, rounded away from zero. */
   get value(): bigint {
-    return divideAwayFromZero(this.nano, NANO);
+    this.#value ??= divideAwayFromZero(this.nano, NANO);
+    return this.#value;
   }
 
   /** Thousandths, rounded away from zero. */
   get milli(): bigint {
-    return divideAwayFromZero(this.nano, NANO_PER_MILLI);
+    this.#milli ??= divideAwayFromZero(this.nano, NANO_PER_MILLI);
+    return this.#milli;
   }
 
   /**

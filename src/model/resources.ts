@@ -60,5 +60,9 @@ export function equalResources(a: ResourceList, b: ResourceList): boolean {
 
 /** The list as Kubernetes prints it: names sorted, amounts as text. */
 export function printResources(list: ResourceList): Record<string, string> {
-  return Object.fromEntries([...list.keys()].sort().map((resource) => [resource, `${list.get(resource)}`]));
+  return Object.fromEntries(
+    Array.from(list.keys())
+      .sort()
+      .map((resource) => [resource, `${list.get(resource)}`]),
+  );
 }

@@ -40,7 +40,9 @@ export interface Location {
 }
 
 /** The source of a field below `source`. Only documents have fields; other sources stand for all of theirs. */
-export function below(source: Source, ...path: FieldPath): Source {
+export const below = (source: Source, ...path: FieldPath): Source => belowPath(source, path);
+
+export function belowPath(source: Source, path: FieldPath): Source {
   return source.kind === 'field'
     ? { kind: 'field', document: source.document, path: source.path.concat(path) }
     : source;

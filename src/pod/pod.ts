@@ -1,7 +1,7 @@
 import { oncePer } from '../model/memo.js';
 import type { Quantity } from '../model/quantity.js';
 import type { ResourceList } from '../model/resources.js';
-import { below, type FieldPath, printPath, type Source } from '../model/source.js';
+import { belowPath, type FieldPath, printPath, type Source } from '../model/source.js';
 import type { Affinity, Labels, SpreadConstraint, Toleration } from './scheduling.js';
 
 export type QosClass = 'Guaranteed' | 'Burstable' | 'BestEffort';
@@ -150,15 +150,16 @@ export const runningContainers = (spec: PodSpec): readonly Container[] =>
     ? spec.containers
     : allContainers(spec).filter((container) => container.role !== 'init');
 
-/** A container's path below `spec`. */
-export function containerPath(spec: PodSpec, { name, role }: Container): FieldPath {
+/** The path below `spec` of a container, or of one of its fields. */
+export function containerPath(spec: PodSpec, { name, role }: Container, ...field: FieldPath): FieldPath {
   const list = role === 'app' ? 'containers' : 'initContainers';
-  return [list, spec[list].findIndex((container) => container.name === name)];
+  const path: FieldPath = [list, spec[list].findIndex((container) => container.name === name)];
+  return path.concat(field);
 }
 
 /** Who supplied a field below `spec`. */
 export function sourceOfField(spec: PodSpec, path: FieldPath): Source {
-  return spec.supplied?.get(printPath(path)) ?? below(spec.source, ...path);
+  return spec.supplied?.get(printPath(path)) ?? belowPath(spec.source, path);
 }
 
 /** Replicas share a spec, so what follows from it is computed once for them all. */

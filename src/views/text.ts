@@ -18,6 +18,7 @@ export const paletteFor = ({ colour = false }: TextOptions): Palette => picocolo
 
 /** Control characters, and those that reorder or break the text around them. */
 const CONTROL = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const CONTROL_BUT_LAYOUT = new RegExp(`(?![\\n\\t])${CONTROL.source}`, 'gu');
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the palette's own codes
 const PAINT = /(\x1b\[(?:[12]|22|3[1-69])m)/g;
 
@@ -28,8 +29,7 @@ export const oneLine = (text: string): string => text.replace(CONTROL, escaped);
 
 /** A whole output with every control character escaped, apart from line ends, tabs and the palette's codes. JSON stays valid. */
 export function printable(text: string, { colour = false }: TextOptions = {}): string {
-  const clean = (part: string): string =>
-    part.replace(CONTROL, (found) => (found === '\n' || found === '\t' ? found : escaped(found)));
+  const clean = (part: string): string => part.replace(CONTROL_BUT_LAYOUT, escaped);
   return colour
     ? text
         .split(PAINT)
@@ -43,10 +43,10 @@ const widthOf = (cell: string): number => cell.replace(PAINT, '').length;
 /** Rows as aligned columns. A row's last cell is never padded and does not widen its column. */
 export function table(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];
-  for (const row of rows) {
-    for (const [column, cell] of row.slice(0, -1).entries())
-      widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
-  }
+  const widen = (cell: string, column: number, row: readonly string[]): void => {
+    if (column < row.length - 1) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+  };
+  for (const row of rows) row.forEach(widen);
   const padded = (cell: string, column: number): string =>
     cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - widthOf(cell)));
   return rows.map((row) => row.map(padded).join('  ').trimEnd());

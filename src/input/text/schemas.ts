@@ -81,24 +81,39 @@ function parseQuantity(typed: string): Quantity | QuantityError {
 }
 
 /** `null` is 0, as it is to the API server. */
-export const quantity: z.ZodType<Quantity> = z.unknown().transform((value, context) => {
+function readQuantity(value: unknown, context: Context): Quantity {
   if (value === null) return Quantity.ZERO;
   if (value === undefined) return wrongType(context, 'string');
   const parsed = isScalar(value) ? parseQuantity(String(value)) : undefined;
   if (parsed instanceof Quantity) return parsed;
   const message = `${describeValue(value)} is not a quantity${parsed ? `: ${parsed.error}` : ''}`;
   return reject(context, message, remedyForQuantity(parsed ? String(value) : ''));
-});
+}
 
-export const resourceList: z.ZodType<Map<string, Quantity>> = mapOf(quantity);
+export const quantity: z.ZodType<Quantity> = z.unknown().transform(readQuantity);
+
+/** As `mapOf`, for values that are scalars. Every pod has several such maps, and this makes far less garbage. */
+function scalarMap<T>(read: (value: unknown, context: Context) => T): z.ZodType<Map<string, T>> {
+  return z.unknown().transform((stated, context) => {
+    if (stated !== null && !isMap(stated)) return wrongType(context, 'record');
+    const map = new Map<string, T>();
+    for (const key in stated) {
+      const known = context.issues.length;
+      map.set(key, read(stated[key], context));
+      if (context.issues.length > known)
+        for (const issue of context.issues.slice(known)) Object.assign(issue, { path: [key] });
+    }
+    return map;
+  });
+}
+
+export const resourceList: z.ZodType<Map<string, Quantity>> = scalarMap(readQuantity);
 
 /** Values may also be numbers or booleans, which become text; `null` is the empty text. */
-export const textMap: z.ZodType<Map<string, string>> = mapOf(
-  z.unknown().transform((value, context) => {
-    if (value === null) return '';
-    return typeof value === 'object' ? wrongType(context, 'string') : String(value);
-  }),
-);
+export const textMap: z.ZodType<Map<string, string>> = scalarMap((value, context) => {
+  if (value === null) return '';
+  return typeof value === 'object' ? wrongType(context, 'string') : String(value);
+});
 
 /** Go's durations, such as `100ms` or `1m30s`, in microseconds. */
 export const duration: z.ZodType<number> = fromText(

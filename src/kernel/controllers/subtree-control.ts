@@ -42,8 +42,12 @@ function parseRequest(text: string): Map<ControllerName, boolean> {
   return wanted;
 }
 
+/** A node writes the same request to every pod. */
+let latest: { readonly text: string; readonly wanted: ReadonlyMap<ControllerName, boolean> } | undefined;
+
 export function writeSubtreeControl(cgroup: Cgroup, text: string, { controllers }: KernelServices): void {
-  const wanted = parseRequest(text);
+  if (latest?.text !== text) latest = { text, wanted: parseRequest(text) };
+  const { wanted } = latest;
   const changing = CONTROLLERS.filter((name) => wanted.get(name) === !cgroup.enabled.includes(name));
   if (changing.length === 0) return;
   const children = [...cgroup.children.values()];

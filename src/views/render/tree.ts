@@ -1,5 +1,4 @@
 /** The cgroup tree for a person: only what differs from the kernel's defaults, with units. */
-import { podOfOwner } from '../../model/owner.js';
 import type { CgroupView } from '../../node/tree.js';
 import type { PodVerdict } from '../../questions/pod-verdicts.js';
 import type { Rendering } from '../../questions/render.js';
@@ -28,10 +27,12 @@ function branchesOf(cgroups: Rendering['cgroups']): Branch[] {
 
 /** `container:default/web/app` is `container app`, since its pod is right above it. */
 export function ownerTitle(owner: string): string {
-  const kinds = owner.split(':');
-  const [, , container] = (kinds.pop() ?? '').split('/');
-  if (kinds.length === 0) return owner.split('/').at(-1) ?? owner;
-  return [kinds.join(' of '), kinds[0] === 'pod' ? podOfOwner(owner) : container].filter(Boolean).join(' ');
+  const colon = owner.lastIndexOf(':');
+  const last = owner.slice(owner.lastIndexOf('/') + 1);
+  if (colon < 0) return last;
+  const kind = owner.slice(0, colon).replace(':', ' of ');
+  if (kind === 'pod') return `pod ${owner.slice(colon + 1)}`;
+  return kind.endsWith('sandbox') ? kind : `${kind} ${last}`;
 }
 
 export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: Palette): string[] {
@@ -39,13 +40,18 @@ export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: P
   const controlFiles = Object.keys(kernelDefaults);
   const lines: string[] = [];
 
-  const valuesOf = ({ files, oomScoreAdj }: CgroupView, pod: PodVerdict | undefined): (readonly [string, string])[] => [
-    ...foldHugetlb(
-      controlFiles.filter((file) => files[file] !== kernelDefaults[file]).map((file) => [file, files[file] ?? '']),
-    ),
-    ...Object.entries(pod?.emptyDirs ?? {}).map(([name, bytes]) => [`emptyDir.${oneLine(name)}`, `${bytes}`] as const),
-    ...(oomScoreAdj === undefined ? [] : [['oom_score_adj', `${oomScoreAdj}`] as const]),
-  ];
+  const valuesOf = ({ files, oomScoreAdj }: CgroupView, pod: PodVerdict | undefined): (readonly [string, string])[] => {
+    const changed = controlFiles.filter((file) => files[file] !== kernelDefaults[file]);
+    const values = foldHugetlb(changed.map((file) => [file, files[file] ?? ''])).slice();
+    for (const name in pod?.emptyDirs) values.push([`emptyDir.${oneLine(name)}`, `${pod.emptyDirs[name]}`]);
+    if (oomScoreAdj !== undefined) values.push(['oom_score_adj', `${oomScoreAdj}`]);
+    return values;
+  };
+
+  const valueText = (value: readonly [file: string, text: string]): string => {
+    const meaning = meaningOf(value[0], value[1]);
+    return `${value[0].padEnd(FILE_WIDTH)} ${meaning ? `${value[1].padEnd(VALUE_WIDTH)} ${paint.cyan(meaning)}` : value[1]}`;
+  };
 
   const draw = ({ owner, cgroup, children }: Branch, lead: string, stem: string): void => {
     const pod = verdicts.get(owner);
@@ -57,16 +63,13 @@ export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: P
       const finished = pod?.finished ? `; finished init: ${pod.finished.join(', ')}` : '';
       const note = pod ? `${pod.qosClass}${finished}` : lead === '' ? cgroup.path : '';
       lines.push(`${lead}${paint.bold(title)}${note && `  ${paint.dim(oneLine(note))}`}`);
-      for (const [file, text] of values) {
-        const meaning = meaningOf(file, text);
-        const value = meaning ? `${text.padEnd(VALUE_WIDTH)} ${paint.cyan(meaning)}` : text;
-        lines.push(`${stem}${children.length > 0 ? '│' : ' '}  ${file.padEnd(FILE_WIDTH)} ${value}`);
-      }
+      const margin = `${stem}${children.length > 0 ? '│' : ' '}  `;
+      lines.push(...values.map((value) => margin + valueText(value)));
     }
-    for (const [index, child] of children.entries()) {
+    children.forEach((child, index) => {
       const last = index === children.length - 1;
-      draw(child, `${stem}${last ? '└─ ' : '├─ '}`, `${stem}${last ? '   ' : '│  '}`);
-    }
+      draw(child, stem + (last ? '└─ ' : '├─ '), stem + (last ? '   ' : '│  '));
+    });
   };
 
   for (const root of branchesOf(cgroups)) draw(root, '', '');
