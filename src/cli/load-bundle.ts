@@ -1,14 +1,15 @@
-/** Loads a bundled action with the bytecode that the build saved beside it, so that nothing need be compiled. */
+/** Loads one of the command line's bundles with the bytecode that the build saved beside it, if it saved any. */
 import { existsSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import vm from 'node:vm';
 
 /** V8 ignores bytecode from another version of itself, and then compiles as usual. */
-export function loadBundle(filename: string): unknown {
+export function loadBundle(name: string): unknown {
+  const filename = join(__dirname, name);
   const cache = `${filename}.cache`;
-  const source = `(function (module, exports, require) {${readFileSync(filename, 'utf8')}\n})`;
+  const source = `(function (module, exports, require) {${readFileSync(filename, 'latin1')}\n})`;
   const script = new vm.Script(source, { filename, cachedData: existsSync(cache) ? readFileSync(cache) : undefined });
-  const module = { exports: {} };
-  script.runInThisContext()(module, module.exports, createRequire(filename));
-  return module.exports;
+  const bundle = { exports: {} };
+  script.runInThisContext()(bundle, bundle.exports, require);
+  return bundle.exports;
 }

@@ -1,8 +1,7 @@
 /** What every action does alike: printing, warnings, errors and the exit status. */
-import { isatty } from 'node:tty';
 import { formatDiagnostics, InputError, printable, WARNINGS, type Warning } from '../index.js';
 import { EXIT } from './exit.js';
-import { complain, outputClosed, STDERR, STDOUT, write } from './streams.js';
+import { complain, isTerminal, outputClosed, STDERR, STDOUT, write } from './streams.js';
 
 export interface OutputFlags<Format extends string> {
   readonly output: Format | 'text';
@@ -14,7 +13,7 @@ const FLUSH_LENGTH = 1 << 16;
 const PROGRESS_INTERVAL_MS = 1000;
 
 const colourOn = (descriptor: number): boolean =>
-  !process.env.NO_COLOR && process.env.TERM !== 'dumb' && isatty(descriptor);
+  !process.env.NO_COLOR && process.env.TERM !== 'dumb' && isTerminal(descriptor);
 
 export class Terminal<Format extends string> {
   /** For the library's `format…` functions. */
@@ -56,9 +55,9 @@ export class Terminal<Format extends string> {
 
   /** Call it as often as is convenient: it says nothing in the first second, and then at most once a second. */
   progress(text: string): void {
-    if (Date.now() - this.lastProgress < PROGRESS_INTERVAL_MS * (isatty(STDERR) ? 1 : 5)) return;
+    if (Date.now() - this.lastProgress < PROGRESS_INTERVAL_MS * (isTerminal(STDERR) ? 1 : 5)) return;
     this.lastProgress = Date.now();
-    this.progressShown = isatty(STDERR);
+    this.progressShown = isTerminal(STDERR);
     complain(this.progressShown ? `\r\x1b[K${printable(text)}` : printable(`${text}\n`));
   }
 

@@ -1,8 +1,13 @@
 /** Standard output and error, written synchronously: output never queues in memory, and a closed pipe is no error. */
-import { writeSync } from 'node:fs';
+import { fstatSync, writeSync } from 'node:fs';
+import { isatty } from 'node:tty';
 
 export const STDOUT = 1;
 export const STDERR = 2;
+
+/** The first test spares a piped run the loading of Node's terminal and network modules. */
+export const isTerminal = (descriptor: number): boolean =>
+  fstatSync(descriptor).isCharacterDevice() && isatty(descriptor);
 
 const closed = new Set<number>();
 

@@ -1,20 +1,29 @@
 /** UIDs and container ids derive from names, so that the same input always gives the same paths. */
 
-const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+function mixed(word: number): number {
+  const once = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
+  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
+  return twice ^ (twice >>> 16);
+}
 
-/** `words` × 8 hexadecimal digits: 32-bit FNV-1a from a different start for each word, then mixed. */
+/** `words` × 8 hexadecimal digits from two independent 32-bit hashes: among a million names, a clash is about 1 in 10⁷. */
 function hexDigest(text: string, words: number): string {
-  const bytes: (string | undefined)[] = [];
-  for (let word = 1; word <= words; word++) {
-    let hash = Math.imul(word, 0x9e3779b9);
-    for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
-    hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
-    hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-    hash ^= hash >>> 16;
-    // By table, because printing a number of 32 bits is several times slower.
-    for (let shift = 24; shift >= 0; shift -= 8) bytes.push(HEX_BYTES[(hash >>> shift) & 0xff]);
+  let low = 0x811c9dc5;
+  let high = 0x9e3779b9;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    low = Math.imul(low ^ code, 0x01000193);
+    high = Math.imul((high << 5) ^ (high >>> 27) ^ code, 0x27d4eb2f);
   }
-  return bytes.join('');
+  let digest = '';
+  for (let word = 0; word < words; word++) {
+    const value = mixed(low + word) ^ high;
+    high = low;
+    low = value;
+    // In halves, because printing a number of 32 bits is several times slower.
+    digest += ((value >>> 16) | 0x10000).toString(16).slice(1) + ((value & 0xffff) | 0x10000).toString(16).slice(1);
+  }
+  return digest;
 }
 
 /** In the shape of the API server's UUIDs; a static pod's has no dashes, like the kubelet's. */

@@ -17,8 +17,9 @@ export type Palette = Readonly<
 export const paletteFor = ({ colour = false }: TextOptions): Palette => picocolors.createColors(colour);
 
 /** Control characters, and those that reorder or break the text around them. */
-const CONTROL = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
-const CONTROL_BUT_LAYOUT = new RegExp(`(?![\\n\\t])${CONTROL.source}`, 'gu');
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const CONTROL = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+const CONTROL_BUT_LAYOUT = new RegExp(`(?![\\n\\t])${CONTROL.source}`, 'g');
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the palette's own codes
 const PAINT = /(\x1b\[(?:[12]|22|3[1-69])m)/g;
 

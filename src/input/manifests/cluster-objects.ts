@@ -24,20 +24,23 @@ export interface Header extends Identity {
   readonly source: Source;
 }
 
-const limitRange = z.object({
-  spec: z.strictObject({
-    limits: listOf(
-      z.strictObject({
-        type: z.enum(['Container', 'Pod', 'PersistentVolumeClaim']),
-        min: amounts,
-        max: amounts,
-        default: amounts,
-        defaultRequest: amounts,
-        maxLimitRequestRatio: amounts,
-      }),
-    ),
+// Lazy, because most runs have none of these objects and building a schema costs start-up time.
+const limitRange = z.lazy(() =>
+  z.object({
+    spec: z.strictObject({
+      limits: listOf(
+        z.strictObject({
+          type: z.enum(['Container', 'Pod', 'PersistentVolumeClaim']),
+          min: amounts,
+          max: amounts,
+          default: amounts,
+          defaultRequest: amounts,
+          maxLimitRequestRatio: amounts,
+        }),
+      ),
+    }),
   }),
-});
+);
 
 const scopeName = z.enum([
   'BestEffort',
@@ -50,46 +53,60 @@ const scopeName = z.enum([
 ]);
 const scopeExpression = z.object({ scopeName, operator: z.enum(SET_OPERATORS), values: texts });
 
-const resourceQuota = z.object({
-  spec: optional(
-    z.strictObject({
-      hard: amounts,
-      scopes: listOf(scopeName),
-      scopeSelector: optional(z.object({ matchExpressions: listOf(scopeExpression) })),
-    }),
-  ),
-  status: optional(z.object({ hard: optional(resourceList), used: optional(resourceList) })),
-});
+const resourceQuota = z.lazy(() =>
+  z.object({
+    spec: optional(
+      z.strictObject({
+        hard: amounts,
+        scopes: listOf(scopeName),
+        scopeSelector: optional(z.object({ matchExpressions: listOf(scopeExpression) })),
+      }),
+    ),
+    status: optional(z.object({ hard: optional(resourceList), used: optional(resourceList) })),
+  }),
+);
 
-const priorityClass = z.object({
-  value: orElse(z.int(), 0),
-  globalDefault: orElse(z.boolean(), false),
-  preemptionPolicy: optional(z.enum(['PreemptLowerPriority', 'Never'])),
-});
+const priorityClass = z.lazy(() =>
+  z.object({
+    value: orElse(z.int(), 0),
+    globalDefault: orElse(z.boolean(), false),
+    preemptionPolicy: optional(z.enum(['PreemptLowerPriority', 'Never'])),
+  }),
+);
 
-const runtimeClass = z.object({
-  handler: maybeText,
-  overhead: optional(z.strictObject({ podFixed: amounts })),
-  scheduling: optional(z.strictObject({ nodeSelector: labels, tolerations })),
-});
+const runtimeClass = z.lazy(() =>
+  z.object({
+    handler: maybeText,
+    overhead: optional(z.strictObject({ podFixed: amounts })),
+    scheduling: optional(z.strictObject({ nodeSelector: labels, tolerations })),
+  }),
+);
 
 const countOrPercentage = optional(
   z.union([z.int().min(0), z.string().regex(/^\d{1,3}%$/, 'expected a count or a percentage, such as 2 or "50%"')]),
 );
 
-const disruptionBudget = z.object({
-  spec: optional(
-    z.object({ selector: optional(labelSelector), minAvailable: countOrPercentage, maxUnavailable: countOrPercentage }),
-  ),
-  status: optional(z.object({ disruptionsAllowed: maybeInteger, disruptedPods: optional(mapOf(z.unknown())) })),
-});
+const disruptionBudget = z.lazy(() =>
+  z.object({
+    spec: optional(
+      z.object({
+        selector: optional(labelSelector),
+        minAvailable: countOrPercentage,
+        maxUnavailable: countOrPercentage,
+      }),
+    ),
+    status: optional(z.object({ disruptionsAllowed: maybeInteger, disruptedPods: optional(mapOf(z.unknown())) })),
+  }),
+);
 
-const service = z.object({ spec: optional(z.object({ selector: labels })) });
+const service = z.lazy(() => z.object({ spec: optional(z.object({ selector: labels })) }));
 
-const node = z.object({
-  spec: optional(z.object({ taints, unschedulable: maybeFlag })),
-  status: optional(z.object({ capacity: amounts, allocatable: optional(resourceList) })),
-});
+const node = z.lazy(() =>
+  z.object({
+    spec: optional(z.object({ taints, unschedulable: maybeFlag })),
+    status: optional(z.object({ capacity: amounts, allocatable: optional(resourceList) })),
+  }),
+);
 
 type Readers = { readonly [Name in Collection]: (object: Document, header: Header) => Collections[Name][number] };
 

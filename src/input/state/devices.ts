@@ -25,12 +25,14 @@ interface Held extends Omit<DeviceAssignment, 'ids'> {
 const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
   optional(z.array(item).max(MAX_DEVICES)).transform((list) => list ?? []);
 
-const checkpoint = z.object({
-  PodDeviceEntries: listOf(
-    z.object({ PodUID: text, ContainerName: text, ResourceName: text, DeviceIDs: mapOf(listOf(text)) }),
-  ),
-  RegisteredDevices: optional(mapOf(listOf(text))),
-});
+const checkpoint = z.lazy(() =>
+  z.object({
+    PodDeviceEntries: listOf(
+      z.object({ PodUID: text, ContainerName: text, ResourceName: text, DeviceIDs: mapOf(listOf(text)) }),
+    ),
+    RegisteredDevices: optional(mapOf(listOf(text))),
+  }),
+);
 
 /** Protobuf's JSON mapping has camel case, and Go's has the proto's own names. NUMA node 0 is `{}` in both. */
 const replyDevices = z.object({
@@ -40,12 +42,14 @@ const replyDevices = z.object({
   device_ids: listOf(text),
   topology: optional(z.object({ nodes: listOf(z.object({ ID: optional(text) })) })),
 });
-const replyPods = listOf(
-  z.object({
-    name: text,
-    namespace: text,
-    containers: listOf(z.object({ name: text, devices: listOf(replyDevices) })),
-  }),
+const replyPods = z.lazy(() =>
+  listOf(
+    z.object({
+      name: text,
+      namespace: text,
+      containers: listOf(z.object({ name: text, devices: listOf(replyDevices) })),
+    }),
+  ),
 );
 
 /** A device on several NUMA nodes is listed once for each. */

@@ -1,0 +1,76 @@
+// Bundles the command line: one bundle for the parser and one for each command's action, so that a run loads only
+// the code that it uses.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { build } from 'esbuild';
+
+/** Modules that most runs never call, with the names that are imported from each. They load on first use. */
+const ON_FIRST_USE = {
+  memfs: ['Volume'],
+  '@rgrove/parse-xml': ['parseXml', 'XmlElement', 'XmlError'],
+  'node:tty': ['isatty'],
+  'node:child_process': ['spawn'],
+};
+
+const onFirstUse = {
+  name: 'on-first-use',
+  setup(bundler) {
+    bundler.onResolve({ filter: new RegExp(`^(${Object.keys(ON_FIRST_USE).join('|')})$`) }, ({ path, namespace }) =>
+      namespace === 'lazy' ? { path, external: true } : { path, namespace: 'lazy' },
+    );
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => {
+      const getters = ON_FIRST_USE[path].map((name) => `get ${name}() { return require('${path}').${name}; }`);
+      return { contents: `module.exports = { ${getters.join(', ')} };` };
+    });
+  },
+};
+
+const actionsStayApart = {
+  name: 'actions-stay-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/actions\/[\w-]+\.js$/ }, ({ path, kind }) =>
+      kind === 'dynamic-import' ? { path: basename(path, '.js'), namespace: 'action' } : null,
+    );
+    bundler.onResolve({ filter: /load-bundle\.cjs$/ }, ({ path }) => ({ path, external: true }));
+    bundler.onLoad({ filter: /./, namespace: 'action' }, ({ path }) => ({
+      contents: `module.exports = require('./load-bundle.cjs').loadBundle('actions/${path}.cjs');`,
+    }));
+  },
+};
+
+/** esbuild escapes all but regular expressions. Pure ASCII needs no decoding, and half the memory. */
+const asAscii = (code) =>
+  code.replace(/[\u0080-\uffff]/g, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** For the commands that people run over and over. */
+function saveBytecode() {
+  for (const command of ['explain', 'render']) {
+    const args = [command, 'examples/shop.yaml', '--kubelet=static', '--kubelet=memory-qos', '--set=maxPods=50'];
+    execFileSync(process.execPath, ['--require', './scripts/save-bytecode.cjs', 'bin/cgplan.cjs', ...args]);
+  }
+}
+
+export async function bundleCli(actions) {
+  const { outputFiles } = await build({
+    entryPoints: ['src/cli/load-bundle.ts', 'src/cli/main.ts', ...actions],
+    outbase: 'src/cli',
+    outdir: 'dist/cli',
+    outExtension: { '.js': '.cjs' },
+    write: false,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    minify: true,
+    supported: { 'dynamic-import': false },
+    external: ['@grpc/*', 'prom-client'],
+    define: { CGPLAN_VERSION: JSON.stringify(JSON.parse(readFileSync('package.json', 'utf8')).version) },
+    plugins: [actionsStayApart, onFirstUse],
+    logLevel: 'warning',
+  });
+  for (const { path, text } of outputFiles) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, asAscii(text));
+  }
+  saveBytecode();
+}
