@@ -1,5 +1,4 @@
 /** The answer first: each pod's verdict, and how full the node is. */
-import { Quantity } from '../../model/quantity.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { PodVerdict, ResourceShare } from '../../questions/pod-verdicts.js';
 import type { Rendering } from '../../questions/render.js';
@@ -12,10 +11,9 @@ const MAX_REFUSALS_SHOWN = 3;
 /** `500m / 1`. */
 export function amounts({ requests, limits }: PodVerdict, resource: string): string {
   if (!requests || !limits) return '';
-  const print = (text: string | undefined): string => {
-    const quantity = text === undefined ? undefined : Quantity.parse(text);
-    return quantity ? printAmount(resource, resource === 'cpu' ? quantity.milli : quantity.value) : '-';
-  };
+  // An amount reads best as its manifest has it, unless that is a long count of bytes.
+  const print = (text = '-'): string =>
+    resource !== 'cpu' && /^\d{5,}$/.test(text) ? printAmount(resource, Number(text)) : text;
   return `${print(requests[resource])} / ${print(limits[resource])}`;
 }
 
