@@ -87,7 +87,7 @@ function budgetOf(
   const capacity = ofMachine(machine, resource, amount, `${resource} capacity`);
   const kubeReserved = reservation(config, 'kubeReserved', resource);
   const systemReserved = reservation(config, 'systemReserved', resource);
-  const threshold = thresholds.findLast(({ signal, hard }) => hard && signal === HARD_SIGNALS[resource]);
+  const threshold = thresholds.find(({ signal, reserves }) => reserves && signal === HARD_SIGNALS[resource]);
   const evictionThreshold = threshold
     ? given(
         resolveThreshold(threshold.amount, capacity.value),

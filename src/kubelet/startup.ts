@@ -139,7 +139,7 @@ export function requiredReservedMemory(
   resources: NodeResources,
   thresholds: readonly Threshold[],
 ): ResourceList {
-  const stated = thresholds.findLast(({ signal, hard }) => hard && signal === 'memory.available')?.amount;
+  const stated = thresholds.find(({ signal, reserves }) => reserves && signal === 'memory.available')?.amount;
   const eviction =
     stated instanceof Quantity ? stated : Quantity.of(resources.budgets.memory.evictionThreshold.value, 'binary');
   const total = [config.systemReserved, config.kubeReserved, new Map([['memory', eviction]])].reduce(sumResources);

@@ -23,7 +23,10 @@ export type Signal = (typeof SIGNALS)[number];
 export interface Threshold {
   readonly signal: Signal;
   readonly amount: ThresholdAmount;
+  /** It evicts at once, as a soft one with no grace period does too. */
   readonly hard: boolean;
+  /** It is kept out of allocatable, which only those of `evictionHard` are. */
+  readonly reserves: boolean;
   /** Microseconds; 0 for a hard threshold. */
   readonly gracePeriod: number;
   readonly minimumReclaim: ThresholdAmount;
@@ -99,7 +102,9 @@ export function parseThresholds(config: KubeletConfig): Threshold[] {
         });
       }
       const minimumReclaim = reclaim.get(signal) ?? Quantity.ZERO;
-      return [{ signal, amount, hard: gracePeriod === 0, gracePeriod, minimumReclaim, source }];
+      return [
+        { signal, amount, hard: gracePeriod === 0, reserves: amounts === hard, gracePeriod, minimumReclaim, source },
+      ];
     });
   return [...thresholds('evictionHard', hard), ...thresholds('evictionSoft', soft)];
 }
