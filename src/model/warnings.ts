@@ -46,6 +46,7 @@ export const WARNINGS = {
   'memory-emptydir-unbounded': 'A memory-backed emptyDir has no sizeLimit.',
   'memory-entry-outlives-pod': 'The memory of a pod that has ended stays in the checkpoint until the next admission.',
   'memory-group-broken': 'Memory is pinned to one NUMA node of a group, which breaks the group.',
+  'memory-limit-tiny': 'A memory limit is so small that it has probably lost its unit, such as 512 for 512Mi.',
   'memory-qos-old-kernel': 'MemoryQoS is on, and the kernel is older than 5.9.',
   'memory-shortage-misreported': 'No NUMA nodes have the memory, and the kubelet takes that for no preference.',
   'memory-spans-nodes': 'Memory that fits one NUMA node is spread over several, which ties them into a group.',

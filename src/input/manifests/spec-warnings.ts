@@ -9,6 +9,8 @@ import type { Notes } from './notes.js';
 const BYTE_RESOURCES = ['memory', 'ephemeral-storage'];
 /** Above this many bytes, a fraction is the result of `1.1Gi` and not of a mistaken `m`. */
 const MOST_MISTAKEN_BYTES = 1000n;
+/** No process runs in this little, so it is a count of mebibytes that lost its unit. */
+const MOST_UNITLESS_BYTES = 65_536n;
 
 const CRIO_TUNING =
   /^(cpu-(load-balancing|quota|shared)\.crio\.io|io\.kubernetes\.cri-o\.(UnifiedCgroup|cgroup2-mount)|unified-cgroup\.crio\.io)/;
@@ -31,8 +33,18 @@ export function warnOfFractionalBytes(list: Amounts, notes: Notes, parent: Sourc
   }
 }
 
+function warnOfUnitlessLimit(limits: Amounts, notes: Notes, parent: Source, ...path: FieldPath): void {
+  const limit = limits.get('memory');
+  if (!limit?.isPositive || !limit.isWhole || limit.value > MOST_UNITLESS_BYTES) return;
+  notes.warn('memory-limit-tiny', `a memory limit of ${limit.value} bytes is too small for a container to start`, {
+    at: below(parent, ...path, 'memory'),
+    remedy: `A number without a unit means bytes. Did you mean ${limit.value}Mi?`,
+  });
+}
+
 function warnOfBlock({ requests, limits }: Resources, notes: Notes, spec: Source, ...path: FieldPath): void {
   warnOfFractionalBytes(limits, notes, spec, ...path, 'resources', 'limits');
+  warnOfUnitlessLimit(limits, notes, spec, ...path, 'resources', 'limits');
   warnOfFractionalBytes(requests, notes, spec, ...path, 'resources', 'requests');
 }
 
