@@ -1,6 +1,5 @@
 /** An in-place resize, ordered so that no container ever has more than its pod: the pod first on the way up, last on the way down. */
 import type { Placement } from '../kubelet/managers/contract.js';
-import type { Traced } from '../model/reason.js';
 import type { Container, StoredPod } from '../pod/pod.js';
 import { restartsOnResize } from '../pod/resize-policy.js';
 import { amountsOnUpdate, type ContainerAmounts, declaredLimit, podAmount } from './amounts.js';
@@ -13,6 +12,7 @@ import { podMemoryQos } from './memory-qos.js';
 import { podCgroup } from './paths.js';
 import { type FileValue, type NodeFacts, type Write, writesOf } from './writes.js';
 
+const NO_LIMIT = -1n;
 const RESOURCES = ['memory', 'cpu'] as const;
 type Resizable = (typeof RESOURCES)[number];
 
@@ -54,7 +54,7 @@ export function effectOfResize(
 }
 
 /** The number in a limit file, with −1 for `max`: so adding a limit is a rise. */
-export const limitIn = (text: string): bigint => (text.startsWith('max') ? -1n : BigInt(text.split(' ')[0] ?? 0));
+export const limitIn = (text: string): bigint => (text.startsWith('max') ? NO_LIMIT : BigInt(text.split(' ')[0] ?? 0));
 
 interface PodChange {
   readonly direction: number;
@@ -65,20 +65,20 @@ interface PodChange {
 function podChanges(node: NodeFacts, { pod, placementOf, readPodFile }: PodResize, resource: Resizable): PodChange[] {
   const { config } = node;
   const limit = declaredLimit(pod, resource, config.release.rules);
-  const towards = (wanted: Traced<bigint> | undefined, present: bigint): number =>
-    wanted ? sign(wanted.value - present) : 0;
+  const towards = (wanted: bigint | undefined, present: bigint): number =>
+    wanted === undefined ? 0 : sign(wanted - present);
   if (resource === 'memory') {
     const qos = config.release.rules.resizeRewritesPodMemoryQoS ? podMemoryQos(node, pod) : [];
     const values: FileValue[] = [['memory.max', podMemoryMax(config, pod)], ...qos];
-    return [{ direction: towards(limit, limitIn(readPodFile('memory.max'))), values }];
+    return [{ direction: towards(limit?.value, limitIn(readPodFile('memory.max'))), values }];
   }
   const cpuMax = podCpuMax(node, pod, placementOf);
-  const quota = limit && !cpuMax.value?.startsWith('max') ? exactQuota(config, limit) : undefined;
+  const quota = limit && (cpuMax.value?.startsWith('max') ? NO_LIMIT : exactQuota(config, limit).value);
   const shares = sharesOf({ cpu: podAmount(pod.spec, 'requests', 'cpu') });
   return [
     { direction: towards(quota, limitIn(readPodFile('cpu.max'))), values: [['cpu.max', cpuMax]] },
     {
-      direction: towards(shares, sharesOfWeight(BigInt(readPodFile('cpu.weight')))),
+      direction: towards(shares.value, sharesOfWeight(BigInt(readPodFile('cpu.weight')))),
       values: [['cpu.weight', podWeight(pod)]],
     },
   ];

@@ -17,6 +17,8 @@ export interface PendingResize {
   readonly message: string;
 }
 
+const UNTRIED: PendingResize = { reason: 'Deferred', message: '' };
+
 export type ResizeDecision = { readonly pod: StoredPod; readonly warnings: readonly Warning[] } & (
   | { readonly outcome: 'resized'; readonly preempted: readonly StoredPod[] }
   | { readonly outcome: 'deferred' | 'infeasible' | 'undecided'; readonly message: string }
@@ -102,6 +104,20 @@ export class Kubelet {
     return admissions;
   }
 
+  /**
+   * Takes over the resizes that an earlier kubelet left unfinished, and returns whether one would now go through. A start
+   * triggers no retry; only a timer does, later. So a try that would change nothing is not made, and moves no metric.
+   */
+  inheritResizes(earlier: Kubelet): boolean {
+    for (const pod of earlier.active.list()) if (this.active.get(pod.desired.uid)) this.active.set(pod);
+    for (const uid of earlier.pending.keys()) if (this.active.get(uid)) this.pending.set(uid, UNTRIED);
+    if (this.pending.size === 0) return false;
+    const trial = this.fork();
+    if (trial.retryResizes().some(({ outcome }) => outcome === 'resized')) return true;
+    for (const [uid, answer] of trial.pending) this.pending.set(uid, answer);
+    return false;
+  }
+
   /** The pod was deleted, evicted or has finished. Deferred resizes wait for `retryResizes`. */
   remove(uid: string): readonly Warning[] {
     const warnings = this.end(uid);
@@ -115,7 +131,7 @@ export class Kubelet {
     if (!pod) return;
     this.active.set({ ...pod, desired });
     if (this.pending.get(desired.uid)?.reason === 'Infeasible') this.pending.delete(desired.uid);
-    this.pending.set(desired.uid, { reason: 'Deferred', message: '' });
+    this.pending.set(desired.uid, UNTRIED);
   }
 
   /** Takes back a resize that could not be decided. */

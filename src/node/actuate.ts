@@ -102,12 +102,17 @@ export function actuateResize(runner: Runner, running: RunningPod, pod: StoredPo
     const old = running.containers.get(container.name);
     if (!old) return [];
     const before = amountsOnUpdate(old.pod.spec, old.container);
-    return [{ ...old, pod, container, before, effect: effectOfResize(before, pod, container) }];
+    const placement = runner.kubelet.managers.placementOf(pod, container.name);
+    return [{ ...old, pod, container, placement, before, effect: effectOfResize(before, pod, container) }];
   });
   const updates = changes.filter(({ effect }) => effect === 'update');
   const restarts = changes.filter(({ effect }) => effect === 'restart').map(({ container }) => container);
+  // One that could not start is tried again with its new amounts.
+  const starts = runningContainers(pod.spec).filter(
+    (each) => restarts.includes(each) || !running.containers.has(each.name),
+  );
   const startAll = (role: string): void => {
-    for (const container of restarts) if (container.role === role) runner.startContainer(running, pod, container);
+    for (const container of starts) if (container.role === role) runner.startAgain(running, pod, container);
   };
 
   for (const { name } of restarts) runner.stopContainer(running, name);

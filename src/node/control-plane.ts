@@ -1,13 +1,15 @@
 /** The API server's side of one node: which pods exist, and which of them have failed. */
 import { ApiServer, type Verdict as ApiVerdict } from '../api/server.js';
 import { storedResources } from '../api/stored-resources.js';
+import { changesNothing } from '../kubelet/resize.js';
 import { type Problem, problem } from '../model/diagnostic.js';
 import type { KubeletConfig } from '../model/kubelet-config.js';
 import type { Gates } from '../model/releases.js';
 import type { ResourceList } from '../model/resources.js';
 import type { ClusterObjects } from '../pod/objects.js';
 import type { PodPatch } from '../pod/patch.js';
-import { type Pod, podKey, type StoredPod } from '../pod/pod.js';
+import { allContainers, type Pod, podKey, type StoredPod } from '../pod/pod.js';
+import { restartsOnResize } from '../pod/resize-policy.js';
 import type { Undecodable } from '../pod/workload.js';
 import type { Verdict } from './step-result.js';
 
@@ -29,6 +31,16 @@ function invalid(code: number, problems: readonly Problem[]): Verdict {
 }
 
 export const undecodableVerdict = ({ undecodable }: Undecodable): Verdict => invalid(400, undecodable);
+
+export const generationOf = ({ generation = 1 }: Pod): number => generation;
+
+function changesSpec(before: StoredPod, after: StoredPod): boolean {
+  const policies = ({ spec }: StoredPod): string =>
+    allContainers(spec)
+      .map((each) => [restartsOnResize(each, 'cpu'), restartsOnResize(each, 'memory')])
+      .join();
+  return !changesNothing({ allocated: before, desired: after }) || policies(before) !== policies(after);
+}
 
 export class ControlPlane {
   private api: ApiServer;
@@ -69,8 +81,10 @@ export class ControlPlane {
 
   resize(pod: StoredPod, patch: PodPatch, allocatable: ResourceList): ApiVerdict {
     const verdict = this.api.resize(pod, patch, allocatable);
-    if (verdict.accepted) this.store(verdict.pod);
-    return verdict;
+    if (!verdict.accepted) return verdict;
+    const resized = { ...verdict.pod, generation: generationOf(pod) + (changesSpec(pod, verdict.pod) ? 1 : 0) };
+    this.store(resized);
+    return { ...verdict, pod: resized };
   }
 
   /** For a pod that is there at the outset. */

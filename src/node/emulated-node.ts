@@ -106,7 +106,7 @@ export class EmulatedNode {
   }
 
   create(pod: Pod | Undecodable): StepResult {
-    if (isUndecodable(pod)) return this.finish('create', pod.name ?? 'a pod', undecodableVerdict(pod));
+    if (isUndecodable(pod)) return this.finish('create', pod.key ?? 'a pod', undecodableVerdict(pod));
     const verdict = this.arrive(pod);
     const stored = verdict.qosClass && this.controlPlane.get(podKey(pod));
     return this.finish('create', podKey(pod), stored ? { ...storedVerdict(stored), ...verdict } : verdict);
@@ -198,7 +198,7 @@ export class EmulatedNode {
 
   private statusOf(uid: string): ResizeStatus | undefined {
     const [running, active] = [this.runner.pods.get(uid), this.kubelet.active.get(uid)];
-    return running && active && resizeStatus(this.runner, running, active.allocated);
+    return running && active && resizeStatus(this.runner, running, active);
   }
 
   /** It also works while the kubelet is down, as the first step of a drain. */
@@ -236,11 +236,12 @@ export class EmulatedNode {
       return restarted;
     }
     this.down = undefined;
+    const resizeFits = restarted.kubelet.inheritResizes(this.kubelet);
     this.controlPlane.upgrade(restarted.kubelet.setup.config);
     this.runner.kubeletStarted(restarted.kubelet);
     this.runner.warn([...restarted.kubelet.managers.warnings, ...nodeHazards(restarted.kubelet.setup)]);
     this.effects.readmitted(restarted);
-    this.effects.retryResizes();
+    if (resizeFits) this.effects.retryResizes();
     this.runner.settle(true);
     return { outcome: 'done' };
   }

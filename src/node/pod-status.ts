@@ -2,10 +2,12 @@
 import { sharesOfWeight } from '../cgroups/cpu-weight.js';
 import { podCgroup } from '../cgroups/paths.js';
 import { limitIn } from '../cgroups/resize-writes.js';
+import type { ActivePod } from '../kubelet/active-pods.js';
 import { Quantity } from '../model/quantity.js';
 import { printResources } from '../model/resources.js';
 import { type Resources, runningContainers, type StoredPod } from '../pod/pod.js';
 import { podRequests } from '../pod/totals.js';
+import { generationOf } from './control-plane.js';
 import type { Runner, RunningPod } from './runner.js';
 
 type Amounts = Record<string, string>;
@@ -20,6 +22,8 @@ export interface ResizeCondition {
   readonly status: 'True';
   readonly reason: string;
   readonly message: string;
+  /** The pod's generation that this is about. Each change to its spec makes a new one. */
+  readonly observedGeneration: number;
 }
 
 /** `allocatedResources` is what the kubelet accepted, and `resources` what has been applied. */
@@ -56,11 +60,19 @@ function podLevelResources({ kubelet, tree }: Runner, pod: StoredPod): PrintedRe
   return printed({ requests, limits });
 }
 
-export function resizeStatus(runner: Runner, running: RunningPod, allocated: StoredPod): ResizeStatus {
+export function resizeStatus(runner: Runner, running: RunningPod, { desired, allocated }: ActivePod): ResizeStatus {
   const pending = runner.kubelet.pendingResize(allocated.uid);
-  const conditions: ResizeCondition[] = pending ? [{ type: 'PodResizePending', status: 'True', ...pending }] : [];
+  const conditions: ResizeCondition[] = pending
+    ? [{ type: 'PodResizePending', status: 'True', ...pending, observedGeneration: generationOf(desired) }]
+    : [];
   if (running.resizeError !== undefined) {
-    conditions.push({ type: 'PodResizeInProgress', status: 'True', reason: 'Error', message: running.resizeError });
+    conditions.push({
+      type: 'PodResizeInProgress',
+      status: 'True',
+      reason: 'Error',
+      message: running.resizeError,
+      observedGeneration: generationOf(allocated),
+    });
   }
   const containerStatuses = runningContainers(allocated.spec).flatMap(({ name, resources }) => {
     const actual = running.containers.get(name);

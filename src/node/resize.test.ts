@@ -93,7 +93,9 @@ describe('the memory guard', () => {
     const [, , held, freed] = played([create, using('256Mi'), shrink, using('255Mi')]);
     const item = (subject) => `attempting to set ${subject} memory limit (268435456) below current usage (268435456)`;
     const message = `cannot decrease memory limits: [${item('pod')}, ${item('container "app"')}]`;
-    expect(held.status.conditions).toEqual([{ type: 'PodResizeInProgress', status: 'True', reason: 'Error', message }]);
+    expect(held.status.conditions).toEqual([
+      { type: 'PodResizeInProgress', status: 'True', reason: 'Error', message, observedGeneration: 2 },
+    ]);
     expect([held.ok, limitAfter(held), held.status.containerStatuses[0].resources.limits.memory]).toEqual([
       false,
       '1073741824',
@@ -134,4 +136,63 @@ test('a rejected pod stays known: its resize is infeasible, and it can be delete
     { delete: { pod: 'p' } },
   ]);
   expect(steps.map(({ outcome }) => outcome)).toEqual(['admitted', 'rejected', 'infeasible', 'done']);
+});
+
+test('a container that a resize restarts frees the memory that admitting it again gave its init container', () => {
+  const limits = { cpu: '500m', memory: '1Gi' };
+  const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
+  const initContainers = [app({ limits }, { name: 'init' })];
+  const holdersAfter = (more) => {
+    const create = podWith('p', { initContainers, containers: [app({ limits }, more)] });
+    const steps = [{ create }, resize('p', { requests: { cpu: '700m' }, limits: { cpu: '700m' } })];
+    const { memoryManagerState } = played(steps, { kubelet: 'static', set: ['cpuManagerPolicy=none'] })[1];
+    return Object.values(memoryManagerState.entries).flatMap(Object.keys);
+  };
+  expect(holdersAfter({})).toEqual(['app', 'init']);
+  expect(holdersAfter({ resizePolicy })).toEqual(['app']);
+});
+
+test('a container that gains CPUs of its own by a resize loses its quota', () => {
+  const own = { requests: { cpu: 2, memory: '1Gi' }, limits: { cpu: 3, memory: '1Gi' } };
+  const budget = { cpu: 4, memory: '2Gi' };
+  const create = pod('p', own, { resources: { requests: budget, limits: budget } });
+  const node = { kubelet: 'container-scope', set: ['memoryManagerPolicy=None'] };
+  const { files } = played([{ create }, resize('p', { limits: { cpu: 2 } })], node)[1].cgroups[
+    'container:default/p/app'
+  ];
+  expect([files['cpuset.cpus'], files['cpu.max']]).toEqual([expect.stringMatching(/^\d+[-,]\d+$/), 'max 100000']);
+  expect(files['cpuset.cpus']).not.toBe('0-15');
+});
+
+test("once cpuCFSQuota is off, a resize lifts the pod's quota too", () => {
+  const steps = played([
+    { create: podWith('p', { containers: [limited('c0', 1)] }) },
+    { restartKubelet: { kubelet: { cpuCFSQuota: false } } },
+    withLimits([2]),
+  ]);
+  expect(steps[2].cgroups['pod:default/p'].files['cpu.max']).toBe('max 100000');
+});
+
+test('a container whose limit was too low to start starts once it is raised', () => {
+  const resources = (memory) => ({ requests: { memory: '1Mi' }, limits: { memory } });
+  const steps = played([{ create: pod('p', resources('5Mi')) }, resize('p', resources('20Mi'))], {
+    runtime: 'cri-o/runc',
+  });
+  const limits = steps.map(({ cgroups }) => cgroups['container:default/p/app']?.files['memory.max']);
+  expect(limits).toEqual([undefined, `${20 * 2 ** 20}`]);
+});
+
+test('each condition names the generation that it is about', () => {
+  const steps = played([
+    requesting('hog', 14),
+    { create: pod('p', { requests: { cpu: 1, memory: '1Mi' }, limits: { memory: '1Gi' } }) },
+    { setUsage: { pod: 'p', container: 'app', memory: '800Mi' } },
+    resize('p', { limits: { memory: '500Mi' } }),
+    resize('p', { requests: { cpu: 3 } }),
+    resize('p', { requests: { cpu: 3 } }),
+  ]);
+  expect(steps[5].status.conditions).toMatchObject([
+    { type: 'PodResizePending', observedGeneration: 3 },
+    { type: 'PodResizeInProgress', observedGeneration: 2 },
+  ]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { app, played, pod, podWith } from '../questions/testing/ask.js';
+import { app, played, pod, podWith, resize, SMALL_MACHINE, timelineOf } from '../questions/testing/ask.js';
 
 const pinned = { create: pod('p', { limits: { cpu: 2, memory: '1Gi' } }) };
 const outcomes = (steps) => steps.map(({ outcome }) => outcome);
@@ -62,4 +62,49 @@ test('turning MemoryQoS off leaves its values, until 1.37', () => {
 test('a change of driver is not guessed at', () => {
   const steps = played([pinned, restart({ kubelet: { cgroupDriver: 'cgroupfs' } }), { create: pod('q') }]);
   expect(outcomes(steps)).toEqual(['admitted', 'undecided', 'admitted']);
+});
+
+const requesting = (name, cpu) => ({ create: pod(name, { requests: { cpu } }) });
+const grow = (name, cpu) => resize(name, { requests: { cpu } });
+
+test('a restart counts one admission for each pod, and none for a resize that goes on waiting', () => {
+  const steps = [requesting('hog', 14), requesting('a', 1), grow('a', 3), restart()];
+  const timeline = timelineOf({ node: { machine: SMALL_MACHINE }, steps });
+  expect(outcomes([...timeline.steps])).toEqual(['admitted', 'admitted', 'deferred', 'done']);
+  expect(timeline.atEnd().metrics).toContain('kubelet_topology_manager_admission_requests_total 2');
+});
+
+test('a waiting resize goes through after a restart that makes room', () => {
+  const steps = [requesting('hog', 13), requesting('a', 1), grow('a', 3), restart({ kubelet: {} })];
+  const { effects } = played(steps, { kubelet: { kubeReserved: { cpu: '2' } } })[3];
+  expect(effects).toEqual([{ pod: 'default/a', event: 'resized', restarted: [] }]);
+});
+
+test('resizes keep their place in the queue across a restart', () => {
+  const pods = [requesting('hog', 14), requesting('a', 1), requesting('b', 1)];
+  const steps = played([...pods, grow('b', 9), grow('a', 9), restart(), { delete: { pod: 'hog' } }]);
+  expect(steps[6].effects.map(({ pod }) => pod)).toEqual(['default/b']);
+});
+
+test('a shrink that is not yet applied frees no room across a restart', () => {
+  const steps = played([
+    { create: pod('p', { requests: { memory: '10Gi' }, limits: { memory: '11Gi' } }) },
+    { setUsage: { pod: 'p', container: 'app', memory: '9Gi' } },
+    resize('p', { requests: { memory: '1Gi' }, limits: { memory: '2Gi' } }),
+    restart(),
+    { create: pod('q', { requests: { memory: '10Gi' } }) },
+  ]);
+  expect(steps[4].reason).toBe('OutOfmemory');
+});
+
+test('a restart that names another reserved cgroup writes to that one', () => {
+  const reserving = (systemReservedCgroup) => ({
+    enforceNodeAllocatable: ['pods', 'system-reserved'],
+    systemReserved: { cpu: '1' },
+    systemReservedCgroup,
+  });
+  const [{ cgroups }] = played([restart({ kubelet: reserving('/daemons.slice') })], {
+    kubelet: reserving('/system.slice'),
+  });
+  expect(cgroups['system-reserved']).toMatchObject({ path: '/daemons.slice', files: { 'cpu.weight': '39' } });
 });

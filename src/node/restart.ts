@@ -44,6 +44,5 @@ export function restartKubelet(old: Kubelet, spec: NodeSpec, saved: Checkpoints)
   for (const { admission } of restarted.readmitted) {
     if (admission.outcome === 'undecided') return { outcome: 'undecided', message: admission.message };
   }
-  for (const { desired, allocated } of old.active.list()) if (desired !== allocated) kubelet.requestResize(desired);
   return restarted;
 }

@@ -96,6 +96,7 @@ export class Runner {
     const { name } = container;
     const refusal = limitTooLow(setup, pod, container);
     if (refusal) {
+      running.containers.delete(name);
       this.warn([refusal]);
       return;
     }
@@ -115,11 +116,16 @@ export class Runner {
     running.containers.set(name, { ...container, usage: undefined });
   }
 
+  /** The managers hear of every start, and let go of what finished init containers hold. */
+  startAgain(running: RunningPod, pod: StoredPod, container: Container): void {
+    this.kubelet.managers.restartContainer(pod, container.name);
+    this.startContainer(running, pod, container);
+  }
+
   restartContainer(running: RunningPod, pod: StoredPod, name: string): void {
     this.stopContainer(running, name);
-    this.kubelet.managers.restartContainer(pod, name);
     for (const container of runningContainers(pod.spec))
-      if (container.name === name) this.startContainer(running, pod, container);
+      if (container.name === name) this.startAgain(running, pod, container);
   }
 
   /** Runs steps whose writes nobody asks for. Each arrival would only overwrite the tiers' values, so those wait. */

@@ -93,7 +93,10 @@ export class CgroupTree {
     for (const write of writes) {
       const entry = this.byOwner.get(write.cgroup.owner);
       if (write.op === 'create') {
-        if (!entry) this.create(write.cgroup, write.holdsCgroups);
+        if (entry?.path === write.cgroup.path) continue;
+        // A restart can name another reserved cgroup. The old one lives on, but is no longer the kubelet's.
+        if (entry) this.disown(entry);
+        this.create(write.cgroup, write.holdsCgroups);
       } else if (entry) {
         if (write.op === 'write') for (const value of write.values) this.write(entry, value[0], value[1]);
         else if (write.op === 'start') this.startProcess(entry, write.oomScoreAdj);
@@ -210,6 +213,11 @@ export class CgroupTree {
       this.freePids.push(entry.process.pid);
     }
     this.fs.rmdirSync(entry.path);
+    this.disown(entry);
+  }
+
+  private disown(entry: TreeEntry): void {
+    for (const child of entry.children) this.roots.add(child);
     (entry.parent?.children ?? this.roots).delete(entry);
     this.byOwner.delete(entry.owner);
     this.byPath.delete(entry.path);

@@ -22,7 +22,8 @@ export interface Workload {
 /** A pod or patch that the API server could not decode, which it answers with 400. */
 export interface Undecodable {
   readonly undecodable: readonly Problem[];
-  readonly name?: string;
+  /** A pod's `NAMESPACE/NAME`, if that much can be read. */
+  readonly key?: string;
 }
 
 export const isUndecodable = (value: object): value is Undecodable => 'undecodable' in value;

@@ -11,7 +11,7 @@ import { EmulatedNode } from '../node/emulated-node.js';
 import { type EndState, type NodeState, readEndState, readState } from '../node/state.js';
 import type { StepResult } from '../node/step-result.js';
 import { allContainers, type Pod, podKey } from '../pod/pod.js';
-import { isUndecodable } from '../pod/workload.js';
+import { isUndecodable, type Undecodable } from '../pod/workload.js';
 import { type NodeSummary, summariseNode } from './node-summary.js';
 import { distinct } from './setup.js';
 import { resume } from './state/resume.js';
@@ -34,25 +34,37 @@ export interface Timeline {
   atEnd(): EndState;
 }
 
+/** `undefined` if one of the pods could not be read. */
+function containerNames(pods: readonly (Pod | Undecodable)[]): string[] | undefined {
+  const names = new Set<string>();
+  for (const pod of pods) {
+    if (isUndecodable(pod)) return undefined;
+    for (const { name } of allContainers(pod.spec)) names.add(name);
+  }
+  return [...names];
+}
+
 /** Finds the steps that name a pod or container which no earlier step makes, before anything is played or printed. */
 function checkNames(steps: readonly Step[], running: readonly Pod[]): void {
-  const known = new Map<string, Pod | undefined>(running.map((pod) => [podKey(pod), pod]));
+  // Any create may be refused, so a name stands for every pod created under it since it was last deleted.
+  const known = new Map<string, (Pod | Undecodable)[]>();
+  const add = (pod: Pod | Undecodable): void => {
+    const key = isUndecodable(pod) ? pod.key : podKey(pod);
+    if (key !== undefined && !known.get(key)?.push(pod)) known.set(key, [pod]);
+  };
+  running.forEach(add);
   readAll(steps, (step) => {
     if (step.kind === 'restartKubelet') return;
-    if (step.kind === 'createWorkload') {
-      for (const pod of expandWorkload(step.workload)) known.set(podKey(pod), pod);
-    } else if (step.kind === 'create') {
-      if (!isUndecodable(step.pod)) known.set(podKey(step.pod), step.pod);
-      else if (step.pod.name) known.set(`default/${step.pod.name}`, undefined);
-    } else {
+    if (step.kind === 'createWorkload') expandWorkload(step.workload).forEach(add);
+    else if (step.kind === 'create') add(step.pod);
+    else {
       const at = (field: string): { at: Step['source'] } => ({ at: below(step.source, step.kind, field) });
       if (!known.has(step.pod))
         refuse(`there is no pod ${step.pod} at this step`, {
           ...at('pod'),
           remedy: didYouMean(step.pod, known.keys()),
         });
-      const pod = known.get(step.pod);
-      const names = pod ? allContainers(pod.spec).map(({ name }) => name) : undefined;
+      const names = containerNames(known.get(step.pod) ?? []);
       if ('container' in step && names && !names.includes(step.container)) {
         refuse(`${step.pod} has no container "${step.container}"`, {
           ...at('container'),

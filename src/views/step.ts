@@ -74,20 +74,22 @@ function effectLines({ pod, event, restarted, ...words }: Effect, paint: Palette
   return [`${oneLine(pod)} is ${paint.red(event)}.`, ...indent(refusalLines(words, paint))];
 }
 
-function statusLines({ conditions, containerStatuses }: ResizeStatus): string[] {
+function statusLines(status: ResizeStatus, podLevel: boolean): string[] {
+  const { conditions, containerStatuses, allocatedResources = {}, resources } = status;
   if (conditions.length === 0) return [];
   const list = (amounts: Record<string, string>): string =>
     Object.entries(amounts)
       .map((pair) => pair.join(' '))
       .join(', ') || 'none';
+  const line = (who: string, allocated: Record<string, string>, limits: Record<string, string>): string =>
+    oneLine(`${who}: allocated ${list(allocated)}; applied limits ${list(limits)}`);
   return [
     ...conditions.map(
       ({ type, reason, message }) =>
         `Condition ${type}, reason ${reason}${reason === 'Error' ? `: ${oneLine(message)}` : ''}`,
     ),
-    ...containerStatuses.map(({ name, allocatedResources, resources }) =>
-      oneLine(`Container ${name}: allocated ${list(allocatedResources)}; applied limits ${list(resources.limits)}`),
-    ),
+    ...(podLevel && resources ? [line('Pod', allocatedResources, resources.limits)] : []),
+    ...containerStatuses.map((own) => line(`Container ${own.name}`, own.allocatedResources, own.resources.limits)),
   ];
 }
 
@@ -103,13 +105,14 @@ export interface StepStory {
 
 export function stepStory(result: StepResult, paint: Palette): StepStory {
   const { step, subject, qosClass, restarted, correctedPatch, status, effects, writes } = result;
+  const stuck = result.outcome === 'resized' && status?.conditions.length ? ', but not yet applied' : '';
   return {
     title: oneLine(`${VERBS[step]} ${subject}`),
-    note: oneLine(step === 'create' && qosClass ? `, ${qosClass}` : restartNote(restarted)),
+    note: oneLine(step === 'create' && qosClass ? `, ${qosClass}` : restartNote(restarted) + stuck),
     lines: [
       ...refusalLines(result, paint),
       ...(correctedPatch ? [`This patch is accepted: ${oneLine(JSON.stringify(correctedPatch))}`] : []),
-      ...(status ? statusLines(status) : []),
+      ...(status ? statusLines(status, result.resources?.pod !== undefined) : []),
       ...effects.flatMap((effect) => effectLines(effect, paint)),
     ],
     changes: changeRows(writes, paint),

@@ -255,7 +255,7 @@ describe('what the API server could not decode', () => {
   it('is an answer, with the name of the pod', () => {
     const decoded = decodePod(documentOf(withContainer({ resources: { limits: { cpu: 'lots' } } }), 'step'), []);
     expect(decoded).toMatchObject({
-      name: 'p',
+      key: 'default/p',
       undecodable: [{ location: { field: 'spec.containers[0].resources.limits.cpu' } }],
     });
   });

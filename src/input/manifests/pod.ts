@@ -119,6 +119,7 @@ export function decodePod(document: Document, warnings: Warning[]): Pod | Undeco
   const read = problems.length > 0 ? undefined : attempt(problems, () => reader.read(document));
   notes.close();
   if (read) return read.pod;
-  const name = documentAt(document, 'metadata', 'name').value;
-  return { undecodable: problems, ...(typeof name === 'string' && { name }) };
+  const [name, namespace] = ['name', 'namespace'].map((field) => documentAt(document, 'metadata', field).value);
+  if (typeof name !== 'string') return { undecodable: problems };
+  return { undecodable: problems, key: `${(typeof namespace === 'string' && namespace) || 'default'}/${name}` };
 }
