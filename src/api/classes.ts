@@ -1,4 +1,5 @@
 /** The Priority and RuntimeClass admission plugins. Each gives the spec with what its class supplies, and any objection. */
+import { quoted } from '../model/go-messages.js';
 import { equalResources } from '../model/resources.js';
 import { below, printPath, type Source } from '../model/source.js';
 import { nearest } from '../model/suggest.js';
@@ -6,9 +7,9 @@ import type { PriorityClass, RuntimeClass } from '../pod/objects.js';
 import { type PodSpec, sourceOfField } from '../pod/pod.js';
 import { BUILT_IN_PRIORITY_CLASSES } from '../pod/priority.js';
 import { type Supplied, storedList, withSupplied } from './amounts.js';
-import { type Fault, quoted } from './faults.js';
+import type { Fault } from './faults.js';
 
-export const DEFAULT_PREEMPTION_POLICY = 'PreemptLowerPriority';
+const DEFAULT_PREEMPTION_POLICY = 'PreemptLowerPriority';
 
 /** What the pod states itself stays in the spec, also where it is objected to. */
 export interface Classed {

@@ -1,4 +1,5 @@
 /** What the API server holds against a pod, in its own words. */
+import { quoted } from '../model/go-messages.js';
 import { type FieldPath, printPath, type Source } from '../model/source.js';
 
 /** One cause of a refusal. */
@@ -12,9 +13,6 @@ export interface Fault {
 export interface FieldFault extends Fault {
   readonly field: string;
 }
-
-/** Go's `%q` for text, and `%v` for numbers. */
-export const quoted = (value: string | number): string => JSON.stringify(value);
 
 const printChild = (above: string, steps: FieldPath): string => printPath([above, ...steps]);
 const printKey = (above: string, [name]: FieldPath): string => `${above}[${name}]`;

@@ -1,4 +1,5 @@
 /** The LimitRanger admission plugin. */
+import { quoted } from '../model/go-messages.js';
 import type { Quantity } from '../model/quantity.js';
 import type { ResourceList } from '../model/resources.js';
 import { below, type FieldPath, type Source } from '../model/source.js';
@@ -7,7 +8,7 @@ import { type PodSpec, type Resources, sourceOfField } from '../pod/pod.js';
 import { aggregateLimits, aggregateRequests, withPodLevel } from '../pod/totals.js';
 import { type Fill, fillContainers, type Side, storedList } from './amounts.js';
 import { isCpuOrMemory } from './defaults.js';
-import { type Fault, quoted } from './faults.js';
+import type { Fault } from './faults.js';
 
 /** Where a missing amount comes from: the first of these lists that names the resource. */
 const FALLBACKS = [

@@ -1,4 +1,5 @@
 /** The ResourceQuota admission plugin, with the bookkeeping that its controller does. */
+import { quoted } from '../model/go-messages.js';
 import { Quantity } from '../model/quantity.js';
 import { isExtended, isHugepages, NO_RESOURCES, type ResourceList } from '../model/resources.js';
 import type { ResourceQuota } from '../pod/objects.js';
@@ -7,7 +8,7 @@ import type { Requirement } from '../pod/scheduling.js';
 import { matchesSelector } from '../pod/selectors.js';
 import { hasPodLevelResources, podLimits, podRequests } from '../pod/totals.js';
 import { storedList } from './amounts.js';
-import { type Fault, quoted } from './faults.js';
+import type { Fault } from './faults.js';
 
 const COMPUTE = ['cpu', 'memory', 'ephemeral-storage'];
 /** A quota on one of these needs every container to state it. Sorted, as messages list them. */

@@ -1,22 +1,14 @@
-import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { decodePatch } from '../input/manifests/patch.js';
 import { decodePod } from '../input/manifests/pod.js';
 import { documentOf } from '../input/text/documents.js';
 import type { Warning } from '../model/diagnostic.js';
 import { isUndecodable } from '../pod/workload.js';
+import { recordedCases } from '../testing/recordings.js';
 import { storedResources } from './stored-resources.js';
 import { ALLOCATABLE, accepted, serverOf } from './testing/cluster.js';
 
-function recordings(minor: string) {
-  const file = new URL(`../../fixtures/recordings/api/pods-${minor}.jsonl.gz`, import.meta.url);
-  return gunzipSync(readFileSync(file))
-    .toString()
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-}
+const recordings = (minor: string) => recordedCases(`api/pods-${minor}`);
 
 function replay({ kubernetes, objects, pod, patch, expect: recorded }: ReturnType<typeof recordings>[number]) {
   const server = serverOf({ minor: kubernetes, objects });

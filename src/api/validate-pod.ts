@@ -14,7 +14,7 @@ const MAX_PORT = 65535;
 const MAX_INT32 = 2 ** 31 - 1;
 const NAME_REMEDY = "Use only lower-case letters, digits and '-', and at most 63 of them.";
 
-export const specField = (spec: PodSpec): Field => Field.root('spec', (path) => sourceOfField(spec, path));
+const specField = (spec: PodSpec): Field => Field.root('spec', (path) => sourceOfField(spec, path));
 
 function choiceFaults(value: string | undefined, choices: readonly string[], field: Field): FieldFault[] {
   if (value === undefined || choices.includes(value)) return [];

@@ -1,6 +1,7 @@
 import { type Problem, problem, type Warning } from '../model/diagnostic.js';
+import { aggregated, quoted } from '../model/go-messages.js';
 import type { StoredPod } from '../pod/pod.js';
-import { type Fault, type FieldFault, quoted } from './faults.js';
+import type { Fault, FieldFault } from './faults.js';
 
 export interface Acceptance {
   readonly accepted: true;
@@ -35,7 +36,7 @@ export function refusal(code: Refusal['code'], heading: string, faults: readonly
   return {
     accepted: false,
     code,
-    message: heading + (texts.length === 1 ? texts.join('') : `[${texts.join(', ')}]`),
+    message: heading + aggregated(texts),
     errors: texts.toSorted(),
     // Finding a line parses its document again, which thousands of refused replicas should not pay for.
     get problems(): Problem[] {

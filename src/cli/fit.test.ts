@@ -1,7 +1,7 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { scratchFolder } from '../testing/scratch.js';
 import { cgplan } from './testing/cgplan.js';
 
 test('fit answers no with status 1, and yes with 0', () => {
@@ -12,8 +12,7 @@ test('fit answers no with status 1, and yes with 0', () => {
 });
 
 test("a failing order is saved for run, and never over a user's file", () => {
-  const cwd = mkdtempSync(join(tmpdir(), 'cgplan-fit-'));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const cwd = scratchFolder();
   writeFileSync(join(cwd, 'failing-order.yaml'), 'mine');
   const { stderr } = cgplan(['fit', resolve('fixtures/clusters/numa.yaml'), '--orders', '20'], { cwd });
   expect(stderr).toContain('cgplan run failing-order-2.yaml');

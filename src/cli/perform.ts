@@ -68,11 +68,9 @@ export class Terminal<Format extends string> {
 
   /** Reports the warnings so far, each once. Returns whether `--strict` makes that a failure. */
   reportWarnings(): boolean {
-    const distinct = new Map(
-      this.warnings.splice(0).map((item) => [JSON.stringify([item.message, item.location]), item]),
-    );
-    this.report([...distinct.values()]);
-    return distinct.size > 0 && this.flags.strict === true;
+    const warnings = this.warnings.splice(0);
+    this.report(warnings);
+    return warnings.length > 0 && this.flags.strict === true;
   }
 
   private clearProgress(): void {

@@ -2,6 +2,8 @@
 import { fstatSync, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
 
+import { errorCode, pause } from '../host/errors.js';
+
 export const STDOUT = 1;
 export const STDERR = 2;
 
@@ -17,8 +19,8 @@ function writeAll(descriptor: number, text: string): void {
     try {
       offset += writeSync(descriptor, bytes, offset);
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      if (code === 'EAGAIN') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      const code = errorCode(error);
+      if (code === 'EAGAIN') pause();
       else if (code === 'EPIPE' || code === 'ECONNRESET') closed.add(descriptor);
       else throw error;
     }

@@ -17,5 +17,5 @@ export function explainingErrors<T>(verb: string, path: string, act: () => T): T
 
 /** Waits a moment for a pipe, without turning the event loop. */
 export function pause(): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
 }

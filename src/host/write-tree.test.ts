@@ -1,25 +1,15 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { pod, rendered } from '../questions/testing/ask.js';
+import { scratchFolder } from '../testing/scratch.js';
 import { isCgroupFilesystem } from './write.js';
 import { writeTree } from './write-tree.js';
 
 let root;
 beforeEach(() => {
-  root = mkdtempSync(join(tmpdir(), 'cgplan-'));
+  root = scratchFolder();
 });
-afterEach(() => rmSync(root, { recursive: true }));
 
 const first = rendered([pod('a', { limits: { cpu: 1 } })]);
 const second = rendered([pod('b')]);

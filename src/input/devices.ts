@@ -4,11 +4,11 @@ import { readAll, refuse } from '../model/diagnostic.js';
 import type { Device, Devices, Machine } from '../model/machine.js';
 import { isExtended } from '../model/resources.js';
 import { below, type Source } from '../model/source.js';
+import { quote } from '../model/values.js';
 import { decode } from './text/decode.js';
 import { type Document, documentAt } from './text/documents.js';
 import { MAX_DEVICES } from './text/limits.js';
 import { mapOf, optional, text } from './text/schemas.js';
-import { quote } from './text/values.js';
 
 function checkName(resource: string, at: Source): void {
   if (isExtended(resource) && /^[a-z0-9][a-z0-9.-]*\/[A-Za-z0-9][\w.-]*$/.test(resource)) return;

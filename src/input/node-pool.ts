@@ -5,12 +5,12 @@ import type { Files } from '../model/files.js';
 import type { NodeSpec } from '../model/node-spec.js';
 import type { Minor } from '../model/releases.js';
 import type { Source } from '../model/source.js';
+import { isMap, quote } from '../model/values.js';
 import type { Labels, Taint } from '../pod/scheduling.js';
 import { NodeSectionReader, nodeSchema, texts } from './node-section.js';
 import { decode, reject } from './text/decode.js';
 import { type Document, documentAt } from './text/documents.js';
 import { fromText, optional, text, textMap } from './text/schemas.js';
-import { isMap, quote } from './text/values.js';
 
 /** Nodes in one pool: four times the largest supported cluster. */
 export const MAX_POOL_NODES = 20_000;

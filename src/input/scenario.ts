@@ -5,6 +5,7 @@ import { InputError, problem, readAll, refuse, type Warning } from '../model/dia
 import type { Files, TextFile } from '../model/files.js';
 import type { NodeSpec } from '../model/node-spec.js';
 import { locate } from '../model/source.js';
+import { isMap } from '../model/values.js';
 import type { NodeObject } from '../pod/node-object.js';
 import { type ClusterObjects, NO_OBJECTS } from '../pod/objects.js';
 import type { Workload } from '../pod/workload.js';
@@ -18,7 +19,6 @@ import { type Document, DocumentReader, documentAt } from './text/documents.js';
 import { loadAll } from './text/load.js';
 import { namedAt } from './text/placed.js';
 import { optional, text } from './text/schemas.js';
-import { isMap } from './text/values.js';
 
 export type { Step };
 

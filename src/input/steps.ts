@@ -5,6 +5,7 @@ import type { KubeletSettings } from '../model/kubelet-config.js';
 import type { NodeSpec } from '../model/node-spec.js';
 import type { Release } from '../model/releases.js';
 import type { Source } from '../model/source.js';
+import { quote } from '../model/values.js';
 import type { PodPatch } from '../pod/patch.js';
 import type { Pod } from '../pod/pod.js';
 import type { Undecodable, Workload } from '../pod/workload.js';
@@ -16,7 +17,6 @@ import { decode, reject } from './text/decode.js';
 import { type Document, documentAt, parseDocument } from './text/documents.js';
 import { placedAt } from './text/placed.js';
 import { fromText, optional, quantity, text } from './text/schemas.js';
-import { quote } from './text/values.js';
 import { readRelease } from './versions.js';
 
 /** Pods are named `NAMESPACE/NAME`. `source` is the step in its file. */

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
+import { recordedCases } from '../testing/recordings.js';
 import { createCgroupFs } from './cgroupfs.js';
 
 const MACHINE = { cpus: '0-7', mems: '0-1', hugepageSizes: ['2MB'] };
@@ -20,12 +19,9 @@ function outcome(call) {
 }
 
 it('answers every operation recorded on Linux 6.12 as the kernel did', () => {
-  const lines = gunzipSync(readFileSync('fixtures/recordings/kernel/filesystem.jsonl.gz'))
-    .toString()
-    .trim()
-    .split('\n');
-  expect(lines).toHaveLength(353);
-  for (const { name, machine, ops } of lines.map((line) => JSON.parse(line))) {
+  const cases = recordedCases('kernel/filesystem');
+  expect(cases).toHaveLength(353);
+  for (const { name, machine, ops } of cases) {
     const fs = createCgroupFs(machine);
     const calls = {
       mkdir: (path) => fs.mkdirSync(path),

@@ -1,5 +1,7 @@
 /** The kubelet's validation of its configuration, which reports every fault at once. */
+
 import { type Problem, problem } from '../model/diagnostic.js';
+import { quoted } from '../model/go-messages.js';
 import {
   DEFAULT_CFS_PERIOD,
   type KubeletConfig,
@@ -22,8 +24,6 @@ const ENFORCEMENTS = [
 ];
 const SWAP_BEHAVIOURS = ['LimitedSwap', 'NoSwap'];
 const RESERVATION_POLICIES = ['None', 'TieredReservation'];
-
-const quote = (text: string): string => JSON.stringify(text);
 
 function* periodFaults({ cpuCFSQuotaPeriod: period, gates }: KubeletConfig): Generator<Fault> {
   const subject = `cpuCFSQuotaPeriod (--cpu-cfs-quota-period) {${printDuration(period)}}`;
@@ -63,15 +63,15 @@ function* enforcementFaults(config: KubeletConfig): Generator<Fault> {
   const entries = config.enforceNodeAllocatable;
   for (const [index, entry] of entries.entries()) {
     if (entries.indexOf(entry) < index) {
-      yield [field, `duplicated enforcements ${quote(entry)} in ${ENFORCE}`, 'List it once.'];
+      yield [field, `duplicated enforcements ${quoted(entry)} in ${ENFORCE}`, 'List it once.'];
     } else if (!ENFORCEMENTS.includes(entry)) {
-      const valid = `${ENFORCEMENTS.slice(0, -1).map(quote).join(', ')} or "none"`;
-      const message = `option ${quote(entry)} specified for ${ENFORCE}. Valid options are ${valid}`;
+      const valid = `${ENFORCEMENTS.slice(0, -1).map(quoted).join(', ')} or "none"`;
+      const message = `option ${quoted(entry)} specified for ${ENFORCE}. Valid options are ${valid}`;
       yield [field, message, didYouMean(entry, ENFORCEMENTS)];
     } else if (entry === 'none' && entries.length > 1) {
       yield [field, `${ENFORCE} may not contain additional enforcements when "none" is specified`, 'Remove "none".'];
     } else if (entry !== 'none' && !config.cgroupsPerQOS) {
-      const message = `cgroupsPerQOS (--cgroups-per-qos) must be set to true when ${quote(entry)} contained in ${ENFORCE}`;
+      const message = `cgroupsPerQOS (--cgroups-per-qos) must be set to true when ${quoted(entry)} contained in ${ENFORCE}`;
       yield ['cgroupsPerQOS', message, 'Set cgroupsPerQOS to true, or enforceNodeAllocatable to [].'];
     }
   }
@@ -90,7 +90,7 @@ function* memoryFaults(config: KubeletConfig): Generator<Fault> {
   const { memoryThrottlingFactor: factor, memoryReservationPolicy: policy } = config;
   const { swapBehavior } = config.memorySwap;
   if (swapBehavior !== '' && !SWAP_BEHAVIOURS.includes(swapBehavior)) {
-    const message = `memorySwap.swapBehavior ${quote(swapBehavior)} must be one of: "", "LimitedSwap" or "NoSwap"`;
+    const message = `memorySwap.swapBehavior ${quoted(swapBehavior)} must be one of: "", "LimitedSwap" or "NoSwap"`;
     yield ['memorySwap', message, didYouMean(swapBehavior, SWAP_BEHAVIOURS)];
   }
   if (factor !== undefined && !(factor > 0 && factor <= 1)) {
@@ -99,7 +99,7 @@ function* memoryFaults(config: KubeletConfig): Generator<Fault> {
   }
   if (!config.release.rules.hasMemoryReservationPolicy) return;
   if (!RESERVATION_POLICIES.includes(policy)) {
-    const message = `option ${quote(policy)} specified for memoryReservationPolicy. Valid options are "None" or "TieredReservation"`;
+    const message = `option ${quoted(policy)} specified for memoryReservationPolicy. Valid options are "None" or "TieredReservation"`;
     yield ['memoryReservationPolicy', message, didYouMean(policy, RESERVATION_POLICIES)];
   } else if (policy === 'TieredReservation' && !config.gates.MemoryQoS) {
     const message = 'memoryReservationPolicy "TieredReservation" requires MemoryQoS feature gate to be enabled';

@@ -82,3 +82,10 @@ export class KubeletStartError extends InputError {
 export function refuseToStart(message: string, more: Details = {}): never {
   throw new KubeletStartError([problem(message, more)]);
 }
+
+/** Replicas raise the same diagnostics, which are said once. */
+export function distinct<Item extends Problem | Warning>(diagnostics: Iterable<Item>): Item[] {
+  const byText = new Map<string, Item>();
+  for (const item of diagnostics) byText.set(JSON.stringify([item.message, item.location]), item);
+  return [...byText.values()];
+}

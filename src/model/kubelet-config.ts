@@ -64,8 +64,6 @@ export interface KubeletSettings {
   readonly sources: ReadonlyMap<string, Source>;
 }
 
-export const NO_SETTINGS: KubeletSettings = { fields: {}, sources: new Map() };
-
 /** What a kubelet of one release runs with. */
 export interface KubeletConfig extends KubeletFields {
   readonly release: Release;

@@ -10,3 +10,13 @@ export function oncePer<Key extends object, Value>(derive: (key: Key) => Value):
     return value;
   };
 }
+
+/** The value under `key`, made and stored if there is none. */
+export function obtain<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
+  let value = known.get(key);
+  if (value === undefined) {
+    value = make();
+    known.set(key, value);
+  }
+  return value;
+}

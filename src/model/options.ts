@@ -1,12 +1,12 @@
 /** Holds the library's options against their types, for callers whom no compiler checks. */
+
 import { InputError, type Problem, problem } from './diagnostic.js';
 import { didYouMean } from './suggest.js';
+import { isMap, quote } from './values.js';
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isText = (value: unknown): boolean => typeof value === 'string';
 const isInput = (value: unknown): boolean =>
-  isText(value) || (isObject(value) && isText(value.name) && isText(value.text));
+  isText(value) || (isMap(value) && isText(value.name) && isText(value.text));
 
 const KINDS = {
   text: ['a string', isText],
@@ -31,14 +31,11 @@ interface AnyShape {
 /** A kind for every option, so that an option cannot be added to the type alone. */
 export type Shape<Options> = { readonly [Name in keyof Options]-?: Kind };
 
-const MAX_SHOWN = 60;
-
 function shown(value: unknown): string {
   if (Array.isArray(value)) return `[${value.slice(0, 3).map((item) => (Array.isArray(item) ? '[…]' : shown(item)))}]`;
   if (typeof value === 'function') return 'a function';
-  if (isObject(value)) return `{${Object.keys(value).slice(0, 3)}}`;
-  if (typeof value !== 'string') return String(value);
-  return JSON.stringify(value.length > MAX_SHOWN ? `${value.slice(0, MAX_SHOWN)}…` : value);
+  if (isMap(value)) return `{${Object.keys(value).slice(0, 3)}}`;
+  return typeof value === 'string' ? quote(value) : String(value);
 }
 
 const isChoice = (kind: Kind): kind is readonly string[] => Array.isArray(kind);
@@ -49,7 +46,7 @@ function valueProblems(caller: string, path: string, value: unknown, kind: Kind)
   ];
   if (typeof kind === 'string') return KINDS[kind][1](value) ? [] : wrong(`Give ${KINDS[kind][0]}.`);
   if (isChoice(kind)) return kind.some((word) => word === value) ? [] : wrong(`Use one of: ${kind.join(', ')}.`);
-  if (!isObject(value)) return wrong('Give an object.');
+  if (!isMap(value)) return wrong('Give an object.');
   return Object.entries(value).flatMap(([name, item]) => {
     const below = path ? `${path}.${name}` : name;
     const itemKind = Object.hasOwn(kind, name) ? kind[name] : undefined;
@@ -66,7 +63,7 @@ export function checked<Options extends object>(
   ...required: readonly NoInfer<keyof Options & string>[]
 ): Options {
   const problems = valueProblems(caller, '', options, shape);
-  for (const name of isObject(options) ? required : []) {
+  for (const name of isMap(options) ? required : []) {
     if (options[name] === undefined) problems.push(problem(`${caller}: the option "${name}" is missing`));
   }
   if (problems.length > 0) throw new InputError(problems);

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { firstFew } from './phrases.js';
 
 /** The known word that `typed` is most likely a slip for, if any is close. */
 export function nearest(typed: string, known: Iterable<string>): string | undefined {
@@ -21,6 +22,5 @@ export function didYouMean(typed: string, known: Iterable<string>): string {
   const word = nearest(typed, words);
   if (word !== undefined) return `Did you mean "${word}"?`;
   if (words.length === 0) return 'There are none to choose from.';
-  const more = words.length > MAX_LISTED ? ` and ${words.length - MAX_LISTED} more` : '';
-  return `Use one of: ${words.slice(0, MAX_LISTED).join(', ')}${more}.`;
+  return `Use one of: ${firstFew(words, MAX_LISTED)}.`;
 }

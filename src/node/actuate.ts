@@ -1,9 +1,11 @@
 /** Applies a resize that the kubelet has accepted: restarts, the memory guard, then the writes. */
+
 import { amountsOnUpdate, declaredLimit } from '../cgroups/amounts.js';
 import { podCgroup } from '../cgroups/paths.js';
 import { type ContainerResize, direction, effectOfResize, limitIn, podResized } from '../cgroups/resize-writes.js';
 import { sameResources } from '../kubelet/resize.js';
 import { warning } from '../model/diagnostic.js';
+import { aggregated } from '../model/go-messages.js';
 import { isHugepages } from '../model/resources.js';
 import { podKey, runningContainers, type StoredPod } from '../pod/pod.js';
 import { podRequests } from '../pod/totals.js';
@@ -51,7 +53,7 @@ function memoryGuard(
     .filter(({ limit, usage }) => usage >= limit)
     .map(({ subject, limit }) => `attempting to set ${subject} memory limit (${limit}) below current usage (${total})`);
   if (items.length === 0) return undefined;
-  return `cannot decrease memory limits: ${items.length === 1 ? items[0] : `[${items.join(', ')}]`}`;
+  return `cannot decrease memory limits: ${aggregated(items)}`;
 }
 
 function readPodFile({ kubelet, tree }: Runner, pod: StoredPod, file: string): string {

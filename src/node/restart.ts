@@ -14,7 +14,7 @@ export interface Restarted {
 
 const LAYOUT_FIELDS = ['cgroupDriver', 'cgroupRoot', 'cgroupsPerQOS'] as const;
 
-export function readmit(kubelet: Kubelet, running: readonly StoredPod[]): Restarted {
+function readmit(kubelet: Kubelet, running: readonly StoredPod[]): Restarted {
   const admissions = kubelet.readmit(running);
   return {
     kubelet,

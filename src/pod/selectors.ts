@@ -49,3 +49,6 @@ export function matchesNode(spec: PodSpec, node: LabelledNode): boolean {
   for (const [key, value] of spec.nodeSelector) if (node.labels.get(key) !== value) return false;
   return spec.affinity?.node?.required?.some((term) => matchesNodeTerm(term, node)) ?? true;
 }
+
+export const selectorOfLabels = (matchLabels: Labels): LabelSelector =>
+  [...matchLabels].map(([key, value]) => ({ key, operator: 'In', values: [value] }));

@@ -1,10 +1,11 @@
 /** What will this node do with these pods? */
+import type { Skipped } from '../input/manifests/objects.js';
 import { decodePatch } from '../input/manifests/patch.js';
 import { parseDocument } from '../input/text/documents.js';
 import type { CgroupFs } from '../kernel/cgroupfs.js';
 import { allocatableList } from '../kubelet/allocatable.js';
 import type { Occupancy } from '../kubelet/managers/contract.js';
-import { readAll, refuse, type Warning } from '../model/diagnostic.js';
+import { distinct, readAll, refuse, type Warning } from '../model/diagnostic.js';
 import type { Files } from '../model/files.js';
 import type { Machine } from '../model/machine.js';
 import { podOfOwner } from '../model/owner.js';
@@ -14,9 +15,8 @@ import type { StepResult } from '../node/step-result.js';
 import { podKey } from '../pod/pod.js';
 import { type NodeSummary, summariseNode } from './node-summary.js';
 import { type PodVerdict, podVerdicts, type ResourceShare, resourceShares } from './pod-verdicts.js';
-import { findPod, type Skipped } from './select-pods.js';
+import { findPod } from './select-pods.js';
 import {
-  distinct,
   type Inspector,
   type Played,
   playSetup,
@@ -76,7 +76,7 @@ function playResize(setup: Setup, played: Played, { resize: name, patch }: Rende
 }
 
 /** The node as it stands after `played`. */
-export function renderingOf({ node, results, warnings }: Played, skipped: readonly Skipped[]): Rendering {
+function renderingOf({ node, results, warnings }: Played, skipped: readonly Skipped[]): Rendering {
   const { kubelet, tree } = node;
   const pods = podVerdicts(node, results);
   const resize = results.find(({ step }) => step === 'resize');

@@ -3,7 +3,7 @@
 import { expandWorkload } from '../api/workloads.js';
 import { readScenarios, type Scenario, type Step } from '../input/scenario.js';
 import { loadAll } from '../input/text/load.js';
-import { InputError, readAll, refuse, type Warning } from '../model/diagnostic.js';
+import { distinct, InputError, readAll, refuse, type Warning } from '../model/diagnostic.js';
 import type { Files, Input } from '../model/files.js';
 import { below } from '../model/source.js';
 import { didYouMean } from '../model/suggest.js';
@@ -13,7 +13,6 @@ import type { StepResult } from '../node/step-result.js';
 import { allContainers, type Pod, podKey } from '../pod/pod.js';
 import { isUndecodable, type Undecodable } from '../pod/workload.js';
 import { type NodeSummary, summariseNode } from './node-summary.js';
-import { distinct } from './setup.js';
 import { resume } from './state/resume.js';
 
 export interface RunOptions {

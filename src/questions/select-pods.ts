@@ -1,7 +1,10 @@
 /** Which of the manifests' pods go to the node. */
+
 import { expandWorkload } from '../api/workloads.js';
+import type { Skipped } from '../input/manifests/objects.js';
 import { MAX_REPLICAS } from '../input/text/limits.js';
 import { refuse, type Warning, warning } from '../model/diagnostic.js';
+import { globMatcher } from '../model/glob.js';
 import { didYouMean } from '../model/suggest.js';
 import { isFinished, type Pod, podKey } from '../pod/pod.js';
 import type { Workload } from '../pod/workload.js';
@@ -16,26 +19,6 @@ export interface PodSelection {
   readonly node?: string;
   /** One pod of each workload, each on a fresh node. */
   readonly each?: boolean;
-}
-
-export interface Skipped {
-  readonly kind: string;
-  readonly name: string;
-  readonly why: string;
-}
-
-const MAX_GLOB_STARS = 8;
-
-/** `*` is any text and `?` any one character. */
-export function globMatcher(glob: string): (text: string) => boolean {
-  const parts = glob.split(/\*+/);
-  if (parts.length > MAX_GLOB_STARS + 1)
-    refuse(`the pattern "${glob}" has more than ${MAX_GLOB_STARS} stars`, { remedy: 'Use fewer.' });
-  const sources = parts.map((part) => part.replace(/[.+^${}()|[\]\\]/g, '\\$&').replaceAll('?', '.'));
-  // Each middle part is matched at its first place and never reconsidered, which keeps the time linear.
-  const middle = sources.slice(1, -1).map((source, index) => `(?=(.*?${source}))\\${index + 1}(?:)`);
-  const pattern = new RegExp(`^${sources[0]}${middle.join('')}${sources.length > 1 ? `.*${sources.at(-1)}` : ''}$`);
-  return (text) => pattern.test(text);
 }
 
 /** Everything that a user may call this pod. */

@@ -1,17 +1,18 @@
 /** What every question about one node starts from: its description, and the pods that arrive on it. */
 
+import type { Skipped } from '../input/manifests/objects.js';
 import { type Manifests, readManifests } from '../input/manifests/read.js';
 import { type NodeOptions, readNodeSpec } from '../input/node-spec.js';
 import { type LiveState, readLiveState } from '../input/state/read.js';
 import { loadAll } from '../input/text/load.js';
-import { InputError, type Problem, type Warning } from '../model/diagnostic.js';
+import { distinct, InputError, type Warning } from '../model/diagnostic.js';
 import type { Files, Input } from '../model/files.js';
 import type { NodeSpec } from '../model/node-spec.js';
 import { EmulatedNode, type NodeStart } from '../node/emulated-node.js';
 import type { StepResult } from '../node/step-result.js';
 import type { NodeObject } from '../pod/node-object.js';
 import type { Pod } from '../pod/pod.js';
-import { type PodSelection, type Skipped, selectPods } from './select-pods.js';
+import { type PodSelection, selectPods } from './select-pods.js';
 import { resume } from './state/resume.js';
 
 export interface SetupOptions extends NodeOptions, PodSelection {
@@ -38,13 +39,6 @@ export type Inspector = (node: EmulatedNode) => void;
 
 /** The API server's codes for a pod that is wrong in itself, as against one that a policy refuses. */
 const MALFORMED = [400, 409, 422];
-
-/** Replicas raise the same diagnostics, which are said once. */
-export function distinct<Item extends Problem | Warning>(diagnostics: Iterable<Item>): Item[] {
-  const byText = new Map<string, Item>();
-  for (const item of diagnostics) byText.set(JSON.stringify([item.message, item.location]), item);
-  return [...byText.values()];
-}
 
 function chooseNodeObject(nodes: readonly NodeObject[], name: string | undefined): NodeObject | undefined {
   return name === undefined && nodes.length === 1 ? nodes[0] : nodes.find((node) => node.name === name);

@@ -1,12 +1,4 @@
-/** The value under `key`, made and stored if there is none. */
-export function obtain<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
-  let value = known.get(key);
-  if (value === undefined) {
-    value = make();
-    known.set(key, value);
-  }
-  return value;
-}
+import { obtain } from '../model/memo.js';
 
 /** Adds to a sparse count, which holds no zeros, and returns the new value. */
 export function bump<Key>(counts: Map<Key, number>, key: Key, change: number): number {

@@ -1,17 +1,18 @@
 /** A pod's rules, resolved against one cluster's running counts. Replicas share a plan, and it never goes stale by binding them. */
+
 import type { Rules } from '../model/releases.js';
 import { isExtended } from '../model/resources.js';
 import type { Service } from '../pod/objects.js';
 import type { Pod, PodSpec } from '../pod/pod.js';
 import { type HostPort, hostPorts } from '../pod/ports.js';
 import type { LabelSelector, PodAffinityTerm, SpreadConstraint } from '../pod/scheduling.js';
-import { matchesSelector } from '../pod/selectors.js';
+import { matchesSelector, selectorOfLabels } from '../pod/selectors.js';
 import { type Cohort, preferredTerms } from './census.js';
 import type { Cluster, Ledger } from './cluster.js';
 import { type Demand, demandOf } from './demand.js';
 import { SelectorIndex } from './label-index.js';
 import { type Eligibility, eligibilityKey } from './nodes.js';
-import { inNamespace, selectorOfLabels, siblingsOf, spreadQuery, termQuery } from './queries.js';
+import { inNamespace, siblingsOf, spreadQuery, termQuery } from './queries.js';
 import type { DomainCounts } from './tally.js';
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';

@@ -36,9 +36,6 @@ export const inNamespace = (namespace: string, selector: LabelSelector): LabelSe
   isIn(NAMESPACE, [namespace]),
 ];
 
-export const selectorOfLabels = (labels: Labels): LabelSelector =>
-  [...labels].map(([key, value]) => isIn(key, [value]));
-
 /** The pods of the same controller, if it is one whose pods are spread. */
 export function siblingsOf(pod: Pod): LabelSelector {
   const controller = controllerOf(pod);

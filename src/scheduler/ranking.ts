@@ -6,9 +6,10 @@
  * scores then run once for each group, and within a group a heap keeps the node with the best score of its own.
  * A binding moves only its own node between groups.
  */
+import { obtain } from '../model/memo.js';
 import { hasRoom, topologyFailure } from './filters.js';
 import { NodeHeap } from './heap.js';
-import { type BoundedMemo, obtain } from './memo.js';
+import type { BoundedMemo } from './memo.js';
 import { eligibilityKey, NO_DOMAIN, type Topology } from './nodes.js';
 import { filterCounts, type Plan } from './plan.js';
 import { ownScore, relativeScores } from './scores.js';

@@ -1,5 +1,6 @@
 /** Running counts of bound pods, by node and by topology domain. */
-import { bump, obtain } from './memo.js';
+import { obtain } from '../model/memo.js';
+import { bump } from './memo.js';
 import { NO_DOMAIN, type Scope, type Topology } from './nodes.js';
 
 /** One tally's pods in each domain of one topology. */

@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../model/diagnostic.js';
+import { distinct } from '../model/diagnostic.js';
 import { printLocation } from '../model/source.js';
 import { oneLine, paletteFor, type TextOptions } from './text.js';
 
@@ -20,11 +21,11 @@ export function diagnosticLines(diagnostic: Diagnostic, options: TextOptions): s
   return [head, ...notes.map((note) => `  ${note}`)];
 }
 
-/** Errors and warnings as a terminal shows them: the message, its place, then the remedy. */
+/** Errors and warnings as a terminal shows them: the message, its place, then the remedy. Repeats are left out. */
 export function formatDiagnostics(diagnostics: readonly Diagnostic[], options: TextOptions = {}): string {
   const seen = new Map<string, number>();
   const limitOf = (kind: string): number => (kind === 'error' ? MAX_ERRORS : MAX_OF_ONE_WARNING);
-  const lines = diagnostics.flatMap((diagnostic) => {
+  const lines = distinct(diagnostics).flatMap((diagnostic) => {
     const kind = diagnostic.severity === 'error' ? 'error' : diagnostic.id;
     const count = (seen.get(kind) ?? 0) + 1;
     seen.set(kind, count);

@@ -1,4 +1,5 @@
 import { groupBy } from '../model/group.js';
+import { firstFew } from '../model/phrases.js';
 import { plural } from '../model/units.js';
 import type { Finding, Verification } from '../questions/verify/verify.js';
 import { meaningOf, shownText } from './file-values.js';
@@ -48,7 +49,6 @@ export function verificationText(verification: Verification, options: TextOption
   const [drift, explained] = [having('drift'), having('explained')];
   const scope = `${plural(compared.values, 'value')} in ${plural(compared.cgroups, 'cgroup')} of ${plural(compared.pods, 'pod')}`;
   const history = explained.length > 0 ? `; history explains ${plural(explained.length, 'difference')}` : '';
-  const more = unchecked.length > MAX_NAMED ? ` and ${unchecked.length - MAX_NAMED} more` : '';
   return paragraphs([
     [
       ...nodeHeader(node, paint),
@@ -59,9 +59,7 @@ export function verificationText(verification: Verification, options: TextOption
     section(paint.yellow('Explained by history'), explained, paint),
     section(paint.red('Drift'), drift, paint),
     unchecked.length > 0
-      ? [
-          `${paint.yellow('Not checked')}, since they were not given: ${oneLine(unchecked.slice(0, MAX_NAMED).join(', '))}${more}`,
-        ]
+      ? [`${paint.yellow('Not checked')}, since they were not given: ${oneLine(firstFew(unchecked, MAX_NAMED))}`]
       : [],
     [
       `${ok ? paint.green('No drift') : paint.red(`Drift in ${plural(drift.length, 'place')}`)}: compared ${scope}${history}.`,

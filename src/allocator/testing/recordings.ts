@@ -1,17 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { machineFromDocument } from '../../input/machine/read.js';
 import { documentOf } from '../../input/text/documents.js';
+import { recordedCases } from '../../testing/recordings.js';
 import { Topology } from '../topology.js';
 
 const RECORDINGS = new URL('../../../fixtures/recordings/', import.meta.url);
 
-export const recordedLines = (name: string) =>
-  gunzipSync(readFileSync(new URL(`allocator/${name}.jsonl.gz`, RECORDINGS)))
-    .toString()
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
+export const recordedLines = (name: string) => recordedCases(`allocator/${name}`);
 
 const topologies = new Map<string, Topology>();
 

@@ -1,14 +1,13 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
+import { scratchFolder } from '../../testing/scratch.js';
 import { cgplan } from '../testing/cgplan.js';
 
 const PODS = 'fixtures/simulations/throttled-at-80m/pods.yaml';
 
 it('takes a load from flags, and writes the final tree with its statistics', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'cgplan-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   const { status, stdout } = cgplan(['simulate', PODS, '--busy', '--duration', '10s', '--out', folder, '-o', 'json']);
   expect([status, JSON.parse(stdout).containers[0].cpu.averageMillicores]).toEqual([0, 80]);
   const stats = readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('cpu.stat'));

@@ -3,8 +3,8 @@ import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.j
 import type { TextFile } from '../../model/files.js';
 import { locate } from '../../model/source.js';
 import { nearest } from '../../model/suggest.js';
+import { describeValue, isMap, quote } from '../../model/values.js';
 import { type Document, documentAt, parseDocuments } from '../text/documents.js';
-import { describeValue, isMap, quote } from '../text/values.js';
 import { type Change, changeOf } from './changes.js';
 import { FIELDS, isField, OTHER_FIELDS } from './fields.js';
 

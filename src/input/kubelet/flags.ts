@@ -2,8 +2,8 @@
 import { readAll, refuse } from '../../model/diagnostic.js';
 import type { Source } from '../../model/source.js';
 import { nearest } from '../../model/suggest.js';
+import { quote } from '../../model/values.js';
 import { remedyForDamage } from '../text/pasted.js';
-import { quote } from '../text/values.js';
 import { type Change, statedChange } from './changes.js';
 import type { Word } from './command-line.js';
 import { FIELDS, type Field } from './fields.js';

@@ -2,9 +2,9 @@
 import { refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
+import { quote } from '../../model/values.js';
 import { parseDocuments } from '../text/documents.js';
 import { placedAt } from '../text/placed.js';
-import { quote } from '../text/values.js';
 import { type Change, statedChange } from './changes.js';
 import { fieldMeantBy } from './configuration.js';
 import { FIELDS, isField, OTHER_FIELDS } from './fields.js';

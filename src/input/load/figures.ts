@@ -3,10 +3,10 @@ import * as z from 'zod';
 import type { Growth } from '../../model/load.js';
 import { Quantity } from '../../model/quantity.js';
 import { parseDuration, printBytes, printDuration } from '../../model/units.js';
+import { isMap, quote } from '../../model/values.js';
 import { reject } from '../text/decode.js';
 import { MAX_LOAD_BYTES, MAX_LOAD_COUNT, MAX_REQUESTS_PER_SECOND, MAX_SIMULATED_SECONDS } from '../text/limits.js';
 import { fromText, optional, remedyForQuantity } from '../text/schemas.js';
-import { isMap, quote } from '../text/values.js';
 
 type Context = z.core.ParsePayload;
 type Reader = (typed: string, context: Context) => number;

@@ -3,11 +3,11 @@ import type { Warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import type { Load, LoadEntry, RequestLoad, VolumeLoad } from '../../model/load.js';
 import { below } from '../../model/source.js';
+import { quote } from '../../model/values.js';
 import { decode, reject } from '../text/decode.js';
 import { parseDocument } from '../text/documents.js';
 import { MAX_LOAD_PROCESSES, MAX_LOAD_THREADS } from '../text/limits.js';
 import { fromText, mapOf, optional, text } from '../text/schemas.js';
-import { quote } from '../text/values.js';
 import { countUpTo, delay, growingCount, growingSize, mapOr, requestRate, span } from './figures.js';
 
 const VERSION = '1';

@@ -2,9 +2,9 @@
 import { refuse } from '../../model/diagnostic.js';
 import type { Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
+import { quote } from '../../model/values.js';
 import { decode } from '../text/decode.js';
 import { documentOf } from '../text/documents.js';
-import { quote } from '../text/values.js';
 import { delay } from './figures.js';
 
 const MEASURES = ['p50', 'p90', 'p95', 'p99', 'mean', 'max', 'throttled', 'kills', 'stalled'] as const;

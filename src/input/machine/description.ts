@@ -1,6 +1,7 @@
 import type { CpuSet } from '../../model/cpuset.js';
 import { groupBy } from '../../model/group.js';
 import type { Devices } from '../../model/machine.js';
+import { ascending } from '../../model/numbers.js';
 import type { Source } from '../../model/source.js';
 
 /** Linux is built for at most 1,024 NUMA nodes. */
@@ -87,17 +88,7 @@ export interface Description {
   readonly deliberate?: boolean;
 }
 
-export const ascending = (a: number, b: number): number => a - b;
-
 export const distinct = (ids: Iterable<number>): number[] => [...new Set(ids)].sort(ascending);
-
-export const range = (length: number): number[] => Array.from({ length }, (_, i) => i);
-
-export function sum(amounts: Iterable<number>): number {
-  let total = 0;
-  for (const amount of amounts) total += amount;
-  return total;
-}
 
 /** Turns `[node, page size, pages]` triples into `Facts.nodeHugepages`. */
 export function poolsBySize(pools: Iterable<readonly [number, number, number]>): Map<number, ByNode> {

@@ -1,8 +1,10 @@
 /** Memory and huge pages, for the machine and for each NUMA node, from whichever of the two the facts give. */
+
 import { refuse } from '../../model/diagnostic.js';
 import type { HugepagePool } from '../../model/machine.js';
+import { sum } from '../../model/numbers.js';
 import { printBytes } from '../../model/units.js';
-import { type ByNode, type Description, type Facts, sum } from './description.js';
+import type { ByNode, Description, Facts } from './description.js';
 import type { Guess } from './guesses.js';
 
 export interface Memory {

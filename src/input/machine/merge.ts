@@ -1,9 +1,11 @@
 /** Joins what several sources say. Later ones fill gaps; where they differ in a size they win, with a warning. */
+
 import { type Warning, warning } from '../../model/diagnostic.js';
 import type { Devices } from '../../model/machine.js';
+import { sum } from '../../model/numbers.js';
 import { printBytes } from '../../model/units.js';
 import { checkSameLayout, printConflict } from './conflicts.js';
-import { type ByNode, type Description, type Facts, sum } from './description.js';
+import type { ByNode, Description, Facts } from './description.js';
 import { factsBehind, factsRestingOn } from './guesses.js';
 
 interface Amount {

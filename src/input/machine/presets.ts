@@ -1,6 +1,8 @@
 /** Machines that need no file. Each is laid out from a few numbers when it is asked for. */
+
 import { CpuSet } from '../../model/cpuset.js';
-import { type Description, type Facts, type Numbering, range } from './description.js';
+import { range } from '../../model/numbers.js';
+import type { Description, Facts, Numbering } from './description.js';
 import { layOut, type PlacedCore } from './layout.js';
 
 interface Preset {

@@ -1,9 +1,11 @@
 /** The built-in workloads. */
+
 import * as z from 'zod';
 import { refuse } from '../../model/diagnostic.js';
 import { below, type FieldPath } from '../../model/source.js';
 import type { Volume } from '../../pod/pod.js';
 import type { LabelSelector } from '../../pod/scheduling.js';
+import { selectorOfLabels } from '../../pod/selectors.js';
 import type { Workload } from '../../pod/workload.js';
 import { decode } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
@@ -13,7 +15,7 @@ import { labels, listOf, orElse, textOrEmpty } from './fields.js';
 import type { Identity } from './metadata.js';
 import type { Notes } from './notes.js';
 import { asValidName } from './placeholders.js';
-import { labelSelector, selectorOfLabels } from './scheduling.js';
+import { labelSelector } from './scheduling.js';
 import { strayKeysAround } from './stray-keys.js';
 import { limitReplicas, podOfTemplate, readTemplate, type Template } from './template.js';
 

@@ -1,7 +1,7 @@
 /** From documents to single objects, each with its kind. */
 import { type Problem, problem } from '../../model/diagnostic.js';
+import { describeValue, isMap } from '../../model/values.js';
 import { type Document, documentAt } from '../text/documents.js';
-import { describeValue, isMap } from '../text/values.js';
 
 export interface TypedObject {
   readonly kind: string;

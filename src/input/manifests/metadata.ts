@@ -1,9 +1,9 @@
 /** An object's `metadata`. */
 import * as z from 'zod';
 import type { Source } from '../../model/source.js';
+import { quote } from '../../model/values.js';
 import { reject } from '../text/decode.js';
 import { fromText, optional } from '../text/schemas.js';
-import { quote } from '../text/values.js';
 import { labels, listOf, maybeFlag, maybeText, NO_LABELS, orElse, textOrEmpty } from './fields.js';
 import type { Notes } from './notes.js';
 import { withoutPlaceholder } from './placeholders.js';

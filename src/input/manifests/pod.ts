@@ -1,6 +1,7 @@
 /** A Pod object: a manifest, or a live pod with its status. */
 import * as z from 'zod';
 import { InputError, type Problem, problem, type Warning } from '../../model/diagnostic.js';
+import { describeValue, isMap } from '../../model/values.js';
 import { derivedUid } from '../../pod/identity.js';
 import type { Pod, PodSpec } from '../../pod/pod.js';
 import type { Labels } from '../../pod/scheduling.js';
@@ -8,7 +9,6 @@ import type { Undecodable } from '../../pod/workload.js';
 import { decode } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
 import { optional } from '../text/schemas.js';
-import { describeValue, isMap } from '../text/values.js';
 import { attempt } from './attempt.js';
 import { controllerOf, identify, type Metadata, metadata, type Reading } from './metadata.js';
 import { Notes } from './notes.js';
@@ -23,7 +23,7 @@ const STATIC_UID = /^[0-9a-f]{32}$/;
 
 const envelope = z.object({ metadata, status: optional(podStatus) });
 
-export const marksStatic = (annotations: Labels): boolean =>
+const marksStatic = (annotations: Labels): boolean =>
   annotations.has(MIRROR) || (annotations.get('kubernetes.io/config.source') ?? 'api') !== 'api';
 
 /** The node knows a mirror pod by the UID of the static pod, which the annotation holds. */

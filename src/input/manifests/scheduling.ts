@@ -1,9 +1,9 @@
 /** Schemas for selectors, affinity, spread and tolerations. */
+
 import * as z from 'zod';
 import type {
   Affinity,
   LabelSelector,
-  Labels,
   NodeSelectorTerm,
   PodAffinityTerm,
   Requirement,
@@ -11,6 +11,7 @@ import type {
   Terms,
   Toleration,
 } from '../../pod/scheduling.js';
+import { selectorOfLabels } from '../../pod/selectors.js';
 import { optional, text } from '../text/schemas.js';
 import { labels, listOf, maybeInteger, maybeText, orElse, textOrEmpty, texts } from './fields.js';
 
@@ -18,9 +19,6 @@ export const SET_OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
 
 const requirementOf = (operators: readonly string[]): z.ZodType<Requirement> =>
   z.object({ key: text, operator: z.enum(operators), values: texts });
-
-export const selectorOfLabels = (matchLabels: Labels): LabelSelector =>
-  [...matchLabels].map(([key, value]) => ({ key, operator: 'In', values: [value] }));
 
 export const labelSelector: z.ZodType<LabelSelector> = z
   .strictObject({ matchLabels: labels, matchExpressions: listOf(requirementOf(SET_OPERATORS)) })

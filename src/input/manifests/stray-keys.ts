@@ -5,8 +5,8 @@
 import { type Problem, problem } from '../../model/diagnostic.js';
 import { below, type FieldPath } from '../../model/source.js';
 import { nearest } from '../../model/suggest.js';
+import { isMap, quote } from '../../model/values.js';
 import { type Document, documentAt } from '../text/documents.js';
-import { isMap, quote } from '../text/values.js';
 
 interface Fields {
   /** Those that change the answer. */

@@ -10,7 +10,7 @@ import { textOfBytes } from '../text/load.js';
 /** By file name. */
 export type Members = ReadonlyMap<string, TextFile>;
 
-export const CAPTURE_FOLDER = 'cgplan-capture';
+const CAPTURE_FOLDER = 'cgplan-capture';
 export const MANIFEST = 'capture.txt';
 export const CAPTURE_AGAIN = 'Make it again with the script that `cgplan capture` prints, and copy it as binary.';
 

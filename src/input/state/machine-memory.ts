@@ -3,9 +3,9 @@
 import { type Warning, warning } from '../../model/diagnostic.js';
 import { groupBy } from '../../model/group.js';
 import type { HugepagePool, Machine, NumaNode } from '../../model/machine.js';
+import { sum } from '../../model/numbers.js';
 import { hugepageBytes, isHugepages } from '../../model/resources.js';
 import { printBytes } from '../../model/units.js';
-import { sum } from '../machine/description.js';
 import { factsBehind } from '../machine/guesses.js';
 import { MEMORY_TOLERANCE } from '../machine/merge.js';
 import type { MemoryCheckpoint, Pasted } from './checkpoints.js';

@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { InputError, type Problem, problem, refuse } from '../../model/diagnostic.js';
 import type { FieldPath } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
+import { describeValue, quote } from '../../model/values.js';
 import { type Document, documentAt } from './documents.js';
 import { remedyForDamage } from './pasted.js';
-import { describeValue, quote } from './values.js';
 
 type Issue = z.core.$ZodIssue;
 

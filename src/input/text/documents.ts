@@ -2,6 +2,7 @@ import { YAMLException } from 'js-yaml';
 import { InputError, type Problem, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import { below, type FieldPath, type FieldSource, type Source } from '../../model/source.js';
+import { isMap } from '../../model/values.js';
 import { tryBlockYaml } from './block.js';
 import { type Budget, budgetFor, expand } from './expand.js';
 import { isCutShort, type JsonSpan, jsonSpans, tryJson } from './json.js';
@@ -10,7 +11,6 @@ import type { Span } from './outline.js';
 import { boundsOfContent } from './pasted.js';
 import { DocumentText } from './positions.js';
 import { explainSyntaxError } from './syntax-error.js';
-import { isMap } from './values.js';
 import { loadYaml } from './yaml.js';
 
 /** A parsed value and where it stands. Integers that a double cannot hold are bigints. */

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { CpuSet } from '../../model/cpuset.js';
 import { Quantity, type QuantityError } from '../../model/quantity.js';
 import { parseDuration } from '../../model/units.js';
+import { describeValue, isMap, quote } from '../../model/values.js';
 import { reject } from './decode.js';
-import { describeValue, isMap, quote } from './values.js';
 
 type Context = z.core.ParsePayload;
 

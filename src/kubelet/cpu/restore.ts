@@ -1,11 +1,12 @@
 /** From `cpu_manager_state` to the state that a kubelet starts with, or to its refusal. */
+
 import { CpuSet } from '../../model/cpuset.js';
 import type { TextFile } from '../../model/files.js';
+import { quoted } from '../../model/go-messages.js';
 import type { KubeletConfig } from '../../model/kubelet-config.js';
 import { type CpuFile, readCpuFile } from '../checkpoints/cpu-file.js';
 import { refuseLoad, refuseState } from '../checkpoints/refusals.js';
 import { type Holdings, PodTable } from '../managers/pod-table.js';
-import { quoted } from '../managers/policy-options.js';
 import { type CpuState, unionOfEntries } from './cpu-manager.js';
 import type { CpuSettings } from './settings.js';
 

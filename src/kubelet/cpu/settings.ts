@@ -1,14 +1,16 @@
 /** The CPU manager's policy, options and reserved CPUs, with the kubelet's refusals. */
+
 import { type SelectOptions, selectCpus } from '../../allocator/select.js';
 import type { Topology } from '../../allocator/topology.js';
 import type { CpuSet } from '../../model/cpuset.js';
 import { refuse, refuseToStart } from '../../model/diagnostic.js';
+import { quoted } from '../../model/go-messages.js';
 import { type KubeletConfig, sourceOfSetting } from '../../model/kubelet-config.js';
 import type { Rules } from '../../model/releases.js';
 import type { Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
 import { dumpMap } from '../checkpoints/go-text.js';
-import { quoted, readBoolean } from '../managers/policy-options.js';
+import { readBoolean } from '../managers/policy-options.js';
 
 export const CPU_OPTIONS = {
   fullCores: 'full-pcpus-only',

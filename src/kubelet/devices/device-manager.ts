@@ -1,12 +1,13 @@
 /** The device manager, for plugins whose devices are all healthy and that state no preference among them. */
+
 import type { DeviceAssignment } from '../../model/checkpoints.js';
 import { CpuSet } from '../../model/cpuset.js';
 import type { Warning } from '../../model/diagnostic.js';
+import { quoted } from '../../model/go-messages.js';
 import { type Attempt, type Hint, type Offer, type Provider, type Refusal, refusal } from '../managers/attempt.js';
 import { devicesAssignedLate, randomDevices, unknownDevice } from '../managers/defects.js';
 import type { ContainerDemand } from '../managers/demand.js';
 import { PodTable } from '../managers/pod-table.js';
-import { quoted } from '../managers/policy-options.js';
 import { type DeviceResource, devicesIn, devicesOn, type Inventory, isMixed } from './inventory.js';
 
 export interface DeviceRecord {

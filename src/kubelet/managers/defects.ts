@@ -1,6 +1,8 @@
 /** The wording of each warning about upstream's defects, which the managers reproduce. docs/pinning.md lists them. */
+
 import type { CpuSet } from '../../model/cpuset.js';
 import { type Warning, warning } from '../../model/diagnostic.js';
+import { cpusText } from '../../model/phrases.js';
 import type { Source } from '../../model/source.js';
 import { podKey, type StoredPod } from '../../pod/pod.js';
 import type { EmptyPool } from './demand.js';
@@ -11,8 +13,6 @@ const holder = (pod: StoredPod, container?: string): string =>
 /** For what follows from the spec alone, so that the replicas of a workload give one warning. */
 const workload = (pod: StoredPod): string =>
   pod.owner ? `each pod of ${pod.owner.kind} ${pod.namespace}/${pod.owner.name}` : holder(pod);
-
-const cpusText = (cpus: CpuSet): string => `${cpus.size === 1 ? 'CPU' : 'CPUs'} ${cpus}`;
 
 const UNEVEN_CORES =
   'The kubelet assumes that all cores and sockets are the same size, and on this machine takes a partly used one for free.';

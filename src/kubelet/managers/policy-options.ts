@@ -1,12 +1,11 @@
 /** What the CPU and topology managers' option maps have in common. */
+
 import { refuseToStart } from '../../model/diagnostic.js';
+import { quoted } from '../../model/go-messages.js';
 import type { Source } from '../../model/source.js';
 
 const TRUE = ['1', 't', 'T', 'TRUE', 'true', 'True'];
 const FALSE = ['0', 'f', 'F', 'FALSE', 'false', 'False'];
-
-/** Go's `%q`, for the texts that a configuration holds. */
-export const quoted = (text: unknown): string => JSON.stringify(String(text));
 
 export function readBoolean(option: string, value: string, at: Source, prefix: string = ''): boolean {
   if (TRUE.includes(value)) return true;

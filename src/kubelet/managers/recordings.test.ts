@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { ApiServer } from '../../api/server.js';
 import { readScenarios, type Scenario } from '../../input/scenario.js';
 import type { Files } from '../../model/files.js';
 import { NO_OBJECTS } from '../../pod/objects.js';
 import { type Pod, podKey, type StoredPod } from '../../pod/pod.js';
+import { recordedCases } from '../../testing/recordings.js';
 import { Kubelet } from '../kubelet.js';
 
 const FOLDER = 'fixtures/recordings';
@@ -19,11 +19,7 @@ const files: Files = {
 };
 
 function casesOf(theme: string, stride = STRIDE) {
-  const lines = gunzipSync(readFileSync(`${FOLDER}/allocator/admission-${theme}.jsonl.gz`))
-    .toString()
-    .trim()
-    .split('\n');
-  const cases = lines.filter((_, index) => index % stride === 0).map((line) => JSON.parse(line));
+  const cases = recordedCases(`allocator/admission-${theme}`, stride);
   const text = cases.map(({ scenario }) => JSON.stringify(scenario)).join('\n');
   const scenarios = [...readScenarios({ name: `${FOLDER}/cases.jsonl`, text }, files)] as Scenario[];
   return cases.map((recorded, index) => ({ ...recorded, scenario: scenarios[index]! }));

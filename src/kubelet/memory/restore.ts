@@ -1,6 +1,8 @@
 /** From `memory_manager_state` to the state that a kubelet starts with, or to its refusal; and back. */
+
 import { CpuSet } from '../../model/cpuset.js';
 import type { TextFile } from '../../model/files.js';
+import { quoted } from '../../model/go-messages.js';
 import type { KubeletConfig } from '../../model/kubelet-config.js';
 import {
   type MemoryFile,
@@ -11,7 +13,6 @@ import {
 } from '../checkpoints/memory-file.js';
 import { refuseLoad, refuseState } from '../checkpoints/refusals.js';
 import { type Holdings, PodTable } from '../managers/pod-table.js';
-import { quoted } from '../managers/policy-options.js';
 import type { Blocks } from './blocks.js';
 import { type Books, charge, emptyBooks } from './books.js';
 import type { MemoryState } from './memory-manager.js';

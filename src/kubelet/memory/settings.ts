@@ -1,7 +1,9 @@
 /** The memory manager's policy and each NUMA node's allocatable memory, with the kubelet's refusals. */
+
 import type { Topology } from '../../allocator/topology.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { type Problem, problem, refuseToStart, type Warning } from '../../model/diagnostic.js';
+import { quoted } from '../../model/go-messages.js';
 import { type KubeletConfig, sourceOfSetting } from '../../model/kubelet-config.js';
 import type { NumaNode } from '../../model/machine.js';
 import { Quantity } from '../../model/quantity.js';
@@ -10,7 +12,6 @@ import { below, type Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
 import { reservedMemoryWraps } from '../managers/defects.js';
 import { isMemoryType } from '../managers/demand.js';
-import { quoted } from '../managers/policy-options.js';
 
 /** The fixed part of one NUMA node's table, exactly as upstream has it. */
 export interface Capacity {

@@ -1,12 +1,14 @@
 /** The topology manager's policy, scope and options, with the kubelet's refusals. */
+
 import type { MergeOptions } from '../../allocator/hints.js';
 import { type Problem, problem, refuseToStart } from '../../model/diagnostic.js';
+import { quoted } from '../../model/go-messages.js';
 import { type KubeletConfig, sourceOfSetting } from '../../model/kubelet-config.js';
 import type { Machine } from '../../model/machine.js';
 import type { Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
 import { dumpMap } from '../checkpoints/go-text.js';
-import { quoted, readBoolean } from '../managers/policy-options.js';
+import { readBoolean } from '../managers/policy-options.js';
 
 export const TOPOLOGY_POLICIES = ['none', 'best-effort', 'restricted', 'single-numa-node'] as const;
 const SCOPES = ['container', 'pod'] as const;

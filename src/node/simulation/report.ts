@@ -15,7 +15,7 @@ export interface QuotaReport {
   readonly longestStopMs: number;
 }
 
-export const RESPONSE_FIGURES = ['p50', 'p90', 'p95', 'p99', 'mean', 'max'] as const;
+const RESPONSE_FIGURES = ['p50', 'p90', 'p95', 'p99', 'mean', 'max'] as const;
 export type ResponseFigure = (typeof RESPONSE_FIGURES)[number];
 
 export interface RequestReport {

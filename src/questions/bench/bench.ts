@@ -1,8 +1,9 @@
 /** The allocator's speed and quality: on a node and pods of the user's choice, or on recorded workloads. */
-import { BENCH_REPORT_VERSION, readBaseline, readWorkloadFile } from '../../input/bench-files.js';
-import { refuse, type Warning } from '../../model/diagnostic.js';
+
+import { BENCH_REPORT_VERSION, readBaseline } from '../../input/bench/baseline.js';
+import { readWorkloadFile } from '../../input/bench/workloads.js';
+import { distinct, refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files, Input } from '../../model/files.js';
-import { distinct } from '../setup.js';
 import { type Comparison, compareWithBaseline, DEFAULT_TOLERANCE_PERCENT } from './baseline.js';
 import type { Clock } from './calibrate.js';
 import { type TrialOptions, type TrialTimes, timeTrials } from './trials.js';

@@ -1,10 +1,12 @@
 /** Pods to benchmark with when the user has none. Each mix is sized to the machine and asks for all its cores but one. */
+
 import { Topology } from '../../allocator/topology.js';
 import { readObjects } from '../../input/manifests/objects.js';
 import { documentOf } from '../../input/text/documents.js';
 import { refuse } from '../../model/diagnostic.js';
 import { hugepageBytesOf } from '../../model/machine.js';
 import type { NodeSpec } from '../../model/node-spec.js';
+import { MIB } from '../../model/numbers.js';
 import { didYouMean } from '../../model/suggest.js';
 import type { Pod } from '../../pod/pod.js';
 
@@ -21,7 +23,6 @@ export const MIX_NAMES: readonly string[] = [...MIXES.keys()];
 const MAX_PODS = 100;
 /** A pod asks for this much of the memory that goes with its CPUs, so that CPUs run out first. */
 const MEMORY_SHARE = 0.6;
-const MIB = 2 ** 20;
 
 /** A pod of one container. With `limits` left out it is Guaranteed. */
 export function podAsking(name: string, requests: object, limits: object = requests): Pod {

@@ -1,16 +1,17 @@
 /** Turns recorded work into an operation to time, and holds its result against upstream's. */
+
 import { mergeTopologyHints } from '../../allocator/explicit.js';
 import { type Selection, type SelectOptions, selectCpus } from '../../allocator/select.js';
 import { Topology } from '../../allocator/topology.js';
-import { ApiServer } from '../../api/server.js';
-import type { RecordedMerge, RecordedSelection, RecordedStep, RecordedWork } from '../../input/bench-files.js';
+import type { RecordedMerge, RecordedSelection, RecordedStep, RecordedWork } from '../../input/bench/workloads.js';
 import type { Scenario } from '../../input/scenario.js';
-import { isMap } from '../../input/text/values.js';
 import { CPU_OPTIONS } from '../../kubelet/cpu/settings.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import type { ManagersVerdict, ResourceManagers } from '../../kubelet/managers/resource-managers.js';
 import { InputError, refuse } from '../../model/diagnostic.js';
 import { DEFAULT_MINOR, RELEASES } from '../../model/releases.js';
+import { isMap } from '../../model/values.js';
+import { ControlPlane } from '../../node/control-plane.js';
 import { podKey, type StoredPod } from '../../pod/pod.js';
 import { isUndecodable } from '../../pod/workload.js';
 import { type ManagersStep, playStep, tryAdmission } from './steps.js';
@@ -79,7 +80,7 @@ function prepareSelections(selections: readonly RecordedSelection[]): Prepared {
 }
 
 function managersSteps({ steps, objects }: Scenario, { setup: { config } }: Kubelet): ManagersStep[] {
-  const server = new ApiServer(config.release, config.gates, objects);
+  const server = new ControlPlane(config, objects);
   const pods = new Map<string, StoredPod>();
   return steps.map((step): ManagersStep => {
     if (step.kind === 'create') {

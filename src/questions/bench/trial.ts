@@ -1,8 +1,8 @@
 /** One list of pods on one node: how well they are placed, and the operations that placed them. */
+
 import { mergeHints } from '../../allocator/merge.js';
 import { selectCpus } from '../../allocator/select.js';
 import { Topology } from '../../allocator/topology.js';
-import { ApiServer } from '../../api/server.js';
 import { readCpuSettings } from '../../kubelet/cpu/settings.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import type { Alignment } from '../../kubelet/managers/attempt.js';
@@ -13,6 +13,7 @@ import { readTopologySettings } from '../../kubelet/topology/settings.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { InputError, type Warning } from '../../model/diagnostic.js';
 import type { NodeSpec } from '../../model/node-spec.js';
+import { ControlPlane } from '../../node/control-plane.js';
 import { allContainers, podKey, type StoredPod } from '../../pod/pod.js';
 import type { Setup } from '../setup.js';
 import { tryAdmission } from './steps.js';
@@ -68,9 +69,8 @@ function batchOf<Item>(items: readonly Item[], run: (item: Item) => unknown): Ba
 
 /** A pod that a quota or LimitRange refuses never reaches the node, and a malformed one is bad input. */
 function storedPods({ setup: { config } }: Kubelet, { pods, objects }: Setup, warnings: Warning[]): StoredPod[] {
-  const server = new ApiServer(config.release, config.gates, objects);
+  const server = new ControlPlane(config, objects);
   return pods.flatMap((pod) => {
-    if (pod.status?.phase) return server.adopt(pod);
     const verdict = server.create(pod);
     if (!verdict.accepted && verdict.code === 422) throw new InputError(verdict.problems);
     if (verdict.accepted) warnings.push(...verdict.warnings);

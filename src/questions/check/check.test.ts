@@ -1,18 +1,17 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseXml } from '@rgrove/parse-xml';
-import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { beforeEach, describe, expect, it } from 'vitest';
 import { cgplan } from '../../cli/testing/cgplan.js';
 import { check, formatCheck, formatRendering, initFixture, render } from '../../index.js';
+import { scratchFolder } from '../../testing/scratch.js';
 import { manifestOf, pod, SMALL_MACHINE } from '../testing/ask.js';
 import { layoutOf, podsOf, recording, withCapture } from '../verify/testing/root.js';
 
 let root: string;
 beforeEach(() => {
-  root = mkdtempSync(join(tmpdir(), 'cgplan-check-'));
+  root = scratchFolder();
 });
-afterEach(() => rmSync(root, { recursive: true }));
 
 const at = (path: string) => join(root, path);
 const read = (path: string) => readFileSync(at(path), 'utf8');

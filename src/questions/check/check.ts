@@ -1,11 +1,11 @@
 /** Does each fixture still give its golden, and do its assertions hold? */
+
 import { posix } from 'node:path';
 import { readFixture } from '../../input/fixture/fixture.js';
 import { FIXTURE_FILE, loadText, pathsBelow } from '../../input/text/load.js';
-import { InputError, type Problem, readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import { distinct, InputError, type Problem, readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import { compareFacts, type Difference, type Fact } from '../compare.js';
-import { distinct } from '../setup.js';
 import { type AssertionResult, judgeFixture } from './fixture.js';
 import { GOLDEN_FILE, readGolden } from './golden.js';
 

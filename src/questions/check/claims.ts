@@ -1,7 +1,9 @@
 /** What each claim about a container means. */
+
 import type { Assertion } from '../../input/fixture/assertions.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { cpusOfNode, type Devices } from '../../model/machine.js';
+import { nodesText } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import type { Rendering } from '../render.js';
 
@@ -47,7 +49,7 @@ function wholeCores(subject: Subject): Finding {
     : [true, `has whole cores (${cpus})`];
 }
 
-const onNodes = (nodes: CpuSet): string => `on NUMA ${nodes.size === 1 ? 'node' : 'nodes'} ${nodes}`;
+const onNodes = (nodes: CpuSet): string => `on ${nodesText(nodes)}`;
 
 /** The NUMA nodes of the CPUs that it may run on, and of its memory if that is pinned. */
 function numaNodesOf(subject: Subject): { nodes: CpuSet; actual: string } {

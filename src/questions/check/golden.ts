@@ -1,7 +1,8 @@
 /** A golden is the output of `-o flat`, read back as facts so that the order of its lines does not matter. */
-import { quote } from '../../input/text/values.js';
+
 import { refuse } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
+import { quote } from '../../model/values.js';
 import type { Fact } from '../compare.js';
 
 export const GOLDEN_FILE = 'cgplan.golden';

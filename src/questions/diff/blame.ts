@@ -1,5 +1,7 @@
 /** Says why a value moved in one step, from its reasons on either side. */
+
 import { podOfOwner } from '../../model/owner.js';
+import { firstFew } from '../../model/phrases.js';
 import type { Traced } from '../../model/reason.js';
 import { printRuntime } from '../../model/runtimes.js';
 import type { Difference } from '../compare.js';
@@ -13,11 +15,6 @@ const MAX_EDITS_NAMED = 4;
 
 /** These have no parts that a reason could name. */
 const WHOLE_CAUSES: readonly Aspect[] = ['machine', 'devices', 'state'];
-
-function listed(edits: readonly string[]): string {
-  const more = edits.length - MAX_EDITS_NAMED;
-  return edits.slice(0, MAX_EDITS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
 
 /** A value and all that went into it. */
 function* lineage(traced: Traced | undefined): Generator<Traced> {
@@ -86,7 +83,9 @@ export class Blame {
     if (rules === 'cpu.weight-linear,cpu.weight-quadratic') return this.weightFormula();
     const cited = this.citedSettings([...lineage(before), ...lineage(after)]);
     if (cited.length === 0) return `${this.subject} changes ${familyOf(field)}`;
-    return this.isOnly('kubelet') ? listed(cited) : `${this.subject} brings ${listed(cited)}`;
+    return this.isOnly('kubelet')
+      ? firstFew(cited, MAX_EDITS_NAMED)
+      : `${this.subject} brings ${firstFew(cited, MAX_EDITS_NAMED)}`;
   }
 
   /** The value, or the first of its operands, that comes from a rule which played no part before. */
@@ -140,7 +139,7 @@ export class Blame {
       const [before, after] = [this.step.from.pod(key), this.step.to.pod(key)];
       const edits = before && after ? [...podEdits(before, after).values()] : [];
       const { kind, name } = after?.owner ?? { kind: 'Pod', name: after?.name };
-      this.podSummaries.set(key, edits.length > 0 ? `${kind} ${name}: ${listed(edits)}` : undefined);
+      this.podSummaries.set(key, edits.length > 0 ? `${kind} ${name}: ${firstFew(edits, MAX_EDITS_NAMED)}` : undefined);
     }
     return this.podSummaries.get(key);
   }

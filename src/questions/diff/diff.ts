@@ -1,11 +1,11 @@
 /** What changes between two nodes, or two sets of pods, and why? */
-import { refuse } from '../../model/diagnostic.js';
+import { distinct, refuse } from '../../model/diagnostic.js';
 import { type Files, readingOnce } from '../../model/files.js';
 import { podOfOwner } from '../../model/owner.js';
 import { compareFacts, type Difference } from '../compare.js';
 import { summariseNode } from '../node-summary.js';
 import type { PodVerdict } from '../pod-verdicts.js';
-import { distinct, type SetupOptions } from '../setup.js';
+import type { SetupOptions } from '../setup.js';
 import { Blame, noteOn } from './blame.js';
 import { judgeDrain } from './drain.js';
 import type { Aspect, Cause, Change, Diff, PodOutcome, VerdictChange } from './result.js';

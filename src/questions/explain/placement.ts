@@ -1,16 +1,18 @@
 /** For a pod that runs: why each container is or is not pinned, why there, and how well it is aligned. */
+
 import { Topology } from '../../allocator/topology.js';
 import type { Kubelet } from '../../kubelet/kubelet.js';
 import type { Alignment } from '../../kubelet/managers/attempt.js';
 import type { Bubble, ContainerOccupancy, Occupancy, PodOccupancy } from '../../kubelet/managers/contract.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { groupBy } from '../../model/group.js';
+import { cpusText, nodesText } from '../../model/phrases.js';
 import { plural, printAmount } from '../../model/units.js';
 import { allContainers, podKey, type StoredPod } from '../../pod/pod.js';
 import { topologyRequest } from './manager-causes.js';
 import { freeOn, type Offered } from './supply.js';
 import { misalignmentCauses, type Request } from './topology-causes.js';
-import { amountText, capitalised, cpusText, listText, nodesText } from './words.js';
+import { amountText, capitalised, listText } from './words.js';
 
 export interface Aligned {
   readonly boundary: 'core' | 'cache' | 'NUMA node';

@@ -1,9 +1,11 @@
 /** What each NUMA node could give of each resource, read from the hints that the managers offered. */
+
 import type { HintList } from '../../allocator/hints.js';
 import { summariseHints } from '../../allocator/merge.js';
 import type { Topology } from '../../allocator/topology.js';
 import type { Offer } from '../../kubelet/managers/attempt.js';
 import type { CpuSet } from '../../model/cpuset.js';
+import { sum } from '../../model/numbers.js';
 
 /** Amounts are in the units of `amountOf`: millicores, bytes or devices. */
 export interface NodeSupply {
@@ -34,8 +36,6 @@ export function narrowestOf(topology: Topology, list: HintList): CpuSet | undefi
   const summary = summariseHints(topology, list);
   return summary.outcome === 'summarised' ? summary.narrowest : undefined;
 }
-
-const sum = (amounts: readonly number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 
 type Amounts = Pick<Supply, 'resource' | 'wanted' | 'nodes'> & { readonly free?: number };
 

@@ -1,10 +1,12 @@
 /** Why no set of NUMA nodes suits a request, in words that need no knowledge of hints. */
+
 import type { Topology } from '../../allocator/topology.js';
 import type { MemoryOffer, Offer } from '../../kubelet/managers/attempt.js';
 import { CpuSet } from '../../model/cpuset.js';
+import { nodesText } from '../../model/phrases.js';
 import { plural, printAmount } from '../../model/units.js';
 import { freeOn, narrowestOf, type Offered } from './supply.js';
-import { amountText, listText, nodesText } from './words.js';
+import { amountText, listText } from './words.js';
 
 export interface ExplainedCause {
   /** A stable name, such as `fragmented` or `memory-group`. */

@@ -1,5 +1,4 @@
 /** The phrases that explanations are built from. */
-import type { CpuSet } from '../../model/cpuset.js';
 import { isExtended } from '../../model/resources.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { Container } from '../../pod/pod.js';
@@ -7,10 +6,6 @@ import type { Container } from '../../pod/pod.js';
 const ROLES = { init: 'init container', sidecar: 'sidecar', app: 'container' } as const;
 
 export const containerText = ({ role, name }: Pick<Container, 'role' | 'name'>): string => `${ROLES[role]} ${name}`;
-
-export const nodesText = (nodes: CpuSet): string => `NUMA ${nodes.size === 1 ? 'node' : 'nodes'} ${nodes}`;
-
-export const cpusText = (cpus: CpuSet): string => `${cpus.size === 1 ? 'CPU' : 'CPUs'} ${cpus}`;
 
 /** `5 CPUs`, `9Gi of memory` or `4 nvidia.com/gpu`, from an amount as `amountOf` counts it. */
 export function amountText(resource: string, amount: number): string {

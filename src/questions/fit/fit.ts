@@ -1,15 +1,14 @@
 /** Where the default scheduler puts each pod, what the kubelets say to that, and what room is left. */
 
 import { ApiServer } from '../../api/server.js';
-import { refuse, type Warning } from '../../model/diagnostic.js';
+import { distinct, refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
+import { globMatcher } from '../../model/glob.js';
 import { resolveGates } from '../../model/releases.js';
 import { didYouMean } from '../../model/suggest.js';
 import { plural } from '../../model/units.js';
 import type { StoredPod } from '../../pod/pod.js';
 import type { SchedulerOptions } from '../../scheduler/scheduler.js';
-import { globMatcher } from '../select-pods.js';
-import { distinct } from '../setup.js';
 import type { Fleet } from './fleet.js';
 import { groupPods } from './grouper.js';
 import { anotherLike, canGrow, type Group, storedSample } from './groups.js';

@@ -1,9 +1,10 @@
 /** A scheduler and the kubelets behind it. */
+
 import type { Admission } from '../../kubelet/admission.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
+import { obtain } from '../../model/memo.js';
 import type { StoredPod } from '../../pod/pod.js';
 import type { Resident } from '../../scheduler/cluster.js';
-import { obtain } from '../../scheduler/memo.js';
 import type { Nomination } from '../../scheduler/preemption.js';
 import { type Arrival, Scheduler, type SchedulerOptions } from '../../scheduler/scheduler.js';
 import type { Site } from './sites.js';

@@ -1,13 +1,14 @@
 /** Turns the input's workloads into pods: it finds those that exist, and submits the rest to the API server. */
+
 import type { ApiServer } from '../../api/server.js';
 import { expandWorkload } from '../../api/workloads.js';
 import { InputError, type Problem, problem, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import { obtain } from '../../model/memo.js';
 import { below } from '../../model/source.js';
 import { nearest } from '../../model/suggest.js';
 import { plural } from '../../model/units.js';
 import { isFinished, type Pod, podKey, withFields } from '../../pod/pod.js';
 import type { Workload } from '../../pod/workload.js';
-import { obtain } from '../../scheduler/memo.js';
 import { namedNodes } from '../../scheduler/nodes.js';
 import { daemonFor, daemonWants, type Group, MAX_PODS, titleOf, type Unbound, workloadOf } from './groups.js';
 import type { Site } from './sites.js';

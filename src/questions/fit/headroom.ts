@@ -14,7 +14,7 @@ export interface Trying {
 }
 
 /** A pod copied from the cluster was admitted once, and the classes that it names may not be in the input. */
-export function submitAnother(api: ApiServer, { sample, isDeclared, name }: Group, index: number): Verdict {
+function submitAnother(api: ApiServer, { sample, isDeclared, name }: Group, index: number): Verdict {
   const pod = anotherLike(sample, `${name.slice(name.indexOf('/') + 1)}-more-${index}`);
   return isDeclared ? api.create(pod) : { accepted: true, pod: api.adopt(pod), warnings: [] };
 }

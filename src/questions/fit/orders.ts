@@ -1,9 +1,11 @@
 /** Whether a node's kubelet admits the same pods in other orders, and after some are replaced. */
+
 import type { Kubelet } from '../../kubelet/kubelet.js';
+import { obtain } from '../../model/memo.js';
 import { podKey, type StoredPod } from '../../pod/pod.js';
 import { freeOn } from '../../scheduler/cluster.js';
 import { demandOf } from '../../scheduler/demand.js';
-import { bump, obtain } from '../../scheduler/memo.js';
+import { bump } from '../../scheduler/memo.js';
 import type { Fleet } from './fleet.js';
 import { anotherLike, titleOf, workloadOf } from './groups.js';
 import type { FitProgress, OrdersVerdict } from './result.js';

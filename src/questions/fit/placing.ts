@@ -1,8 +1,9 @@
 /** Puts the input's pods on the fleet, and says what became of each. */
+
 import type { Admission } from '../../kubelet/admission.js';
 import { type Warning, warning } from '../../model/diagnostic.js';
+import { obtain } from '../../model/memo.js';
 import { perSpec, podKey, type StoredPod } from '../../pod/pod.js';
-import { obtain } from '../../scheduler/memo.js';
 import type { SchedulerOptions } from '../../scheduler/scheduler.js';
 import { boundPod, gatedPod, invalidSetback, pendingPod } from './fates.js';
 import { type Binding, Fleet, type Newcomer } from './fleet.js';

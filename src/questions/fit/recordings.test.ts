@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { ApiServer } from '../../api/server.js';
 import { readObjects } from '../../input/manifests/objects.js';
@@ -7,6 +5,7 @@ import { documentOf } from '../../input/text/documents.js';
 import { type Minor, RELEASES, resolveGates } from '../../model/releases.js';
 import { schedulerOf } from '../../scheduler/testing/build.js';
 import { scoresOf } from '../../scheduler/testing/scores.js';
+import { recordedCases } from '../../testing/recordings.js';
 import { fitOf } from './testing/cluster.js';
 
 interface Case {
@@ -27,14 +26,9 @@ interface Case {
   };
 }
 
-const FILES = ['scheduling.jsonl.gz', 'scheduling-1.34.jsonl.gz'];
+const FILES = ['scheduling', 'scheduling-1.34'];
 
-const casesOf = (file: string): Case[] =>
-  gunzipSync(readFileSync(`fixtures/recordings/api/${file}`))
-    .toString()
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
+const casesOf = (file: string): Case[] => recordedCases(`api/${file}`);
 
 const itemsOf = ({ objects = [], nodes, pods, pod }: Case) => [...objects, ...nodes, ...pods, pod];
 

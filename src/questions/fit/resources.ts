@@ -1,8 +1,9 @@
 /** What is requested, what is free, and how much of that no workload can use. */
+import { obtain } from '../../model/memo.js';
 import type { StoredPod } from '../../pod/pod.js';
 import { freeOn, type Ledger } from '../../scheduler/cluster.js';
 import { firstFailure, isFeasible, resourceFailure } from '../../scheduler/filters.js';
-import { bump, obtain } from '../../scheduler/memo.js';
+import { bump } from '../../scheduler/memo.js';
 import type { Need, Plan } from '../../scheduler/plan.js';
 import type { Fleet } from './fleet.js';
 import type { NodeFit, ResourceUse } from './result.js';

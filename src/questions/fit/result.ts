@@ -1,8 +1,8 @@
 /** What `fit` answers. Amounts are millicores for cpu and whole units for the rest; pods are `NAMESPACE/NAME`. */
+import type { Skipped } from '../../input/manifests/objects.js';
 import type { Problem, Warning } from '../../model/diagnostic.js';
 import type { Minor } from '../../model/releases.js';
 import type { Failure, Shortage } from '../../scheduler/filters.js';
-import type { Skipped } from '../select-pods.js';
 
 /**
  * - `placed`: it gets a node, and that node's kubelet admits it or is not known.

@@ -1,4 +1,5 @@
 /** The cluster's nodes: Node objects as they are, and nodes made from pools. */
+
 import type { NodePool } from '../../input/node-pool.js';
 import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
@@ -11,10 +12,9 @@ import { below } from '../../model/source.js';
 import { plural } from '../../model/units.js';
 import type { NodeObject } from '../../pod/node-object.js';
 import type { NodeSpecWithState } from '../../pod/node-state.js';
-import { matchesSelector } from '../../pod/selectors.js';
+import { matchesSelector, selectorOfLabels } from '../../pod/selectors.js';
 import type { ClusterNode } from '../../scheduler/nodes.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../scheduler/plan.js';
-import { selectorOfLabels } from '../../scheduler/queries.js';
 
 export interface Site {
   readonly node: ClusterNode;

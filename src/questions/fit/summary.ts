@@ -1,6 +1,7 @@
 /** The fates of a workload's pods, counted and explained. */
+import { obtain } from '../../model/memo.js';
 import { demandOf } from '../../scheduler/demand.js';
-import { bump, obtain } from '../../scheduler/memo.js';
+import { bump } from '../../scheduler/memo.js';
 import { type Group, storedSample, type Unbound } from './groups.js';
 import type { Placing } from './placing.js';
 import type { FitPod, Setback, WorkloadFit } from './result.js';

@@ -1,9 +1,10 @@
 /** The arithmetic behind a pod that has no node, or that its node's kubelet refused. */
+
 import type { Kubelet } from '../../kubelet/kubelet.js';
+import { obtain } from '../../model/memo.js';
 import { allContainers, type Pod, perSpec } from '../../pod/pod.js';
 import type { Ledger, Resident } from '../../scheduler/cluster.js';
 import { type Failure, resourceFailure, type Shortage } from '../../scheduler/filters.js';
-import { obtain } from '../../scheduler/memo.js';
 import { blockingTaint } from '../../scheduler/nodes.js';
 import type { Fleet, Newcomer } from './fleet.js';
 import { belongsToNode, titleOf, workloadOf } from './groups.js';

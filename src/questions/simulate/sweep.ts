@@ -1,7 +1,9 @@
 /** The smallest limit that meets the targets, found by running the simulation again and again. */
+
 import type { Target } from '../../input/load/target.js';
 import { InputError, refuse } from '../../model/diagnostic.js';
 import type { Machine } from '../../model/machine.js';
+import { MIB } from '../../model/numbers.js';
 import { Quantity } from '../../model/quantity.js';
 import { amountOf } from '../../model/resources.js';
 import type { Selected } from '../../node/simulation/select.js';
@@ -41,7 +43,6 @@ interface Scale {
   readonly defaultTarget: Target;
 }
 
-const MIB = 2 ** 20;
 /** A typical number of runs, by which progress is reckoned. */
 const USUAL_TRIALS = 16;
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { filesOf, problemsOf } from '../../input/text/testing/files.js';
 import { InputError } from '../../model/diagnostic.js';
+import { recordedCases } from '../../testing/recordings.js';
 import { fit as fitCluster } from '../fit/fit.js';
 import { render } from '../render.js';
 import { run } from '../run.js';
@@ -73,12 +73,8 @@ describe('from a recorded checkpoint in the middle of a case', () => {
   test.each(['classic', 'options', 'memory', 'pod-level', 'devices'])(
     'the later steps of %s cases are the recorded ones',
     (theme) => {
-      const lines = gunzipSync(readFileSync(`fixtures/recordings/allocator/admission-${theme}.jsonl.gz`))
-        .toString()
-        .trim()
-        .split('\n');
       let compared = 0;
-      for (const recordedCase of lines.filter((_, i) => i % EVERY === 0).map((line) => JSON.parse(line))) {
+      for (const recordedCase of recordedCases(`allocator/admission-${theme}`, EVERY)) {
         const { name, scenario, expect: recorded } = recordedCase;
         const cut = Math.ceil(recorded.length / 2);
         if (scenario.node.devices && !recorded[cut - 1].devices) continue;

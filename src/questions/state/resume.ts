@@ -13,6 +13,7 @@ import { InputError, type Warning, warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import { type KubeletConfig, resolveKubeletConfig } from '../../model/kubelet-config.js';
 import type { NodeSpec } from '../../model/node-spec.js';
+import { firstFew } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import { clusterGates } from '../../node/control-plane.js';
 import type { NodeSpecWithState, StartingState } from '../../pod/node-state.js';
@@ -105,8 +106,6 @@ function listedPods(live: LiveState, { workloads = [], node }: Surroundings): Li
   return tree ? podsInTree(all, tree) : podsInList(all, holders, node);
 }
 
-const someOf = (uids: readonly string[]): string => `${uids.slice(0, 3).join(', ')}${uids.length > 3 ? '…' : ''}`;
-
 /**
  * CPUs are taken back within seconds of a pod's end, but memory and devices only at the next admission. So a pod that
  * holds no CPUs and is missing from the list has most likely ended; a capture's tree leaves no doubt.
@@ -125,7 +124,7 @@ function unlistedPods(
   );
   const unlisted = strangers.filter((uid) => !stale.has(uid));
   if (stale.size > 0) {
-    const message = `the memory and devices of ${plural(stale.size, 'pod')} that the list lacks are taken to be left over: ${someOf([...stale])}`;
+    const message = `the memory and devices of ${plural(stale.size, 'pod')} that the list lacks are taken to be left over: ${firstFew([...stale], 3)}`;
     warnings.push(
       warning('state-pods-ended', message, {
         remedy: `They are freed at the next admission. If the list is partial, use: ${LIST_PODS}`,
@@ -137,7 +136,7 @@ function unlistedPods(
     warnings.push(
       warning(
         'state-pods-unlisted',
-        `the node has ${plural(unlisted.length, 'pod')} known only by UID: ${someOf(unlisted)}`,
+        `the node has ${plural(unlisted.length, 'pod')} known only by UID: ${firstFew(unlisted, 3)}`,
         { remedy },
       ),
     );

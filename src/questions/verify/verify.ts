@@ -1,11 +1,12 @@
 /** Does a real node match the prediction? */
+
 import { readManifests } from '../../input/manifests/read.js';
 import { type NodeOptions, readNodeSpec } from '../../input/node-spec.js';
 import type { Capture } from '../../input/state/capture.js';
 import type { CapturedCgroup } from '../../input/state/captured-tree.js';
 import { readLiveState } from '../../input/state/read.js';
 import { loadAll } from '../../input/text/load.js';
-import { refuse, type Warning, warning } from '../../model/diagnostic.js';
+import { distinct, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Files, Input } from '../../model/files.js';
 import { plural } from '../../model/units.js';
 import { EmulatedNode, type NodeStart } from '../../node/emulated-node.js';
@@ -14,7 +15,6 @@ import { isFinished, type Pod, podKey } from '../../pod/pod.js';
 import type { Workload } from '../../pod/workload.js';
 import { cgroupFacts, compareFacts, type Fact } from '../compare.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
-import { distinct } from '../setup.js';
 import { resume } from '../state/resume.js';
 import { type Judgement, judge } from './history.js';
 import { type Pairing, pairCgroups, withoutId } from './pairing.js';

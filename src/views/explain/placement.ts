@@ -1,12 +1,13 @@
+import { cpusText } from '../../model/phrases.js';
 import { printAmount } from '../../model/units.js';
 import type { ContainerPlacement, PlacementExplanation } from '../../questions/explain/placement.js';
 import { indent, oneLine, type Palette, prose, table } from '../text.js';
 
 function statusText({ kind, cpus, role }: ContainerPlacement): string {
   const is = role === 'init' ? 'was' : 'is';
-  if (kind === 'exclusive' || kind === 'slice') return `${is} pinned to ${cpus.size === 1 ? 'CPU' : 'CPUs'} ${cpus}`;
+  if (kind === 'exclusive' || kind === 'slice') return `${is} pinned to ${cpusText(cpus)}`;
   if (role === 'init' || cpus.isEmpty) return `${is} not pinned`;
-  return `is not pinned and shares ${cpus.size === 1 ? 'CPU' : 'CPUs'} ${cpus}`;
+  return `is not pinned and shares ${cpusText(cpus)}`;
 }
 
 function containerLines(names: readonly string[], container: ContainerPlacement, paint: Palette): string[] {

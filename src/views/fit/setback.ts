@@ -1,4 +1,5 @@
 /** Why a pod did not simply get a node. */
+import { firstFew } from '../../model/phrases.js';
 import { unitOf } from '../../model/reason.js';
 import { printLocation } from '../../model/source.js';
 import { plural, printAmount } from '../../model/units.js';
@@ -8,9 +9,7 @@ import { indent, oneLine, type Palette, table } from '../text.js';
 
 const MAX_NAMES = 4;
 
-/** `a, b, c and 12 more`. */
-export const someOf = (names: readonly string[]): string =>
-  names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '');
+export const someOf = (names: readonly string[]): string => firstFew(names, MAX_NAMES);
 
 /** As `printAmount`, but with CPUs as a decimal, so that sums can be checked by eye. */
 export const amountText = (resource: string, amount: number): string =>

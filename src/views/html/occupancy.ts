@@ -1,7 +1,9 @@
 /** Who holds what, as the lines of a legend and the parts of bars. */
+
 import type { MemoryAmount, NumaOccupancy, Occupancy, PodOccupancy } from '../../kubelet/managers/contract.js';
 import type { CpuSet } from '../../model/cpuset.js';
 import type { NumaNode } from '../../model/machine.js';
+import { hugepageBytesOf } from '../../model/machine.js';
 import { plural, printAmount, printBytes } from '../../model/units.js';
 import type { ResourceShare } from '../../questions/pod-verdicts.js';
 import { printMemory } from '../render/cpu-map.js';
@@ -76,8 +78,8 @@ function pinnedBars({ id, memory, memoryGroup }: NumaOccupancy, { pods }: Occupa
     });
 }
 
-function unpinnedBar({ memory, hugepages }: NumaNode): Bar {
-  const huge = hugepages.reduce((sum, { pageBytes, count }) => sum + pageBytes * count, 0);
+function unpinnedBar(node: NumaNode): Bar {
+  const [memory, huge] = [node.memory, hugepageBytesOf(node)];
   const title = `${printBytes(huge)} in huge pages`;
   return {
     title: 'memory, not pinned',

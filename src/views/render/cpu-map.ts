@@ -1,6 +1,8 @@
 /** The machine's CPUs by NUMA node, cache and core, with who holds each. */
+
 import type { MemoryAmount, NumaOccupancy, Occupancy, PodOccupancy } from '../../kubelet/managers/contract.js';
 import type { CpuSet } from '../../model/cpuset.js';
+import { groupBy } from '../../model/group.js';
 import type { Core, Machine, NumaNode } from '../../model/machine.js';
 import { plural, printBytes } from '../../model/units.js';
 import { indent, oneLine, type Palette, table } from '../text.js';
@@ -61,11 +63,7 @@ function coreRows(title: string, cores: readonly Core[], marks: Marks, paint: Pa
 
 /** On a machine with many caches, those that nobody has touched share one line. */
 function cacheRows({ cores }: NumaNode, marks: Marks, paint: Palette): string[] {
-  const caches = new Map<string, Core[]>();
-  for (const core of cores) {
-    const title = core.cache === undefined ? `socket ${core.socket}` : `cache ${core.cache}`;
-    caches.set(title, [...(caches.get(title) ?? []), core]);
-  }
+  const caches = groupBy(cores, ({ cache, socket }) => (cache === undefined ? `socket ${socket}` : `cache ${cache}`));
   const drawn = [...caches].filter(
     ([, own]) => caches.size <= 2 || own.some(({ cpus }) => cpus.some((cpu) => marks.has(cpu))),
   );

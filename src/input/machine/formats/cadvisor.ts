@@ -1,12 +1,14 @@
 /** cAdvisor's MachineInfo, which is what the kubelet itself works from. */
+
 import * as z from 'zod';
 import { CpuSet, MAX_CPUS } from '../../../model/cpuset.js';
 import { InputError, type Problem, problem } from '../../../model/diagnostic.js';
+import { ascending, sum } from '../../../model/numbers.js';
 import { below, type FieldPath, type Source } from '../../../model/source.js';
 import { decode } from '../../text/decode.js';
 import type { Document } from '../../text/documents.js';
 import { mapOf, optional, text } from '../../text/schemas.js';
-import { ascending, type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize, sum } from '../description.js';
+import { type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize } from '../description.js';
 import { MACHINE_INFO_VERSION } from '../machine-info.js';
 
 /** Protobuf's JSON mapping, and some exporters, write 64-bit numbers as text. */

@@ -1,10 +1,12 @@
 /** hwloc's XML export (`lstopo machine.xml`), formats 1, 2 and 3. */
+
 import { MAX_CPUS } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
 import type { TextFile } from '../../../model/files.js';
+import { sum } from '../../../model/numbers.js';
 import type { Source } from '../../../model/source.js';
-import { quote } from '../../text/values.js';
-import { distinct, type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize, sum } from '../description.js';
+import { quote } from '../../../model/values.js';
+import { distinct, type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize } from '../description.js';
 import { type CpuRow, factsOfRows } from './cpu-rows.js';
 import { deviceFacts } from './hwloc-devices.js';
 import { type HwlocObject, infoOf, numberOf, objectsOf } from './hwloc-objects.js';

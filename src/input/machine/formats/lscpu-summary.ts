@@ -1,11 +1,13 @@
 /** Plain `lscpu` and `lscpu -J`: counts, and the CPUs of each NUMA node, but not which CPUs are siblings. */
+
 import * as z from 'zod';
 import { CpuSet, MAX_CPUS } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
+import { range, sum } from '../../../model/numbers.js';
 import { decode } from '../../text/decode.js';
 import { type Document, documentAt } from '../../text/documents.js';
 import { optional, text } from '../../text/schemas.js';
-import { distinct, type Facts, MAX_NODE_ID, range, sum } from '../description.js';
+import { distinct, type Facts, MAX_NODE_ID } from '../description.js';
 import { architectureOf, assignToNode, type Line, PASTE_AGAIN, readCpuList, readWhole } from './values.js';
 
 /** `name` is in lower case, without its colon. */

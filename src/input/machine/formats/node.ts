@@ -1,14 +1,16 @@
 /** A Node object: totals, the kernel and extended resources, but no topology. */
+
 import * as z from 'zod';
 import { MAX_CPUS } from '../../../model/cpuset.js';
 import { refuse, type Warning, warning } from '../../../model/diagnostic.js';
 import type { Device, Devices } from '../../../model/machine.js';
+import { range } from '../../../model/numbers.js';
 import { hugepageBytes, isExtended, isHugepages, type ResourceList } from '../../../model/resources.js';
 import { below, type Source } from '../../../model/source.js';
 import { decode } from '../../text/decode.js';
 import type { Document } from '../../text/documents.js';
 import { optional, quantity, resourceList, text } from '../../text/schemas.js';
-import { type Facts, MAX_BYTES, range } from '../description.js';
+import { type Facts, MAX_BYTES } from '../description.js';
 import { kernelOf } from './values.js';
 
 /** More than this are not devices but a count of something else, such as millicores. */

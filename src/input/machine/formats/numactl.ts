@@ -1,15 +1,15 @@
 /** `numactl -H`: the CPUs, memory and distances of each NUMA node, but neither cores nor sockets. */
+
 import { CpuSet, MAX_CPUS } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
-import { quote } from '../../text/values.js';
+import { MIB } from '../../../model/numbers.js';
+import { quote } from '../../../model/values.js';
 import { distinct, type Facts, MAX_BYTES, MAX_NODE_ID } from '../description.js';
 import { assignToNode, type Line, PASTE_AGAIN, readCpuList, readWhole } from './values.js';
 
 interface NodeLine extends Line {
   readonly node: number;
 }
-
-const MIB = 2 ** 20;
 
 const wordsOf = (text: string): string[] => text.split(/\s+/).filter((word) => word !== '');
 

@@ -1,11 +1,13 @@
 /** The one-line spec: `sockets=2,numa=2,cores=24,threads=2,memory=192Gi`. */
+
 import { MAX_CPUS } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
+import { MIB } from '../../../model/numbers.js';
 import { Quantity } from '../../../model/quantity.js';
 import { hugepageBytes, isExtended, isHugepages } from '../../../model/resources.js';
 import type { Source } from '../../../model/source.js';
 import { didYouMean } from '../../../model/suggest.js';
-import { quote } from '../../text/values.js';
+import { quote } from '../../../model/values.js';
 import { type ByNode, type Facts, MAX_BYTES, MAX_NODE_ID, NUMBERINGS } from '../description.js';
 import { architectureOf, kernelOf } from './values.js';
 
@@ -16,7 +18,6 @@ interface Item {
 }
 
 const MAX_SPEC_LENGTH = 20_000;
-const MIB = 2 ** 20;
 
 const refuseItem = ({ key, value, at }: Item, expected: string, remedy: string): never =>
   refuse(`${key} is ${quote(value)}, not ${expected}`, { at, remedy });

@@ -1,11 +1,13 @@
 /** The kernel's own account in /sys and /proc, read as cAdvisor reads it. */
+
 import { posix } from 'node:path';
 import { MAX_CPUS } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
 import type { Files } from '../../../model/files.js';
+import { ascending, sum } from '../../../model/numbers.js';
 import { MAX_MACHINE_BYTES } from '../../text/limits.js';
 import { textOfBytes } from '../../text/load.js';
-import { ascending, type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize, sum } from '../description.js';
+import { type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize } from '../description.js';
 import { type CpuRow, factsOfRows } from './cpu-rows.js';
 import { meminfoField, readMeminfo } from './meminfo.js';
 import {

@@ -5,9 +5,9 @@ import { refuse } from '../../../model/diagnostic.js';
 import type { TextFile } from '../../../model/files.js';
 import type { Source } from '../../../model/source.js';
 import { printBytes } from '../../../model/units.js';
+import { quote } from '../../../model/values.js';
 import { MAX_MACHINE_LINES, MAX_MACHINE_TEXT } from '../../text/limits.js';
 import { contentLines } from '../../text/pasted.js';
-import { quote } from '../../text/values.js';
 
 /** A piece of text and where it stands. */
 export interface Line {

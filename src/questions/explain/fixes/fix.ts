@@ -1,10 +1,11 @@
 /** A fix as results show it: changes that were tried together, and what came of them. */
+
 import { Topology } from '../../../allocator/topology.js';
 import type { Kubelet } from '../../../kubelet/kubelet.js';
 import { CpuSet } from '../../../model/cpuset.js';
+import { cpusText, nodesText } from '../../../model/phrases.js';
 import { type Location, locate } from '../../../model/source.js';
 import { podKey, runningContainers, type StoredPod } from '../../../pod/pod.js';
-import { cpusText, nodesText } from '../words.js';
 import type { Change, ChangeKind, ManifestEdit } from './change.js';
 
 export interface FixStep {

@@ -1,15 +1,17 @@
 /** For a pod that runs: changes that pin it if it looks meant to be, and that keep it off the reserved CPUs. */
+
 import { Topology } from '../../../allocator/topology.js';
 import { CPU_OPTIONS } from '../../../kubelet/cpu/settings.js';
 import type { Kubelet } from '../../../kubelet/kubelet.js';
 import { isSelfGuaranteed } from '../../../kubelet/managers/demand.js';
 import { CpuSet } from '../../../model/cpuset.js';
+import { cpusText } from '../../../model/phrases.js';
 import { MINORS, RELEASES } from '../../../model/releases.js';
 import { amountOf } from '../../../model/resources.js';
 import { type Container, runningContainers, type StoredPod } from '../../../pod/pod.js';
 import { decideQos } from '../../../pod/qos.js';
 import { hasPodLevelResources } from '../../../pod/totals.js';
-import { cpusText, listText } from '../words.js';
+import { listText } from '../words.js';
 import { type Change, leanest, setting } from './change.js';
 import { type Fix, fixOf, placementText } from './fix.js';
 import { ownerText, quantityOf, type Resizing, requestOf, resizeChange, resized } from './resource-edits.js';

@@ -1,6 +1,8 @@
 /** Changes to a pod's manifest that might get it admitted. */
+
 import type { Cause } from '../../../kubelet/managers/attempt.js';
 import { type EmptyPool, isMemoryType } from '../../../kubelet/managers/demand.js';
+import { MIB } from '../../../model/numbers.js';
 import type { Gates } from '../../../model/releases.js';
 import { allContainers, type StoredPod } from '../../../pod/pod.js';
 import { emptyPoolsOf } from '../manager-causes.js';
@@ -8,7 +10,7 @@ import { containerText, listText } from '../words.js';
 import type { Change, Ladder } from './change.js';
 import { predicateChanges } from './predicate-changes.js';
 import { quantityOf, requestOf, resizeChange, resized } from './resource-edits.js';
-import { MIB, type Probe, shrinkLadders, stepOf } from './shrinking.js';
+import { type Probe, shrinkLadders, stepOf } from './shrinking.js';
 import type { Arrival } from './trial.js';
 
 /** Leaves a little of each resource that the slices use up. Under `full-pcpus-only` one more CPU may not do. */

@@ -1,15 +1,15 @@
 /** The search for the largest smaller request with which a pod is admitted. */
+
 import { Topology } from '../../../allocator/topology.js';
 import type { Rejection } from '../../../kubelet/admission.js';
 import { CPU_OPTIONS } from '../../../kubelet/cpu/settings.js';
+import { MIB } from '../../../model/numbers.js';
 import { hugepageBytes, isExtended, isHugepages } from '../../../model/resources.js';
 import { allContainers, type Container, type StoredPod } from '../../../pod/pod.js';
 import { listText } from '../words.js';
 import type { Change, Ladder } from './change.js';
 import { ownerText, quantityOf, requestOf, resizeChange, resized } from './resource-edits.js';
 import type { Arrival, Trial } from './trial.js';
-
-export const MIB = 2 ** 20;
 
 /** Tries a change. Its `works` means whatever the caller would accept. */
 export type Probe = (change: Change) => Trial['outcome'];

@@ -1,4 +1,5 @@
 /** The search for changes after which a kubelet starts. */
+
 import { Topology } from '../../../allocator/topology.js';
 import { computeNodeResources } from '../../../kubelet/allocatable.js';
 import { CPU_OPTIONS } from '../../../kubelet/cpu/settings.js';
@@ -9,12 +10,12 @@ import { TOPOLOGY_POLICIES } from '../../../kubelet/topology/settings.js';
 import type { Problem } from '../../../model/diagnostic.js';
 import { type KubeletConfig, type MemoryReservation, resolveKubeletConfig } from '../../../model/kubelet-config.js';
 import type { NodeSpec } from '../../../model/node-spec.js';
+import { cpusText } from '../../../model/phrases.js';
 import { isGate } from '../../../model/releases.js';
 import { isHugepages } from '../../../model/resources.js';
 import { locate } from '../../../model/source.js';
 import { nearest } from '../../../model/suggest.js';
 import type { Setup } from '../../setup.js';
-import { cpusText } from '../words.js';
 import { type Change, leanest, setting } from './change.js';
 import { type Fix, fixOf } from './fix.js';
 import { firstCore } from './pinning.js';

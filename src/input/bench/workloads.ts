@@ -1,17 +1,16 @@
-/** The two files that `cgplan bench` reads: workloads with upstream's answers and times, and its own earlier output. */
+/** Workloads for `cgplan bench`, with upstream's answers and times. */
 import { posix } from 'node:path';
 import * as z from 'zod';
-import type { CpuSet } from '../model/cpuset.js';
-import { readAll, refuse, type Warning } from '../model/diagnostic.js';
-import type { Files, Input } from '../model/files.js';
-import type { Machine } from '../model/machine.js';
-import { NodeSectionReader } from './node-section.js';
-import { type Scenario, ScenarioReader } from './scenario.js';
-import { decode } from './text/decode.js';
-import { type Document, documentAt, parseDocument } from './text/documents.js';
-import { loadText } from './text/load.js';
-import { cpuList, optional, text, textMap } from './text/schemas.js';
-import { isMap } from './text/values.js';
+import type { CpuSet } from '../../model/cpuset.js';
+import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
+import type { Files, Input } from '../../model/files.js';
+import type { Machine } from '../../model/machine.js';
+import { NodeSectionReader } from '../node-section.js';
+import { type Scenario, ScenarioReader } from '../scenario.js';
+import { decode } from '../text/decode.js';
+import { type Document, documentAt, parseDocument } from '../text/documents.js';
+import { loadText } from '../text/load.js';
+import { cpuList, optional, text, textMap } from '../text/schemas.js';
 
 const mask = z
   .union([
@@ -160,39 +159,4 @@ export function readWorkloadFile(input: Input, files: Files, warnings: Warning[]
   if (stated.length === 0) refuse('there is no workload in it', { at: root.source, remedy: 'See docs/bench.md.' });
   const reader = new WorkReader(file.name, files);
   return readAll(stated, ({ kind, ...workload }) => ({ ...workload, work: reader.read(kind, workload.document) }));
-}
-
-export const BENCH_REPORT_VERSION = 1;
-
-const time = z.number().positive().nullable();
-const timed = optional(z.array(z.object({ name: text, nsPerOp: time })));
-
-const baselineSchema = z.object({
-  version: optional(z.literal(BENCH_REPORT_VERSION, 'this baseline was written by a newer cgplan')),
-  calibrationNs: z.number().positive(),
-  workloads: timed,
-  limits: timed,
-  trials: optional(
-    z.array(
-      z.object({
-        name: text,
-        mergeNs: time,
-        selectNs: time,
-        admitNs: time,
-        admitted: z.number(),
-        alignedShare: z.number().nullable(),
-        strandedCpus: z.number(),
-      }),
-    ),
-  ),
-});
-
-export type Baseline = z.output<typeof baselineSchema>;
-
-export function readBaseline(input: Input, files: Files, warnings: Warning[]): Baseline {
-  const root = parseDocument(loadText(input, files), 'a baseline', warnings);
-  if (!isMap(root.value) || !('calibrationNs' in root.value)) {
-    refuse('this is not a baseline', { at: root.source, remedy: 'Make one with: cgplan bench -o json > FILE' });
-  }
-  return decode(baselineSchema, root);
 }
