@@ -2,7 +2,7 @@
 import type { Problem } from '../model/diagnostic.js';
 import { amountOf, printResources } from '../model/resources.js';
 import type { EmulatedNode } from '../node/emulated-node.js';
-import type { StepResult } from '../node/step-result.js';
+import type { Effect, StepResult } from '../node/step-result.js';
 import { type QosClass, runningContainers, type StoredPod } from '../pod/pod.js';
 import { hasPodLevelResources, podLimits, podRequests } from '../pod/totals.js';
 
@@ -42,44 +42,36 @@ function whyNothingPinned({ kubelet: { managers } }: EmulatedNode, pod: StoredPo
     : managers.whyNotPinned(pod, names.at(-1) ?? '');
 }
 
-function runningDetails(node: EmulatedNode, pod: StoredPod): Partial<PodVerdict> {
-  const tmpfs = node.runner.pods.get(pod.uid)?.tmpfs;
-  if (!tmpfs) return {};
-  const finished = pod.spec.initContainers.filter(({ role }) => role === 'init').map(({ name }) => name);
+/** `fate` is what a later step did to the pod. */
+function verdictOf(node: EmulatedNode, result: StepResult, fate: Effect | undefined): PodVerdict {
+  const stored = node.controlPlane.get(result.subject);
+  const pod = stored && (node.kubelet.active.get(stored.uid)?.allocated ?? stored);
+  const tmpfs = pod && node.runner.pods.get(pod.uid)?.tmpfs;
+  const finished = tmpfs && pod.spec.initContainers.filter(({ role }) => role === 'init').map(({ name }) => name);
   return {
-    ...(finished.length > 0 && { finished }),
-    ...(tmpfs.size > 0 && {
-      emptyDirs: Object.fromEntries([...tmpfs].map(([name, { value }]) => [name, Number(value)])),
-    }),
-    notPinned: whyNothingPinned(node, pod),
+    name: result.subject,
+    outcome: fate ? 'preempted' : result.outcome,
+    reason: (fate ?? result).reason,
+    message: (fate ?? result).message,
+    problems: result.problems,
+    qosClass: result.qosClass,
+    requests: pod && printResources(podRequests(pod.spec)),
+    limits: pod && printResources(podLimits(pod.spec)),
+    finished: finished?.length ? finished : undefined,
+    emptyDirs: tmpfs?.size
+      ? Object.fromEntries([...tmpfs].map(([name, { value }]) => [name, Number(value)]))
+      : undefined,
+    notPinned: tmpfs && whyNothingPinned(node, pod),
   };
 }
 
 /** One for each `create` among the results. */
 export function podVerdicts(node: EmulatedNode, results: readonly StepResult[]): PodVerdict[] {
-  const preempted = new Map(
-    results
-      .flatMap(({ effects }) => effects.filter(({ event }) => event === 'preempted'))
-      .map((effect) => [effect.pod, effect]),
-  );
+  const preemptions = results.flatMap(({ effects }) => effects).filter(({ event }) => event === 'preempted');
+  const fates = new Map(preemptions.map((effect) => [effect.pod, effect]));
   return results
     .filter(({ step }) => step === 'create')
-    .map(({ subject: name, outcome, problems, qosClass, ...result }): PodVerdict => {
-      const { reason, message } = preempted.get(name) ?? result;
-      const verdict = {
-        name,
-        outcome: preempted.has(name) ? ('preempted' as const) : outcome,
-        reason,
-        message,
-        problems,
-        qosClass,
-      };
-      const stored = node.controlPlane.get(name);
-      if (!stored) return verdict;
-      const pod = node.kubelet.active.get(stored.uid)?.allocated ?? stored;
-      const [requests, limits] = [printResources(podRequests(pod.spec)), printResources(podLimits(pod.spec))];
-      return { ...verdict, requests, limits, ...runningDetails(node, pod) };
-    });
+    .map((result) => verdictOf(node, result, fates.get(result.subject)));
 }
 
 export function resourceShares({ kubelet }: EmulatedNode): ResourceShare[] {
