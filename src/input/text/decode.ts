@@ -144,9 +144,12 @@ function warmed<T>(schema: z.ZodType<T>): z.ZodType<T> {
 /** Past this many in one document, more errors help nobody, and each takes time to locate. */
 const MAX_ISSUES = 200;
 
+/** zod copies these and sets `async`. If the key were new, every copy would get a hidden class of its own. */
+const PARSE_OPTIONS = { error: noteIssue, async: false };
+
 function parse<T>(schema: z.ZodType<T>, { value, source }: Document): z.ZodSafeParseResult<T> {
   try {
-    return warmed(schema).safeParse(value, { error: noteIssue });
+    return warmed(schema).safeParse(value, PARSE_OPTIONS);
   } catch (error) {
     // zod passes a list's issues as arguments, and some 100,000 of them overflow the stack.
     if (!(error instanceof RangeError && error.message.includes('call stack'))) throw error;
