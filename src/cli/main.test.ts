@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { pod } from '../questions/testing/ask.js';
 import { BIN, cgplan, ENV } from './testing/cgplan.js';
@@ -62,4 +63,35 @@ test('in JSON lines, a bad scenario takes its line and the rest still play', () 
       .map((line) => JSON.parse(line)),
   ).toMatchObject([{ error: expect.stringContaining('no pod default/x') }, { steps: [{ outcome: 'admitted' }] }]);
   expect(status).toBe(2);
+});
+
+const shell = (command) =>
+  spawnSync('sh', ['-c', command.replace('cgplan', `"${process.execPath}" "${BIN}"`)], { env: ENV, encoding: 'utf8' });
+
+test('a pipe that is not named gets a note', () => {
+  expect(shell('cat examples/shop.yaml | cgplan render').stderr).toContain('cgplan render -');
+  expect(shell('echo "maxPods: 9" | cgplan render --kubelet -').stderr).toBe('');
+});
+
+test.runIf(existsSync('/dev/full'))('a full disk is an error, not a bug', () => {
+  expect(shell('cgplan render > /dev/full')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^error: cannot write the output: .*\n$/),
+  });
+});
+
+test('a usage error escapes the argument that it quotes', () => {
+  expect(cgplan(['render', '--x\x1b[2J']).stderr).toContain("'--x\\u001b[2J'");
+});
+
+test('without --pod, explain begins with the pods that do not run, and its answer is no', () => {
+  const input = JSON.stringify({ kind: 'List', items: [pod('p'), pod('huge', { requests: { cpu: 100 } })] });
+  const { status, stdout } = cgplan(['explain', '-'], { input });
+  expect([status, stdout.split('\n\n')[1]]).toEqual([1, expect.stringContaining('--pod default/huge')]);
+});
+
+test('explain names an operand once, and a default without repeating its name', () => {
+  const { stdout } = cgplan(['explain', 'examples/shop.yaml', '--pod', 'web']);
+  expect(stdout.match(/cpuCFSQuotaPeriod/g)).toHaveLength(2);
+  expect(stdout).toContain("because podPidsLimit is -1  the kubelet's default\n  hugetlb");
 });

@@ -1,5 +1,6 @@
 /** The flags that several commands share, declared once. Their names match the library's options. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { complain, inputIsPiped } from './streams.js';
 
 export const repeatable = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
@@ -7,6 +8,23 @@ export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
   return Number(text);
 }
+
+/** The sign is optional. */
+export const wholePercent = (text: string): number => wholeNumber(text.replace(/%$/, ''));
+
+/**
+ * For a command that also has an answer without paths. It does not read a pipe unasked, since one that a CI runner
+ * leaves open would never end.
+ */
+export function mindingThePipe(command: Command): Command {
+  return command.hook('preAction', () => {
+    if (command.args.length > 0 || Object.values(command.opts()).flat().includes('-') || !inputIsPiped()) return;
+    complain(`note: standard input is not read. To read it, name it: cgplan ${command.name()} -\n`);
+  });
+}
+
+export const withManifests = (command: Command, what = 'manifests'): Command =>
+  mindingThePipe(command.argument('[paths...]', `${what}: files, folders, or - for standard input`));
 
 /** Which node. */
 export function withNodeOptions(command: Command): Command {
@@ -19,11 +37,11 @@ export function withNodeOptions(command: Command): Command {
     )
     .option(
       '--kubelet <file|preset>',
-      'configuration or flags, or static, memory-qos, pod-scope, container-scope; repeatable',
+      'a file of configuration or flags, or a preset: static, memory-qos, pod-scope, container-scope; repeatable',
       repeatable,
     )
     .option('--set <path=value>', 'one KubeletConfiguration field; repeatable', repeatable)
-    .option('--feature-gates <A=true,B=false>', 'kubelet feature gates', repeatable)
+    .option('--feature-gates <A=true,B=false>', 'kubelet feature gates; repeatable', repeatable)
     .option('--device <name=4@0,4@1>', 'devices on NUMA nodes, or name=5 without locality; repeatable', repeatable)
     .option('--state <file>', "start from a real node's checkpoints, pod list or capture; repeatable", repeatable)
     .option('--kubernetes <version>', '1.34 to 1.37 (default: 1.36)')
@@ -53,6 +71,3 @@ export function withOutputOptions(command: Command, formats: readonly string[]):
     .option('--ignore <id>', 'do not report this warning; repeatable', repeatable)
     .option('--strict', 'exit with status 1 if there is any warning');
 }
-
-export const withExamples = (command: Command, examples: readonly string[]): Command =>
-  command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);

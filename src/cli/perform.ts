@@ -91,7 +91,11 @@ export async function perform<Format extends string>(
   const terminal = new Terminal(flags);
   try {
     const unknown = flags.ignore?.find((id) => !Object.hasOwn(WARNINGS, id));
-    if (unknown !== undefined) refuseUsage(`no warning has the id "${unknown}"`, 'A warning shows its id in brackets.');
+    if (unknown !== undefined)
+      refuseUsage(
+        `no warning has the id "${unknown}"`,
+        'A warning shows its id in brackets. Give --ignore once for each.',
+      );
     const answer = await action(terminal);
     const status = typeof answer === 'number' ? answer : answer ? EXIT.yes : EXIT.no;
     process.exitCode = terminal.reportWarnings() ? Math.max(status, EXIT.no) : status;

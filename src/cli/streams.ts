@@ -1,9 +1,10 @@
 /** Standard output and error, written synchronously: output never queues in memory, and a closed pipe is no error. */
 import { fstatSync, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-
 import { errorCode, pause } from '../host/errors.js';
+import { EXIT } from './exit.js';
 
+const STDIN = 0;
 export const STDOUT = 1;
 export const STDERR = 2;
 
@@ -21,8 +22,11 @@ function writeAll(descriptor: number, text: string): void {
     } catch (error) {
       const code = errorCode(error);
       if (code === 'EAGAIN') pause();
-      else if (code === 'EPIPE' || code === 'ECONNRESET') closed.add(descriptor);
-      else throw error;
+      else if (code === 'EPIPE' || code === 'ECONNRESET' || descriptor === STDERR) closed.add(descriptor);
+      else {
+        complain(`error: cannot write the output: ${error instanceof Error ? error.message : error}\n`);
+        process.exit(EXIT.badInput);
+      }
     }
   }
 }
@@ -30,6 +34,12 @@ function writeAll(descriptor: number, text: string): void {
 export const write = (text: string): void => writeAll(STDOUT, text);
 
 export const complain = (text: string): void => writeAll(STDERR, text);
+
+/** Standard input is a shell's pipe, or a file with something in it. */
+export function inputIsPiped(): boolean {
+  const stats = fstatSync(STDIN);
+  return stats.isFIFO() || (stats.isFile() && stats.size > 0);
+}
 
 /** Whoever was reading has gone, so there is no point in working on. */
 export const outputClosed = (): boolean => closed.has(STDOUT);

@@ -34,6 +34,7 @@ export const WARNINGS = {
   'hugepages-pool-rejected': 'A pod is rejected for an empty pool of huge pages that no shared container asks for.',
   'init-cpus-stranded': 'CPUs of a finished init container stay out of the shared pool.',
   'init-memory-allocated-again': 'A finished init container is given memory again when its pod is admitted again.',
+  'kubelet-files-replaced': 'In a diff, presets take the place of the kubelet files, so their settings are dropped.',
   'kubelet-setting-ignored': 'A stated kubelet setting has no effect.',
   'kubelet-settings-partial': 'The kubelet settings build on others that were not given.',
   'kubelet-stalls': 'A real kubelet can take seconds, or far longer, over this admission.',

@@ -21,6 +21,9 @@ export function meaningOf(file: string, text: string): string {
   return isSize ? printBytes(Number(text)) : '';
 }
 
+/** Without a quota's times. */
+export const briefMeaningOf = (file: string, text: string): string => meaningOf(file, text).replace(/:.*/, '');
+
 export const shownText = (text: string): string => (text === '' ? '(empty)' : text);
 
 /** Several `hugetlb` files that agree become one, named `hugetlb.*` or `hugetlb.2MB.*`. */

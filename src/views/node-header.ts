@@ -1,6 +1,6 @@
 import { plural, printBytes } from '../model/units.js';
 import type { NodeSummary } from '../questions/node-summary.js';
-import { oneLine, type Palette } from './text.js';
+import { oneLine, type Palette, prose } from './text.js';
 
 /** Which node an answer is about. */
 export function nodeHeader(node: NodeSummary, paint: Palette): string[] {
@@ -11,18 +11,28 @@ export function nodeHeader(node: NodeSummary, paint: Palette): string[] {
   ];
 }
 
+const TITLE_WIDTH = 9;
+
+function titled(title: string, text: string, paint: Palette): string[] {
+  if (text === '') return [];
+  return prose(text, TITLE_WIDTH).map((line, index) =>
+    paint.dim((index === 0 ? title : '').padEnd(TITLE_WIDTH) + line),
+  );
+}
+
+export const assumedLines = (assumptions: readonly string[], paint: Palette): string[] =>
+  titled('Assumed:', assumptions.join('; '), paint);
+
 /** What is on, what is off and how to turn it on, and what was guessed. */
 export function nodeNotes({ features, assumptions }: NodeSummary, paint: Palette): string[] {
   const on = features
     .filter((feature) => feature.on)
     .map(({ name, detail }) => (detail ? `${name} (${detail})` : name));
-  const offByFlag = new Map<string, string[]>();
-  for (const { name, on, detail } of features) if (!on) offByFlag.set(detail, [...(offByFlag.get(detail) ?? []), name]);
-  const off = [...offByFlag].map(([flag, names]) => `${names.join(', ')} (try ${flag})`);
-  const notes = [
-    ['On:     ', on.join(', ')],
-    ['Off:    ', off.join('; ')],
-    ['Assumed:', assumptions.join('; ')],
-  ] as const;
-  return notes.flatMap(([title, text]) => (text ? paint.dim(`${title} ${oneLine(text)}`) : []));
+  const off = features.filter((feature) => !feature.on);
+  return [
+    ...titled('On:', on.join(', '), paint),
+    ...titled('Off:', off.map(({ name }) => name).join(', '), paint),
+    ...titled('Try:', [...new Set(off.map(({ detail }) => detail))].join(', '), paint),
+    ...assumedLines(assumptions, paint),
+  ];
 }

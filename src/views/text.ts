@@ -68,11 +68,11 @@ export function percent(part: number, whole: number): string {
 export const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** Sentences, made safe and broken at spaces into lines that fit a terminal once indented. */
-export function prose(text: string): string[] {
+export function prose(text: string, margin = 0): string[] {
   const lines: string[] = [];
   for (const word of oneLine(text).split(' ')) {
     const line = lines.at(-1);
-    if (line === undefined || line.length + 1 + word.length > PROSE_WIDTH) lines.push(word);
+    if (line === undefined || line.length + 1 + word.length > PROSE_WIDTH - margin) lines.push(word);
     else lines[lines.length - 1] = `${line} ${word}`;
   }
   return lines;

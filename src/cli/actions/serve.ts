@@ -1,4 +1,4 @@
-import { type EndpointsOptions, endpoints } from '../../index.js';
+import { type EndpointsOptions, endpoints, printable } from '../../index.js';
 import { type ServeOptions, serve } from '../../serve/serve.js';
 import { type OutputFlags, perform } from '../perform.js';
 
@@ -19,7 +19,7 @@ export function serveAction(manifests: string[], flags: Flags): Promise<void> {
     const { close, ...where } = await serve(node, { socket, metricsPort, rateLimit });
     const { length } = node.listed;
     const lines = [
-      `Serving ${length} ${length === 1 ? 'pod' : 'pods'} on ${node.node.machine}, as Kubernetes ${node.node.kubernetes}. Ctrl-C stops.`,
+      `Serving ${length} ${length === 1 ? 'pod' : 'pods'} on ${printable(node.node.machine).replaceAll('\n', ' ')}, as Kubernetes ${node.node.kubernetes}. Ctrl-C stops.`,
       `PodResources  unix://${where.socket}`,
       `Metrics       ${where.metricsUrl}`,
     ];

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
+import { withExamples } from '../help.js';
 import {
+  mindingThePipe,
   repeatable,
-  wholeNumber,
-  withExamples,
+  wholePercent,
   withNodeOptions,
   withOutputOptions,
   withPodFilter,
+  withPodOptions,
 } from '../options.js';
 
 export function declareBench(program: Command): void {
@@ -13,25 +15,28 @@ export function declareBench(program: Command): void {
     .command('bench')
     .summary('How fast and how well do these policies place pods?')
     .description(
-      'Times hint merges, CPU selections and whole admissions, and counts the pods admitted and aligned and the CPUs stranded. With no --kubelet, the preset static serves.',
+      'Times hint merges, CPU selections and whole admissions, and counts the pods admitted and aligned and the CPUs stranded. The default --kubelet is static.',
     )
     .argument('[paths...]', 'manifests: files, folders, or - for standard input (default: the built-in mixes)');
-  withNodeOptions(command)
-    .option('--vary <path=a,b>', 'compare these values of a KubeletConfiguration field; repeatable', repeatable)
-    .optionsGroup('The pods:')
+  withNodeOptions(mindingThePipe(command)).option(
+    '--vary <path=a,b>',
+    'compare these values of a KubeletConfiguration field; repeatable',
+    repeatable,
+  );
+  withPodFilter(withPodOptions(command, { each: false }))
     .option('--mix <name>', 'built-in pods: small, mixed or wide; repeatable', repeatable)
-    .option('--replicas <n>', 'this many pods of each workload', wholeNumber)
-    .option('-n, --namespace <name>', 'only this namespace')
-    .option('--node <name>', 'of a live pod list, only the pods on this node');
-  withPodFilter(command)
     .option('--workloads <file>', "instead, run workloads with the kubelet's recorded answers and times")
     .optionsGroup('Regressions:')
-    .option('--baseline <file>', 'exit with status 1 if anything is worse than in this earlier -o json output')
-    .option('--tolerance <percent>', 'how much slower still passes (default: 50)', wholeNumber);
+    .option('--baseline <file>', 'compare with this earlier -o json output')
+    .option('--tolerance <percent>', 'how much slower still passes (default: 50%)', wholePercent);
   withOutputOptions(command, ['json']);
-  withExamples(command, [
-    'cgplan bench --machine epyc-2s-nps4-256 --vary topologyManagerPolicy=none,single-numa-node',
-    'cgplan bench app.yaml --replicas 20 --machine lscpu.txt --kubelet config.yaml',
-    'cgplan bench -o json > before.json && cgplan bench --baseline before.json',
-  ]).action(async (paths, flags) => (await import('../actions/bench.js')).benchAction(paths, flags));
+  withExamples(
+    command,
+    [
+      'cgplan bench --machine epyc-2s-nps4-256 --vary topologyManagerPolicy=none,single-numa-node',
+      'cgplan bench app.yaml --replicas 20 --machine lscpu.txt --kubelet config.yaml',
+      'cgplan bench -o json > before.json && cgplan bench --baseline before.json',
+    ],
+    'anything is worse than in --baseline',
+  ).action(async (paths, flags) => (await import('../actions/bench.js')).benchAction(paths, flags));
 }

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { withExamples } from '../options.js';
+import { withExamples } from '../help.js';
 
 export function declareCapture(program: Command): void {
   const command = program
     .command('capture')
-    .summary('Print a script that packs up a real node')
+    .summary('How do I take a copy of a real node?')
     .description(
       'Prints a read-only POSIX shell script. Run as root on a node, it writes an archive of the topology, kubelet ' +
         'settings, versions, checkpoints and kubepods tree, for `cgplan verify` and --state. It packs no secrets.',

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { withExamples, withNodeOptions, withOutputOptions, withPodFilter, withPodOptions } from '../options.js';
+import { withExamples } from '../help.js';
+import { withNodeOptions, withOutputOptions, withPodFilter, withPodOptions } from '../options.js';
 
 export function declareCheck(program: Command): void {
   const command = program
@@ -16,10 +17,14 @@ export function declareCheck(program: Command): void {
     .option('--update', 'rewrite the goldens that are missing or differ');
   withPodFilter(withPodOptions(withNodeOptions(command)));
   withOutputOptions(command, ['json', 'junit']);
-  withExamples(command, [
-    'cgplan check --init tests/cgplan/web deploy/web.yaml --kubelet static',
-    'cgplan check tests/cgplan',
-    'cgplan check tests/cgplan --update',
-    'cgplan check -o junit > cgplan.xml',
-  ]).action(async (paths, flags) => (await import('../actions/check.js')).checkAction(paths, flags));
+  withExamples(
+    command,
+    [
+      'cgplan check --init tests/cgplan/web deploy/web.yaml --kubelet static',
+      'cgplan check tests/cgplan',
+      'cgplan check tests/cgplan --update',
+      'cgplan check -o junit > cgplan.xml',
+    ],
+    'a golden differs or is missing, or an assertion fails',
+  ).action(async (paths, flags) => (await import('../actions/check.js')).checkAction(paths, flags));
 }

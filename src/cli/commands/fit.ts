@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { repeatable, wholeNumber, withExamples, withNodeOptions, withOutputOptions } from '../options.js';
+import { withExamples } from '../help.js';
+import { repeatable, wholeNumber, withNodeOptions, withOutputOptions } from '../options.js';
 
 export function declareFit(program: Command): void {
   const command = program
@@ -23,9 +24,13 @@ export function declareFit(program: Command): void {
     .option('--node <name>', 'try them on this node only; also the node that --state is about')
     .option('--seed <n>', 'seed of the orders (default: 1)', wholeNumber)
     .option('--save <file>', 'where to save the shortest failing order (default: failing-order.yaml)');
-  withExamples(withOutputOptions(command, ['json']), [
-    'kubectl get nodes,pods -A -o json | cgplan fit - app.yaml',
-    'cgplan fit app.yaml --nodes 3 --machine vm-2s-16 --headroom web --add-nodes',
-    'cgplan fit app.yaml --kubelet static --orders 200',
-  ]).action(async (paths, flags) => (await import('../actions/fit.js')).fitAction(paths, flags));
+  withExamples(
+    withOutputOptions(command, ['json']),
+    [
+      'kubectl get nodes,pods -A -o json | cgplan fit - app.yaml',
+      'cgplan fit app.yaml --nodes 3 --machine vm-2s-16 --headroom web --add-nodes',
+      'cgplan fit app.yaml --kubelet static --orders 200',
+    ],
+    'a pod is not placed or must evict another, or an arrival order fails',
+  ).action(async (paths, flags) => (await import('../actions/fit.js')).fitAction(paths, flags));
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { repeatable, withExamples, withOutputOptions } from '../options.js';
+import { withExamples } from '../help.js';
+import { mindingThePipe, repeatable, withOutputOptions } from '../options.js';
 
 export function declareMachine(program: Command): void {
   const command = program
@@ -12,7 +13,7 @@ export function declareMachine(program: Command): void {
     )
     .option('--machine <file|preset|spec>', 'one more source, as other commands take it; repeatable', repeatable)
     .option('--state <file>', 'a capture, or a memory checkpoint; repeatable', repeatable);
-  withExamples(withOutputOptions(command, ['json']), [
+  withExamples(withOutputOptions(mindingThePipe(command), ['json']), [
     'cgplan machine epyc-2s-nps4-256',
     "ssh worker-1 'lscpu -e; numactl -H' | cgplan machine -",
     'cgplan machine lscpu.txt node.yaml hugepages-1Gi=16 -o json > worker-1.json',

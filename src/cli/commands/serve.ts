@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { withExamples } from '../help.js';
 import {
   wholeNumber,
-  withExamples,
+  withManifests,
   withNodeOptions,
   withOutputOptions,
   withPodFilter,
@@ -14,8 +15,8 @@ export function declareServe(program: Command): void {
     .summary('What would this kubelet tell my exporter or scheduler?')
     .description(
       'Plays manifests or one scenario, then serves the PodResources API and /metrics until it gets a signal.',
-    )
-    .argument('[paths...]', 'manifests or a scenario: files, folders, or - for standard input')
+    );
+  withManifests(command, 'manifests or a scenario')
     .option('--socket <path>', 'the Unix socket to make', 'kubelet.sock')
     .option('--metrics-port <port>', 'on 127.0.0.1 (default: any free port)', wholeNumber)
     .option('--no-rate-limit', "lift the kubelet's limit of 100 calls a second");

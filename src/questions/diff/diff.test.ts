@@ -232,3 +232,11 @@ describe('views', () => {
     expect(markdown.indexOf('| Pod | Before | After | Cause |')).toBeLessThan(markdown.indexOf('<details>'));
   });
 });
+
+it('warns when presets alone take the place of a kubelet file', () => {
+  const file = { name: 'config.yaml', text: 'maxPods: 50' };
+  const ids = (before, after) => diffOf({ kubelet: after }, { kubelet: before }).warnings.map(({ id }) => id);
+  expect(ids([file], ['memory-qos'])).toEqual(['kubelet-files-replaced']);
+  expect(ids([file], [file, 'memory-qos'])).toEqual([]);
+  expect(ids(['static'], ['memory-qos'])).toEqual([]);
+});

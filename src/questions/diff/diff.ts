@@ -1,6 +1,7 @@
 /** What changes between two nodes, or two sets of pods, and why? */
-import { distinct, refuse } from '../../model/diagnostic.js';
-import { type Files, readingOnce } from '../../model/files.js';
+import { isPreset } from '../../input/kubelet/presets.js';
+import { distinct, refuse, type Warning, warning } from '../../model/diagnostic.js';
+import { type Files, type Input, readingOnce } from '../../model/files.js';
 import { podOfOwner } from '../../model/owner.js';
 import { compareFacts, type Difference } from '../compare.js';
 import { summariseNode } from '../node-summary.js';
@@ -97,6 +98,18 @@ function causesIn({ blame, moved }: Move, values: readonly Difference[], moves: 
   }));
 }
 
+/** Whoever names only a preset to go to usually means to add it to their own settings. */
+function replacedFiles({ kubelet: before = [] }: SetupOptions, { kubelet: after = [] }: Counterparts): Warning[] {
+  const isFile = (input: Input): boolean => typeof input !== 'string' || !isPreset(input);
+  if (!before.some(isFile) || after.length === 0 || after.some(isFile)) return [];
+  return [
+    warning('kubelet-files-replaced', 'the second side has presets only, and none of the settings in your files', {
+      at: { kind: 'flag', flag: '--to-kubelet' },
+      remedy: 'To add a preset to a file, name both: --to-kubelet FILE --to-kubelet PRESET.',
+    }),
+  ];
+}
+
 /** `inspect` is shown the first side, and then the last. */
 export function diff({ to, ...options }: DiffOptions, host: Files, inspect?: (side: Side) => void): Diff {
   if (changedAspects(to).length === 0) {
@@ -125,6 +138,6 @@ export function diff({ to, ...options }: DiffOptions, host: Files, inspect?: (si
   // Last of all, since it restarts the first side's kubelet.
   const newNode = steps.findLast(({ aspects }) => aspects.some((aspect) => NODE_CHANGES.includes(aspect)))?.to;
   const drain = newNode && judgeDrain(first, newNode);
-  const warnings = distinct([...first.warnings, ...last.warnings]);
+  const warnings = distinct([...replacedFiles(options, to), ...first.warnings, ...last.warnings]);
   return { same: differences.length === 0, before, after, verdicts, drain, causes, warnings };
 }

@@ -34,12 +34,22 @@ const listOf = (operand: Traced | readonly Traced[] | undefined): readonly Trace
 const suppliers = (source: Source | undefined): string[] =>
   source?.kind === 'default' ? [source.by, ...suppliers(source.from)] : [];
 
+/** "the kubelet's default for podPidsLimit" needs no name beside the label `podPidsLimit`. */
+const withoutName = (supplier: string, label = ''): string =>
+  supplier.replace(/(?<=default) for (?:\S+\.)?(\S+)$/, (whole, name: string) => (label.endsWith(name) ? '' : whole));
+
 export function derive(traced: Traced): Derivation {
   const { label, reason, source, unit } = traced;
   const value = printTraced(traced);
   const exact =
     unit === 'bytes' && /\./.test(value) && typeof traced.value === 'bigint' ? `${traced.value}` : undefined;
-  const origin = { suppliedBy: suppliers(source).join(', ') || undefined, location: source && locate(source) };
+  const origin = {
+    suppliedBy:
+      suppliers(source)
+        .map((supplier) => withoutName(supplier, label))
+        .join(', ') || undefined,
+    location: source && locate(source),
+  };
   if (!reason) return { label, value, exact, ...origin, from: [] };
   const { rule, operands } = reason;
   const filled = rule.formula.replace(

@@ -33,7 +33,7 @@ export interface ExplainOptions extends Omit<SetupOptions, 'pod'> {
 }
 
 export interface Explanation {
-  /** The kubelet starts, and the pod in question, if there is one, runs. */
+  /** The kubelet starts, and the pod in question runs; if there is none, every pod does. */
   readonly ok: boolean;
   /** Why the kubelet does not start. There is then no `node`, and nothing else but `fixes`. */
   readonly startProblems?: readonly Problem[];
@@ -52,14 +52,18 @@ export interface Explanation {
   readonly warnings: readonly Warning[];
 }
 
-function onlyFiles(cgroups: readonly ExplainedCgroup[], glob: string): ExplainedCgroup[] {
+function onlyFiles(cgroups: readonly ExplainedCgroup[], glob: string, hasPod: boolean): ExplainedCgroup[] {
   const matches = globMatcher(glob);
   const kept = cgroups
     .map((cgroup) => ({ ...cgroup, values: cgroup.values.filter(({ field }) => matches(field)) }))
     .filter(({ values }) => values.length > 0);
   if (kept.length > 0 || cgroups.length === 0) return kept;
   const known = new Set(cgroups.flatMap(({ values }) => values.map(({ field }) => field)));
-  return refuse(`no file matches "${glob}"`, { at: { kind: 'flag', flag: '--file' }, remedy: didYouMean(glob, known) });
+  const remedy = `${hasPod ? '' : "For a pod's files, name it with --pod. "}${didYouMean(glob, known)}`;
+  return refuse(`no file ${hasPod ? '' : 'of the node '}matches "${glob}"`, {
+    at: { kind: 'flag', flag: '--file' },
+    remedy,
+  });
 }
 
 type Decision = Pick<Explanation, 'placement' | 'rejection' | 'fixes'>;
@@ -99,14 +103,17 @@ function explainPlayed(
     ...(key === undefined ? [] : explainPodCgroups(node, key)),
     ...(showsNode ? explainNodeCgroups(node) : []),
   ];
+  const notRunning = pod
+    ? undefined
+    : verdicts.flatMap((verdict) => (verdict.outcome === 'admitted' ? [] : verdict.name));
   return {
-    ok,
+    ok: ok && !notRunning?.length,
     node: summariseNode(node.kubelet.setup),
     pod,
-    notRunning: pod ? undefined : verdicts.flatMap((verdict) => (verdict.outcome === 'admitted' ? [] : verdict.name)),
+    notRunning,
     ...(subject && !(ok && file !== undefined) ? explainDecision(setup, played, subject) : { fixes: [] }),
     qos: stored && ok && file === undefined ? explainQos(stored, node.kubelet.setup.config.gates) : undefined,
-    cgroups: file === undefined ? cgroups : onlyFiles(cgroups, file),
+    cgroups: file === undefined ? cgroups : onlyFiles(cgroups, file, pod !== undefined),
     allocatable: showsNode && file === undefined ? explainAllocatable(node) : [],
     warnings,
   };

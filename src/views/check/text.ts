@@ -88,7 +88,7 @@ export function checkText({ fixtures }: CheckResult, options: TextOptions): stri
     fixtures.flatMap((fixture) => fixtureLines(fixture, options)),
     [
       `${plural(fixtures.length, 'fixture')}: ${counts.join(', ')}.`,
-      ...(stale ? ['If the change is meant, run again with --update.'] : []),
+      ...(stale ? ['If the change is meant, accept it with cgplan check --update.'] : []),
     ],
   ]);
 }

@@ -55,7 +55,7 @@ function causeBlocks(cause: Cause, options: DiffViewOptions): string[][] {
     [`<details><summary><b>${escaped(cause.summary)}</b>: ${reachOf(cause)}</summary>`],
     tableOf(['Where', 'Value', 'Before', 'After'], cells),
     rest,
-    cause.notes.map((note) => `- now ${escaped(note)}`),
+    cause.notes.map((note) => `- now, for example, ${escaped(note)}`),
     ['</details>'],
   ];
 }

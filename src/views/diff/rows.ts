@@ -3,7 +3,7 @@ import { groupBy } from '../../model/group.js';
 import { podOfOwner } from '../../model/owner.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { Cause, Change, Diff, Drain, PodOutcome, VerdictChange } from '../../questions/diff/result.js';
-import { meaningOf, shownText } from '../file-values.js';
+import { briefMeaningOf, shownText } from '../file-values.js';
 
 export interface DiffViewOptions {
   /** List every change, each on its own row. */
@@ -89,7 +89,7 @@ function printValue(field: string, text: string | undefined): string {
   if (text === undefined) return 'absent';
   const [, resource] = /^allocatable\.(.+)/.exec(field) ?? [];
   if (resource !== undefined) return printAmount(resource, BigInt(text));
-  const meaning = meaningOf(field, text).replace(/:.*/, '');
+  const meaning = briefMeaningOf(field, text);
   return meaning ? `${text} (${meaning})` : shownText(text);
 }
 

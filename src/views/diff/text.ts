@@ -1,5 +1,5 @@
 import type { Cause, Diff, Drain } from '../../questions/diff/result.js';
-import { nodeHeader } from '../node-header.js';
+import { assumedLines, nodeHeader } from '../node-header.js';
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
 import { changeRows, type DiffViewOptions, DRAIN_TITLES, headline, limited, reachOf, verdictRows } from './rows.js';
 
@@ -8,9 +8,9 @@ const MAX_ROWS = 8;
 
 function sidesLines({ before, after }: Diff, paint: Palette): string[] {
   const [from, to] = [nodeHeader(before, paint).join(''), nodeHeader(after, paint).join('')];
-  const assumed = [...new Set([...before.assumptions, ...after.assumptions])].join('; ');
+  const assumed = [...new Set([...before.assumptions, ...after.assumptions])];
   const sides = from === to ? [from] : [`From: ${from}`, `To:   ${to}`];
-  return assumed ? [...sides, paint.dim(oneLine(`Assumed: ${assumed}`))] : sides;
+  return [...sides, ...assumedLines(assumed, paint)];
 }
 
 function verdictLines({ verdicts }: Diff, options: DiffViewOptions, paint: Palette): string[] {
@@ -35,7 +35,7 @@ function causeLines(cause: Cause, options: DiffViewOptions, paint: Palette): str
     oneLine(field),
     `${oneLine(before)} → ${paint.cyan(oneLine(after))}${shared ? paint.dim('  (with another cause)') : ''}`,
   ]);
-  const notes = cause.notes.map((note) => paint.dim(oneLine(`now ${note}`)));
+  const notes = cause.notes.map((note) => paint.dim(oneLine(`now, for example, ${note}`)));
   return [`${paint.bold(oneLine(cause.summary))}: ${reachOf(cause)}`, ...indent([...table(cells), ...rest, ...notes])];
 }
 

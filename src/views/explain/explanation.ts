@@ -2,7 +2,7 @@ import { printLocation } from '../../model/source.js';
 import { plural } from '../../model/units.js';
 import type { Explanation } from '../../questions/explain/explain.js';
 import type { QosExplanation } from '../../questions/explain/qos.js';
-import { nodeHeader } from '../node-header.js';
+import { assumedLines, nodeHeader } from '../node-header.js';
 import { paintOutcome, refusalLines } from '../outcome.js';
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions } from '../text.js';
 import { fixLines } from './fixes.js';
@@ -18,10 +18,11 @@ function qosLines({ qosClass, because, shortfalls }: QosExplanation, paint: Pale
   return [`It is ${paint.bold(qosClass)}, because ${because}.`, ...indent(details)];
 }
 
-function closingLines({ pod, notRunning = [] }: Explanation, paint: Palette): string[] {
+/** Comes first, so that a refused pod is not lost below the node's values. */
+function pointerLines({ pod, notRunning = [] }: Explanation, paint: Palette): string[] {
   if (pod) return [];
   const [first] = notRunning;
-  if (first === undefined) return [paint.dim("For a pod's own values, name it with --pod.")];
+  if (first === undefined) return [paint.dim("These are the node's values. For a pod's, name it with --pod.")];
   return [
     oneLine(
       `${plural(notRunning.length, 'pod does', 'pods do')} not run. To see why, and what would help: --pod ${first}`,
@@ -42,7 +43,8 @@ export function explanationText(explanation: Explanation, options: TextOptions):
     ]);
   }
   return paragraphs([
-    nodeHeader(node, paint),
+    [...nodeHeader(node, paint), ...assumedLines(node.assumptions, paint)],
+    pointerLines(explanation, paint),
     pod
       ? [
           `${paint.bold(oneLine(pod.name))} is ${paintOutcome(pod.outcome, paint)}.`,
@@ -57,6 +59,5 @@ export function explanationText(explanation: Explanation, options: TextOptions):
       : fixLines(fixes, 'placement', paint),
     ...cgroups.map((cgroup) => cgroupLines(cgroup, paint)),
     allocatable.length > 0 ? [paint.bold('allocatable'), ...valuesLines(allocatable, paint)] : [],
-    closingLines(explanation, paint),
   ]);
 }

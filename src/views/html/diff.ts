@@ -40,7 +40,7 @@ function causeTable(cause: Cause, options: DiffViewOptions): Table {
       before,
       shared ? `${after}, with another cause` : after,
     ]),
-    note: cause.notes.map((note) => `Now ${note}.`).join(' ') || undefined,
+    note: cause.notes.map((note) => `Now, for example, ${note}.`).join(' ') || undefined,
   };
 }
 

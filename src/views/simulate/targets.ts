@@ -24,13 +24,26 @@ export function targetLines(targets: readonly TargetResult[], paint: Palette): s
 export const printLimit = (resource: Sweep['resource'], limit: number): string =>
   resource === 'memory' ? `${limit / 2 ** 20}Mi` : printAmount(resource, limit);
 
+const MAX_TRIALS = 9;
+const NEAR = 0.05;
+
+/** The search's last steps crowd round the answer, and its first may all read the same: neither tells a reader more. */
+function tellingTrials({ trials, smallest }: Sweep): Sweep['trials'] {
+  if (trials.length <= MAX_TRIALS || smallest === undefined) return trials;
+  const figures = (index: number): string => `${trials[index]?.targets.map(({ measured }) => measured)}`;
+  return trials.filter(({ limit }, index) => {
+    if (limit === smallest || trials[index + 1]?.limit === smallest) return true;
+    return Math.abs(limit - smallest) > NEAR * smallest && figures(index) !== figures(index + 1);
+  });
+}
+
 /** The answer, and the trials as rows under a header. */
 export function sweepStory(
   sweep: Sweep,
   targets: readonly TargetResult[],
   paint: Palette,
 ): { answer: string; caution: string[]; trials: string[][] } {
-  const { resource, container, stated, smallest, trials } = sweep;
+  const { resource, container, stated, smallest } = sweep;
   const amount = (limit: number): string => printLimit(resource, limit);
   const [what, goal] = [`${resource === 'cpu' ? 'CPU' : 'memory'} limit`, targets.map(targetText).join(' and ')];
   const now = stated === undefined ? 'It has none now.' : `It is ${printAmount(resource, stated)} now.`;
@@ -40,7 +53,7 @@ export function sweepStory(
       : paint.green(`The smallest ${what} that gives ${oneLine(container)} ${goal} is ${amount(smallest)}. ${now}`);
   const rows = [
     ['LIMIT', ...targets.map(({ measure }) => measure.toUpperCase()), ''],
-    ...trials.map((trial) => [
+    ...tellingTrials(sweep).map((trial) => [
       amount(trial.limit),
       ...targets.map((target, i) => (trial.outcome === 'refused' ? '-' : figure(target, trial.targets[i]?.measured))),
       trial.outcome === 'refused' ? 'does not run' : trial.outcome,
