@@ -155,3 +155,13 @@ describe('what cannot be resized', () => {
     expect(resize(spec, patch, { minor: '1.35' }).accepted).toBe(false);
   });
 });
+
+it.each([
+  ['ap', 'Did you mean "app"?'],
+  ['setup', 'Patch it under spec.initContainers.'],
+])('a patch for the container "%s" is told which there are', (name, remedy) => {
+  const spec = { ...GUARANTEED, initContainers: [container('setup', LIMITS)] };
+  const { problems, message } = refused(resize(spec, { spec: { containers: [{ name, resources: BOTH }] } }));
+  expect(problems).toMatchObject([{ message: `the pod has no "${name}" among its containers`, remedy }]);
+  expect(message).toContain('containers may not be added or removed on resize');
+});

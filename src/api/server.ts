@@ -82,7 +82,10 @@ export class ApiServer {
   resize(current: StoredPod, patch: PodPatch, nodeAllocatable: ResourceList): Verdict {
     const verdict = this.judgeResize(current, patch, nodeAllocatable);
     if (verdict.accepted) this.quotas.resized(verdict.pod);
-    if (verdict.accepted || current.qosClass !== 'Guaranteed') return verdict;
+    if (verdict.accepted) return verdict;
+    const problems = verdict.code === 422 ? unknownContainers(patch, current.spec) : [];
+    if (problems.length > 0) return { ...verdict, problems };
+    if (current.qosClass !== 'Guaranteed') return verdict;
     const corrected = pairRequestsWithLimits(patch, current.spec);
     const helps = this.judgeResize(current, corrected, nodeAllocatable).accepted;
     return helps ? Object.assign(verdict, { correctedPatch: printPatch(corrected) }) : verdict;

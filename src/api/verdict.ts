@@ -19,7 +19,7 @@ export interface Refusal {
   readonly errors: string[];
   /** For 422: the causes' field paths, sorted, without repeats. */
   readonly fields?: string[];
-  /** The same causes, located and with remedies. */
+  /** The same causes, or the one slip behind them, located and with remedies. */
   readonly problems: Problem[];
   /** For a resize that would change the QoS class: a patch with the same intent that is accepted. */
   readonly correctedPatch?: object;

@@ -66,6 +66,9 @@ function playResize(setup: Setup, played: Played, { resize: name, patch }: Rende
   }
   const warnings: Warning[] = [];
   const document = parseDocument({ name: '--patch', text: patch }, 'a patch', warnings);
+  if (typeof document.value === 'string' && /\.(json|ya?ml)$/.test(document.value)) {
+    refuse('--patch takes the patch itself, not a file', { remedy: `Write --patch "$(cat ${document.value})".` });
+  }
   const result = played.node.resize(podKey(findPod(setup.pods, name, '--resize')), decodePatch(document, warnings));
   if (result.code === 400) refuseMalformed([result]);
   return {
