@@ -93,7 +93,7 @@ function settleResidents(
     }
   }
   if (assumed.length > 0) {
-    const message = `the state does not say what these pods hold, so they are placed afresh, oldest first: ${assumed.slice(0, 5).join(', ')}${assumed.length > 5 ? '…' : ''}`;
+    const message = `the state does not say all that these pods hold, so the rest is placed afresh, oldest first: ${assumed.slice(0, 5).join(', ')}${assumed.length > 5 ? '…' : ''}`;
     warnings.push(
       warning('state-placement-assumed', message, {
         remedy: 'The node may differ. Add its checkpoints, or a capture, to the state.',

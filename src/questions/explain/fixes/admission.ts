@@ -1,9 +1,9 @@
 /** The search for changes that get a refused pod admitted. */
-import { podKey, type StoredPod } from '../../../pod/pod.js';
+import { podKey } from '../../../pod/pod.js';
 import { topologyRequest } from '../manager-causes.js';
 import { misalignmentCauses } from '../topology-causes.js';
 import { listText } from '../words.js';
-import { type Change, type Ladder, leanest } from './change.js';
+import { type Change, type Ladder, leanest, type Occupant } from './change.js';
 import { type Fix, fixOf, placementText } from './fix.js';
 import { podLadders } from './pod-ladders.js';
 import { lastResortLadders, settingsLadders } from './settings-ladders.js';
@@ -26,22 +26,26 @@ const GO_FIRST: Change = {
   goesFirst: true,
 };
 
-function removal(pod: StoredPod, entirely: boolean): Change {
+function removal({ uid, key }: Occupant, entirely: boolean): Change {
   const summary = entirely
-    ? `Delete pod ${podKey(pod)}, or keep it off this node.`
-    : `Delete pod ${podKey(pod)} just before this one arrives.`;
-  return { kind: 'remove-pod', summary, removes: { pod, entirely } };
+    ? `Delete pod ${key}, or keep it off this node.`
+    : `Delete pod ${key} just before this one arrives.`;
+  return { kind: 'remove-pod', summary, removes: { uid, key, entirely } };
 }
 
 /** `suspects` names pods in the order that they should be tried; the rest follow. One replica stands for its workload. */
 function removalFixes(trials: Trials, { before, pod }: Arrival, suspects: readonly string[]): Fix[] {
   const ranks = new Map(suspects.map((key, rank) => [key, rank]));
-  const rankOf = (other: StoredPod): number => ranks.get(podKey(other)) ?? suspects.length;
+  const rankOf = ({ key }: Occupant): number => ranks.get(key) ?? suspects.length;
+  const occupants = [
+    ...before.pods().map((other) => ({ uid: other.uid, key: podKey(other), spec: other.spec })),
+    ...[...before.active.unlisted].map(([uid, held]) => ({ uid, key: uid, spec: held })),
+  ];
   const fixes: Fix[] = [];
   const removedSpecs = new Set<unknown>();
   const atAPrice: Fix[] = [];
   let failures = 0;
-  for (const other of before.pods().sort((a, b) => rankOf(a) - rankOf(b))) {
+  for (const other of occupants.sort((a, b) => rankOf(a) - rankOf(b))) {
     if (fixes.length === MAX_REMOVALS || failures === MAX_FAILED_REMOVALS) break;
     if (removedSpecs.has(other.spec)) continue;
     const without = before.fork();

@@ -1,7 +1,7 @@
 /** A change that a user could make, both as data to show and as something that a trial can apply. */
 import type { Minor } from '../../../model/releases.js';
 import type { FieldPath, Source } from '../../../model/source.js';
-import type { Pod, StoredPod } from '../../../pod/pod.js';
+import type { Pod } from '../../../pod/pod.js';
 
 export type ChangeKind =
   | 'scope'
@@ -24,6 +24,12 @@ export interface ManifestEdit {
   readonly value: unknown;
 }
 
+/** A pod on the node. `key` is its `NAMESPACE/NAME` or, if a starting state knows no more of it, its UID. */
+export interface Occupant {
+  readonly uid: string;
+  readonly key: string;
+}
+
 export interface Change {
   readonly kind: ChangeKind;
   /** An imperative sentence. */
@@ -40,7 +46,7 @@ export interface Change {
     readonly apply: (pod: Pod) => Pod;
   };
   /** Another pod, deleted just before this one arrives or, with `entirely`, never created. */
-  readonly removes?: { readonly pod: StoredPod; readonly entirely: boolean };
+  readonly removes?: Occupant & { readonly entirely: boolean };
   /** The pod arrives before all the others. */
   readonly goesFirst?: boolean;
 }

@@ -5,7 +5,7 @@ import type { Kubelet } from '../../../kubelet/kubelet.js';
 import { CpuSet } from '../../../model/cpuset.js';
 import { cpusText, nodesText } from '../../../model/phrases.js';
 import { type Location, locate } from '../../../model/source.js';
-import { podKey, runningContainers, type StoredPod } from '../../../pod/pod.js';
+import { runningContainers, type StoredPod } from '../../../pod/pod.js';
 import type { Change, ChangeKind, ManifestEdit } from './change.js';
 
 export interface FixStep {
@@ -42,7 +42,7 @@ export function fixOf(changes: readonly Change[], result: string): Fix {
     kubernetes,
     edits: manifest?.edits,
     location: manifest && locate(manifest.at),
-    removes: removes && podKey(removes.pod),
+    removes: removes?.key,
   }));
   return { steps, result };
 }

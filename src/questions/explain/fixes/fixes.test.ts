@@ -176,9 +176,12 @@ describe('from checkpoints without a pod list', () => {
   const { cpuManagerState } = render({ ...options, manifests: [manifestOf([podOf('old', { app: pinned(8) })])] });
   const state = [{ name: 'cpu_manager_state', text: JSON.stringify(cpuManagerState) }];
 
-  test('the holders are named by UID', () => {
+  test('the holders are named by UID, and deleting one is tried', () => {
     const { rejection, kinds } = explained([podOf('p', { app: pinned(7) })], { ...options, state, pod: 'p' });
-    expect([rejection.inTheWay, kinds]).toMatchObject([[{ pod: 'old', amount: 8000 }], ['smaller-request']]);
+    expect([rejection.inTheWay, kinds]).toMatchObject([
+      [{ pod: 'old', amount: 8000 }],
+      ['smaller-request', 'remove-pod'],
+    ]);
   });
 
   test('no setting is offered that would make the kubelet refuse them', () => {

@@ -11,7 +11,7 @@ import type { EmulatedNode } from '../../../node/emulated-node.js';
 import type { StartingState } from '../../../pod/node-state.js';
 import { type Pod, type PodSpec, podKey, type StoredPod } from '../../../pod/pod.js';
 import type { Setup } from '../../setup.js';
-import type { Change } from './change.js';
+import type { Change, Occupant } from './change.js';
 
 /** The pod in question, as it met the kubelet. */
 export interface Arrival {
@@ -103,9 +103,9 @@ class BareNode {
     return { pod, admission };
   }
 
-  remove(pod: StoredPod): void {
-    this.kubelet.remove(pod.uid);
-    this.plane.markFailed(podKey(pod));
+  remove({ uid, key }: Occupant): void {
+    this.kubelet.remove(uid);
+    this.plane.markFailed(key);
   }
 }
 
@@ -151,7 +151,7 @@ export class Trials {
       : this.snapshot(from).fork();
     if (!(kubelet instanceof Kubelet)) return { outcome: 'not-started' };
 
-    const removed = changes.flatMap(({ removes }) => removes?.pod ?? []);
+    const removed = changes.flatMap(({ removes }) => removes ?? []);
     const mustRun = ({ uid }: Pod): boolean => this.running.has(uid) && !removed.some((pod) => pod.uid === uid);
     const isSubject = ({ uid }: Pod): boolean => uid === this.subject.uid;
     const end = pods.findLastIndex((pod) => isSubject(pod) || mustRun(pod)) + 1;
@@ -182,7 +182,7 @@ export class Trials {
     const { subject } = this;
     let pods = this.setup.pods;
     for (const { manifest, removes, goesFirst } of changes) {
-      if (removes?.entirely) pods = pods.filter(({ uid }) => uid !== removes.pod.uid);
+      if (removes?.entirely) pods = pods.filter(({ uid }) => uid !== removes.uid);
       if (goesFirst)
         pods = [...pods.filter(({ uid }) => uid === subject.uid), ...pods.filter(({ uid }) => uid !== subject.uid)];
       if (!manifest) continue;
