@@ -34,7 +34,8 @@ export function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | u
 }
 
 /** YAML reads `{cpu:1}` as the key `cpu:1` with no value, which would pass for a key that is being removed. */
-function rejectJoinedPair(context: Context, key: string): void {
+function checkValuelessKey(context: Context, key: string): void {
+  if (!key.includes(':')) return;
   const remedy = `Put a space after the colon: ${quote(key.replace(':', ': '))}.`;
   reject(context, `${quote(key)} is read as one key with no value`, remedy, [key]);
 }
@@ -47,7 +48,7 @@ export function mapOf<T>(schema: z.ZodType<T>): z.ZodType<Map<string, T>> {
       if (value !== null && !isMap(value)) return wrongType(context, 'record');
       const map = new Map<string, unknown>();
       for (const key in value) {
-        if (value[key] === null && key.includes(':')) rejectJoinedPair(context, key);
+        if (value[key] === null) checkValuelessKey(context, key);
         map.set(key, value[key]);
       }
       return map;
@@ -98,6 +99,7 @@ function scalarMap<T>(read: (value: unknown, context: Context) => T): z.ZodType<
     if (stated !== null && !isMap(stated)) return wrongType(context, 'record');
     const map = new Map<string, T>();
     for (const key in stated) {
+      if (stated[key] === null) checkValuelessKey(context, key);
       const known = context.issues.length;
       map.set(key, read(stated[key], context));
       if (context.issues.length > known)
