@@ -157,7 +157,7 @@ describe('what cannot be resized', () => {
 });
 
 it.each([
-  ['ap', 'Did you mean "app"?'],
+  ['ap', 'Use one of: app.'],
   ['setup', 'Patch it under spec.initContainers.'],
 ])('a patch for the container "%s" is told which there are', (name, remedy) => {
   const spec = { ...GUARANTEED, initContainers: [container('setup', LIMITS)] };

@@ -16,6 +16,7 @@ import { fillFromLimitRanges, limitRangeFaults } from './limit-range.js';
 import { mergePatch } from './merge-patch.js';
 import { QuotaLedger } from './quota.js';
 import { withDefaultTolerations } from './tolerations.js';
+import { unknownContainers } from './unknown-containers.js';
 import { metadataFaults, specFaults } from './validate-pod.js';
 import {
   changesNothing,

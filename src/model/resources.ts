@@ -66,3 +66,7 @@ export function printResources(list: ResourceList): Record<string, string> {
       .map((resource) => [resource, `${list.get(resource)}`]),
   );
 }
+
+/** Each amount as `amountOf` counts it. */
+export const amountsOf = (list: ResourceList): Map<string, bigint> =>
+  new Map([...list.keys()].map((resource) => [resource, amountOf(list, resource)]));

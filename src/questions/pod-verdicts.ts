@@ -3,7 +3,7 @@ import type { Problem } from '../model/diagnostic.js';
 import { amountOf, printResources } from '../model/resources.js';
 import type { EmulatedNode } from '../node/emulated-node.js';
 import type { Effect, StepResult } from '../node/step-result.js';
-import { type QosClass, runningContainers, type StoredPod } from '../pod/pod.js';
+import { perSpec, type QosClass, runningContainers, type StoredPod } from '../pod/pod.js';
 import { hasPodLevelResources, podLimits, podRequests } from '../pod/totals.js';
 
 export interface PodVerdict {
@@ -18,6 +18,8 @@ export interface PodVerdict {
   /** The pod's totals, overhead included. */
   readonly requests?: Readonly<Record<string, string>>;
   readonly limits?: Readonly<Record<string, string>>;
+  /** Which of CPU and memory only some of its containers limit, so that their total is no ceiling for the pod. */
+  readonly partlyLimited?: readonly string[];
   /** Init containers that have finished, and so have no cgroup. */
   readonly finished?: readonly string[];
   /** The size in bytes of each memory-backed emptyDir. */
@@ -33,6 +35,15 @@ export interface ResourceShare {
   readonly requests: number;
   readonly limits: number;
 }
+
+const partlyLimited = perSpec((spec) => {
+  const isPartial = (resource: string): boolean =>
+    podLimits(spec).has(resource) &&
+    !spec.resources?.limits.has(resource) &&
+    runningContainers(spec).some(({ resources }) => !resources.limits.has(resource));
+  const resources = ['cpu', 'memory'].filter(isPartial);
+  return resources.length > 0 ? resources : undefined;
+});
 
 function whyNothingPinned({ kubelet: { managers } }: EmulatedNode, pod: StoredPod): string | undefined {
   if (pod.qosClass !== 'Guaranteed' || !hasPodLevelResources(pod.spec)) return undefined;
@@ -57,6 +68,7 @@ function verdictOf(node: EmulatedNode, result: StepResult, fate: Effect | undefi
     qosClass: result.qosClass,
     requests: pod && printResources(podRequests(pod.spec)),
     limits: pod && printResources(podLimits(pod.spec)),
+    partlyLimited: pod && partlyLimited(pod.spec),
     finished: finished?.length ? finished : undefined,
     emptyDirs: tmpfs?.size
       ? Object.fromEntries([...tmpfs].map(([name, { value }]) => [name, Number(value)]))

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { formatRendering, render } from '../index.js';
 import { problemsOf } from '../input/text/testing/files.js';
 import { globMatcher } from '../model/glob.js';
-import { app, pod, podWith, rendered, timelineOf } from './testing/ask.js';
+import { app, manifestOf, pod, podWith, rendered, timelineOf } from './testing/ask.js';
 
 const deployment = (name, replicas, resources = {}, namespace = 'default') => ({
   apiVersion: 'apps/v1',
@@ -107,4 +107,25 @@ test.each([
   expect(problemsOf(() => timelineOf({ steps: [{ create: pod('web') }, step] }))).toMatchObject([
     { location: { field }, remedy },
   ]);
+});
+
+test('warns when a Node has other allocatable amounts than the settings give', () => {
+  const capacity = { cpu: 16, memory: '16Gi', pods: 110 };
+  const allocatable = { cpu: 14, memory: '16284Mi', pods: 110 };
+  const node = { kind: 'Node', metadata: { name: 'worker' }, status: { capacity, allocatable } };
+  const messages = (objects, options = {}) => rendered(objects, options).warnings.map(({ message }) => message);
+  const expected = ['the Node has other allocatable amounts: cpu is 14 there and 16 here'];
+  expect(messages([node])).toEqual(expected);
+  expect(messages([pod('web')], { machine: [manifestOf([node])] })).toEqual(expected);
+  expect(messages([node], { set: ['kubeReserved.cpu=2'] })).toEqual([]);
+});
+
+test('does not pass off the limits of some containers as the limit of the pod', () => {
+  const containers = [
+    { name: 'a', image: 'x', resources: { limits: { cpu: 1, memory: '50Mi' } } },
+    { name: 'b', image: 'x', resources: { requests: { memory: '200Mi' }, limits: { cpu: 1 } } },
+  ];
+  const result = rendered([pod('web', {}, { containers })]);
+  expect(result.pods).toMatchObject([{ partlyLimited: ['memory'] }]);
+  expect(formatRendering(result)).toMatch(/2 \/ 2 +250Mi \/ partial/);
 });

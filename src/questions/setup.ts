@@ -12,6 +12,7 @@ import { EmulatedNode, type NodeStart } from '../node/emulated-node.js';
 import type { StepResult } from '../node/step-result.js';
 import type { NodeObject } from '../pod/node-object.js';
 import type { Pod } from '../pod/pod.js';
+import { nodeMismatches } from './node-mismatch.js';
 import { type PodSelection, selectPods } from './select-pods.js';
 import { resume } from './state/resume.js';
 
@@ -77,6 +78,7 @@ export function playSetup(setup: Setup): Played {
     warnings: distinct([
       ...setup.warnings,
       ...node.warnings,
+      ...nodeMismatches(node.kubelet.setup, setup.nodeObject),
       ...results.flatMap(({ warnings }) => warnings),
       ...node.runner.takeWarnings(),
     ]),

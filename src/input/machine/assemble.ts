@@ -108,6 +108,7 @@ export function assemble(description: Description, warnings: Warning[]): Machine
     architecture: facts.architecture ?? 'amd64',
     ...(facts.kernel !== undefined && { kernel: facts.kernel }),
     devices: devicesOf(facts),
+    ...(facts.allocatable && { allocatable: facts.allocatable }),
     assumptions: [...assumptions],
   };
 }

@@ -73,6 +73,7 @@ export interface Facts {
   readonly devices?: Devices;
   /** The resource name under which the network cards among `devices` are advertised. */
   readonly nicResource?: string;
+  readonly allocatable?: ReadonlyMap<string, bigint>;
 
   /** Which of these facts are themselves guesses, as in a machine that was converted earlier. */
   readonly assumptions?: readonly string[];

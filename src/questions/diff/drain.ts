@@ -14,8 +14,9 @@ function namePods(pods: readonly string[]): string {
 }
 
 const hardwareOf = ({ setup }: Side): string =>
-  JSON.stringify({ ...setup.spec.machine, name: undefined, assumptions: undefined, devices: undefined }, (_, value) =>
-    typeof value === 'bigint' ? `${value}` : value,
+  JSON.stringify(
+    { ...setup.spec.machine, name: undefined, assumptions: undefined, devices: undefined, allocatable: undefined },
+    (_, value) => (typeof value === 'bigint' ? `${value}` : value),
   );
 
 /** What no restart of the kubelet can do. */

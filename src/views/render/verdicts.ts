@@ -8,13 +8,13 @@ import { indent, oneLine, type Palette, percent, table } from '../text.js';
 /** An overflowing chart has many pods refused for one cause, and the first few say it all. */
 const MAX_REFUSALS_SHOWN = 3;
 
-/** `500m / 1`. */
-export function amounts({ requests, limits }: PodVerdict, resource: string): string {
+/** `500m / 1`, or `500m / partial` if one of its containers has no limit. */
+export function amounts({ requests, limits, partlyLimited }: PodVerdict, resource: string): string {
   if (!requests || !limits) return '';
   // An amount reads best as its manifest has it, unless that is a long count of bytes.
   const print = (text = '-'): string =>
     resource !== 'cpu' && /^\d{5,}$/.test(text) ? printAmount(resource, Number(text)) : text;
-  return `${print(requests[resource])} / ${print(limits[resource])}`;
+  return `${print(requests[resource])} / ${partlyLimited?.includes(resource) ? 'partial' : print(limits[resource])}`;
 }
 
 export function verdictLines({ pods }: Rendering, paint: Palette): string[] {

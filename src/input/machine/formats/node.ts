@@ -5,7 +5,7 @@ import { MAX_CPUS } from '../../../model/cpuset.js';
 import { refuse, type Warning, warning } from '../../../model/diagnostic.js';
 import type { Device, Devices } from '../../../model/machine.js';
 import { range } from '../../../model/numbers.js';
-import { hugepageBytes, isExtended, isHugepages, type ResourceList } from '../../../model/resources.js';
+import { amountsOf, hugepageBytes, isExtended, isHugepages, type ResourceList } from '../../../model/resources.js';
 import { below, type Source } from '../../../model/source.js';
 import { decode } from '../../text/decode.js';
 import type { Document } from '../../text/documents.js';
@@ -21,6 +21,7 @@ const node = z.lazy(() =>
   z.object({
     status: z.object({
       capacity: resourceList,
+      allocatable: optional(resourceList),
       nodeInfo: optional(
         z.object({
           architecture: optional(text),
@@ -75,7 +76,7 @@ function devicesOf(capacity: ResourceList, at: Source, warnings: Warning[]): Dev
 }
 
 export function readNode(document: Document, warnings: Warning[]): Facts {
-  const { capacity, nodeInfo = {} } = decode(node, document).status;
+  const { capacity, allocatable, nodeInfo = {} } = decode(node, document).status;
   const at = below(document.source, 'status', 'capacity');
   if (nodeInfo.operatingSystem === 'windows') {
     const where = below(document.source, 'status', 'nodeInfo', 'operatingSystem');
@@ -93,5 +94,6 @@ export function readNode(document: Document, warnings: Warning[]): Facts {
     architecture: nodeInfo.architecture || undefined,
     kernel: kernelOf(nodeInfo.kernelVersion),
     devices: devicesOf(capacity, at, warnings),
+    allocatable: allocatable && amountsOf(allocatable),
   };
 }
