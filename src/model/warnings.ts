@@ -1,4 +1,4 @@
-/** Every warning's stable id, with when it is raised. Sorted by id; docs/warnings.md lists the same. */
+/** Every warning's stable id, with when it is raised. Sorted by id; a test holds docs/warnings.md to the same ids. */
 export const WARNINGS = {
   'admission-policy-ignored': 'The input has an admission webhook or policy, which may change or refuse pods.',
   'allocatable-assumed': 'A Node has a capacity but no allocatable amounts, so the first stand for the second.',
