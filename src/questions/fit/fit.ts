@@ -41,7 +41,10 @@ function assumptionsOf(sites: readonly Site[]): string[] {
       ? [`no kubelet rejects a pod on the ${plural(unknown, 'node')} whose machine and kubelet settings are not given`]
       : []),
     ...[...machines].flatMap(({ name, assumptions }) =>
-      assumptions.length > 0 ? [`${name} has ${assumptions.join(', ')}`] : [],
+      assumptions.length > 0 ? [`for ${name}, ${assumptions.join('; ')}`] : [],
+    ),
+    ...sites.flatMap(({ node, spec }) =>
+      spec?.state?.unlisted.size ? `what pods known only by UID hold on ${node.name} is taken off its allocatable` : [],
     ),
   ];
 }

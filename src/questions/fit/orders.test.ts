@@ -104,6 +104,9 @@ test('orders start from the state, and the saved scenario carries it', () => {
   // The state leaves 4 CPUs on one NUMA node and 6 on the other.
   expect(fitOf([pod('wide', pinned(7))], node).orders).toMatchObject([{ verdict: 'always' }]);
   expect(fitOf([pod('wide', pinned(7))], { ...node, state }).orders).toMatchObject([{ pods: 1, verdict: 'never' }]);
+  expect(fitOf([], { ...node, state }).assumptions).toContain(
+    'what pods known only by UID hold on node-0 is taken off its allocatable',
+  );
   const newcomers = [pod('a', pinned(4)), pod('b', pinned(2)), pod('c', pinned(4))];
   const [found] = fitOf(newcomers, { ...node, state }).orders!;
   expect(found).toMatchObject({ pods: 3, verdict: 'sometimes' });
