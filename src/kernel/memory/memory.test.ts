@@ -40,6 +40,16 @@ it('takes inactive cache, then active cache, then swaps, and only then kills', (
   expect(read('/a/memory.swap.events', 'max')).toBeGreaterThan(0);
 });
 
+it('counts the pages that a process has in swap when it chooses whom to kill', () => {
+  const { fs, allocate, read } = machineWith({ '/a': { 'memory.swap.max': '40M' } }, { swap: GIB });
+  const swapped = allocate('/a', anon(50));
+  fs.writeFileSync('/a/memory.reclaim', '40M');
+  const resident = allocate('/a', anon(30));
+  expect([read('/a/memory.current'), read('/a/memory.swap.current')]).toEqual([40 * MIB, 40 * MIB]);
+  fs.writeFileSync('/a/memory.max', '35M');
+  expect([swapped.alive, resident.alive]).toEqual([false, true]);
+});
+
 it('keeps tmpfs pages charged to the parent after their writer and its cgroup have gone', () => {
   const { fs, kernel, allocate, read } = machineWith({ '/p': {}, '/p/a': {} });
   kernel.kill(allocate('/p/a', { kind: 'shmem', bytes: 40 * MIB }));

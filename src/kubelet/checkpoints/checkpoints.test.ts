@@ -62,6 +62,11 @@ describe('writing', () => {
     ]);
   });
 
+  test('a checksum takes the keys in order, whichever came first', () => {
+    const entries = new Map([['pod', new Map(Object.entries({ container2: '1-3', container1: '4-6' }))]]);
+    expect(sums(writeCpuFile({ ...CPUS, entries }, KUBELETS['1.36']))).toEqual([3610638499, undefined]);
+  });
+
   test('the text is compact, in the order of the fields, without what is empty', () => {
     expect(writeCpuFile(NO_CPUS, KUBELETS['1.34']).text).toBe(
       '{"policyName":"none","defaultCpuSet":"","checksum":1353318690}',
