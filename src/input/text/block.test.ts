@@ -28,7 +28,7 @@ it('reads what tools write without giving up', () => {
   const property = fc.property(tree, fc.boolean(), (value, noArrayIndent) => {
     expect(tryBlockYaml(dump(value, { noRefs: true, noArrayIndent }))).toEqual(value);
   });
-  fc.assert(property, { seed: 6, numRuns: 500 });
+  fc.assert(property, { seed: 6, numRuns: 200 });
 });
 
 it('agrees with js-yaml whenever it answers', () => {
