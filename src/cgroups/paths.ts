@@ -3,6 +3,7 @@
 import { posix } from 'node:path';
 import type { KubeletConfig } from '../model/kubelet-config.js';
 import { oncePer } from '../model/memo.js';
+import { containerOwner, podOwner } from '../model/owner.js';
 import { podKey, type QosClass, type StoredPod } from '../pod/pod.js';
 import type { Cgroup, NodeFacts } from './writes.js';
 
@@ -37,7 +38,7 @@ export const tierCgroup = (config: KubeletConfig, qosClass: QosClass): Cgroup =>
 
 export function podCgroup(config: KubeletConfig, pod: StoredPod): Cgroup {
   return {
-    owner: `pod:${podKey(pod)}`,
+    owner: podOwner(podKey(pod)),
     path: childPath(config)(tierCgroup(config, pod.qosClass).path, `pod${pod.uid}`),
   };
 }
@@ -69,7 +70,7 @@ export const hasPauseProcess = ({ runtime }: NodeFacts, pod: StoredPod): boolean
 export function runtimeCgroups(node: NodeFacts, pod: StoredPod, id: string, container?: string): RuntimeCgroups {
   const { config, runtime } = node;
   const parent = podCgroup(config, pod).path;
-  const owner = container === undefined ? `sandbox:${podKey(pod)}` : `container:${podKey(pod)}/${container}`;
+  const owner = container === undefined ? `sandbox:${podKey(pod)}` : containerOwner(podKey(pod), container);
   const crio = runtime.cri === 'cri-o';
   if (container === undefined && !hasPauseProcess(node, pod)) return { leaf: { owner, path: `${parent}/crio-${id}` } };
   if (config.cgroupDriver === 'cgroupfs') {

@@ -1,6 +1,7 @@
 import type { StoredResources } from '../api/stored-resources.js';
 import type { Step } from '../input/scenario.js';
 import type { Problem, Warning } from '../model/diagnostic.js';
+import { podOwner } from '../model/owner.js';
 import type { QosClass } from '../pod/pod.js';
 import type { ResizeStatus } from './pod-status.js';
 import type { TreeChange } from './tree.js';
@@ -63,7 +64,7 @@ export function writeOrderOf(writes: readonly TreeChange[], pod: string): StepRe
   const made = new Set(writes.flatMap(({ op, owner }) => (op === 'create' ? owner : [])));
   const order: Record<string, 'pod-first' | 'containers-first'> = {};
   for (const [index, write] of writes.entries()) {
-    if (write.op !== 'write' || write.owner !== `pod:${pod}` || write.file === 'cpu.weight') continue;
+    if (write.op !== 'write' || write.owner !== podOwner(pod) || write.file === 'cpu.weight') continue;
     const container = writes.findIndex(
       (other) =>
         other.op === 'write' &&

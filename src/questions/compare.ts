@@ -1,4 +1,5 @@
 /** The one comparison: `check`, `diff` and `verify` all flatten two answers to facts and compare those. */
+import { podOwner } from '../model/owner.js';
 import type { CgroupView } from '../node/tree.js';
 import type { PodVerdict } from './pod-verdicts.js';
 
@@ -42,7 +43,7 @@ export function flatten({
 }): Fact[] {
   const verdicts = pods.flatMap(({ name, outcome, reason, qosClass, emptyDirs = {} }) => {
     const sizes = Object.entries(emptyDirs).map(([volume, bytes]) => [`emptyDir.${volume}`, bytes]);
-    return factsOf(`pod:${name}`, { outcome, reason, qosClass, ...Object.fromEntries(sizes) });
+    return factsOf(podOwner(name), { outcome, reason, qosClass, ...Object.fromEntries(sizes) });
   });
   return [...verdicts, ...factsOf(`pod:${resize?.subject}`, { resize: resize?.outcome }), ...cgroupFacts(cgroups)];
 }

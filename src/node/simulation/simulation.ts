@@ -1,4 +1,5 @@
 /** Puts load on the pods of an emulated node, and lets the kernel and the kubelet respond. */
+
 import type { Cgroup } from '../../kernel/cgroup.js';
 import { quotaEvents } from '../../kernel/effort.js';
 import { Kernel } from '../../kernel/kernel.js';
@@ -9,6 +10,7 @@ import { refuse } from '../../model/diagnostic.js';
 import { sourceOfSetting } from '../../model/kubelet-config.js';
 import type { SystemLoad } from '../../model/load.js';
 import { hugepageBytesOf } from '../../model/machine.js';
+import { podOwner } from '../../model/owner.js';
 import { podKey } from '../../pod/pod.js';
 import type { EmulatedNode } from '../emulated-node.js';
 import type { SimulatedContainer } from './container.js';
@@ -66,7 +68,7 @@ export class NodeSimulation {
     startConsuming(this.kernel, [this.kernel.start(this.kernel.root, UNKILLABLE)], load.system);
     let turn = 0;
     for (const running of node.runner.pods.values()) {
-      const cgroup = this.cgroupOf(`pod:${podKey(running.pod)}`);
+      const cgroup = this.cgroupOf(podOwner(podKey(running.pod)));
       this.pods.set(cgroup, new SimulatedPod(this.world, running, cgroup, load.containers, () => turn++));
     }
     this.containers = [...this.pods.values()].flatMap((pod) => pod.containers);

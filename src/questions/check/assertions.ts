@@ -4,6 +4,7 @@ import type { Assertion } from '../../input/fixture/assertions.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { globMatcher } from '../../model/glob.js';
 import type { Devices } from '../../model/machine.js';
+import { containerOwner, podOwner } from '../../model/owner.js';
 import { Quantity } from '../../model/quantity.js';
 import { didYouMean } from '../../model/suggest.js';
 import { type Pod, podKey, runningContainers } from '../../pod/pod.js';
@@ -88,8 +89,8 @@ class PodJudge {
     for (const [file, wanted] of files) {
       const read = (owner: string): Finding => fileFinding(this.scene.rendering, owner, file, wanted);
       yield container === undefined
-        ? this.ofRunning(`${file}: ${wanted}`, (pod) => failing(podKey(pod), read(`pod:${podKey(pod)}`)))
-        : this.ofContainers(`${file}: ${wanted}`, (pod, name) => read(`container:${podKey(pod)}/${name}`));
+        ? this.ofRunning(`${file}: ${wanted}`, (pod) => failing(podKey(pod), read(podOwner(podKey(pod)))))
+        : this.ofContainers(`${file}: ${wanted}`, (pod, name) => read(containerOwner(podKey(pod), name)));
     }
   }
 

@@ -3,6 +3,7 @@
 import type { Assertion } from '../../input/fixture/assertions.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { cpusOfNode, type Devices } from '../../model/machine.js';
+import { containerOwner, podOwner } from '../../model/owner.js';
 import { nodesText } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import type { Rendering } from '../render.js';
@@ -20,7 +21,7 @@ export interface Subject {
 export type Finding = readonly [holds: boolean, actual: string];
 
 function cpuSetIn({ rendering, pod, container }: Subject, file: string): CpuSet {
-  return CpuSet.parse(rendering.cgroups[`container:${pod}/${container}`]?.files[file] ?? '');
+  return CpuSet.parse(rendering.cgroups[containerOwner(pod, container)]?.files[file] ?? '');
 }
 
 /** Its own CPUs, from the node or as a slice of its pod's. */
@@ -82,7 +83,7 @@ function oneNumaNodeWith(subject: Subject, resource: string): Finding {
 
 /** A quota on any cgroup around the container throttles it just as its own does. */
 function cpuQuota({ rendering, pod, container }: Subject): Finding {
-  for (const owner of [`container:${pod}/${container}`, `scope:container:${pod}/${container}`, `pod:${pod}`]) {
+  for (const owner of [containerOwner(pod, container), `scope:container:${pod}/${container}`, podOwner(pod)]) {
     const value = rendering.cgroups[owner]?.files['cpu.max'];
     if (value !== undefined && !value.startsWith('max')) return [true, `is under cpu.max = ${value} of ${owner}`];
   }

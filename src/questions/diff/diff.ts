@@ -1,8 +1,9 @@
 /** What changes between two nodes, or two sets of pods, and why? */
+
 import { isPreset } from '../../input/kubelet/presets.js';
 import { distinct, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import { type Files, type Input, readingOnce } from '../../model/files.js';
-import { podOfOwner } from '../../model/owner.js';
+import { podOfOwner, podOwner } from '../../model/owner.js';
 import { compareFacts, type Difference } from '../compare.js';
 import { summariseNode } from '../node-summary.js';
 import type { PodVerdict } from '../pod-verdicts.js';
@@ -45,7 +46,7 @@ function verdictChanges(
   const pods = new Set(differences.filter(isVerdict).flatMap(({ owner }) => podOfOwner(owner) ?? []));
   const changes = [...pods].map((pod): VerdictChange => {
     const causes = moves.filter(({ moved }) =>
-      VERDICT_FIELDS.some((field) => moved.has(keyOf({ owner: `pod:${pod}`, field }))),
+      VERDICT_FIELDS.some((field) => moved.has(keyOf({ owner: podOwner(pod), field }))),
     );
     const cause = causes.map(({ blame }) => blame.ofPod(pod)).join(', and ');
     return { pod, before: outcomeOf(first.verdicts.get(pod)), after: outcomeOf(last.verdicts.get(pod)), cause };

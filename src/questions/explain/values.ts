@@ -1,4 +1,5 @@
 /** Why each file holds what it does. */
+import { podOwner } from '../../model/owner.js';
 import type { EmulatedNode } from '../../node/emulated-node.js';
 import type { TreeEntry } from '../../node/tree.js';
 import { type Derivation, derive } from './derivation.js';
@@ -32,7 +33,7 @@ const withDescendants = (entry: TreeEntry): TreeEntry[] => [entry, ...[...entry.
 
 /** A running pod's cgroup, with its emptyDir sizes, and those below it. */
 export function explainPodCgroups(node: EmulatedNode, key: string): ExplainedCgroup[] {
-  const root = node.tree.get(`pod:${key}`);
+  const root = node.tree.get(podOwner(key));
   const tmpfs = node.runner.pods.get(node.controlPlane.get(key)?.uid ?? '')?.tmpfs ?? [];
   const sizes = [...tmpfs].map(([name, size]) => ({
     field: `emptyDir.${name}`,

@@ -7,7 +7,7 @@ import {
   CONTAINER_ID,
 } from '../../input/state/captured-tree.js';
 import { groupBy } from '../../model/group.js';
-import { podOfOwner } from '../../model/owner.js';
+import { containerOwner, podOfOwner, podOwner } from '../../model/owner.js';
 import type { CgroupView } from '../../node/tree.js';
 import { type Pod, podKey } from '../../pod/pod.js';
 
@@ -94,13 +94,13 @@ export function pairCgroups(
   for (const pod of pods) {
     const [key, captured] = [podKey(pod), tree.pods.get(pod.uid)];
     if (!captured) continue;
-    actual.set(`pod:${key}`, captured.cgroup);
+    actual.set(podOwner(key), captured.cgroup);
     const matched = matchUnits(unitsOf(byPod.get(key) ?? []), captured, tree.containerNames);
     for (const [id, cgroups] of captured.containers) {
       const [unit, name] = [matched.get(id), tree.containerNames.get(id)];
       const start = cgroups.find((cgroup) => cgroup.started !== undefined)?.started;
-      if (start !== undefined) started.set(`pod:${key}`, Math.min(start, started.get(`pod:${key}`) ?? start));
-      if (!unit && cgroups[0]) actual.set(name ? `container:${key}/${name}` : `cgroup:${cgroups[0].path}`, cgroups[0]);
+      if (start !== undefined) started.set(podOwner(key), Math.min(start, started.get(podOwner(key)) ?? start));
+      if (!unit && cgroups[0]) actual.set(name ? containerOwner(key, name) : `cgroup:${cgroups[0].path}`, cgroups[0]);
       for (const [[owner], cgroup] of unit ? pairsOf(unit, cgroups) : []) {
         if (cgroup) actual.set(owner, cgroup);
         if (start !== undefined) started.set(owner, start);

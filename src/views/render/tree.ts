@@ -1,4 +1,5 @@
 /** The cgroup tree for a person: only what differs from the kernel's defaults, with units. */
+import { podOwner } from '../../model/owner.js';
 import type { CgroupView } from '../../node/tree.js';
 import type { PodVerdict } from '../../questions/pod-verdicts.js';
 import type { Rendering } from '../../questions/render.js';
@@ -36,7 +37,7 @@ export function ownerTitle(owner: string): string {
 }
 
 export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: Palette): string[] {
-  const verdicts = new Map(pods.map((pod) => [`pod:${pod.name}`, pod]));
+  const verdicts = new Map(pods.map((pod) => [podOwner(pod.name), pod]));
   const controlFiles = Object.keys(kernelDefaults);
   const lines: string[] = [];
 

@@ -39,7 +39,7 @@ export const lscpuE = lines(
   ...CPUS.map((cpu) => `  ${cpu}    ${cpu % 2}      ${cpu % 2}    ${cpu % 4} ${cpu % 4}:${cpu % 2}      yes`),
 );
 
-export const lscpuEJson = lines(
+const lscpuEJson = lines(
   JSON.stringify(
     { cpus: CPUS.map((cpu) => ({ cpu, node: cpu % 2, socket: `${cpu % 2}`, core: cpu % 4, online: true })) },
     null,

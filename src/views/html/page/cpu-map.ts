@@ -1,5 +1,7 @@
 /** The machine as nested boxes. They are built once for a machine, and a new frame repaints only the CPUs that differ. */
+
 import { CpuSet } from '../../../model/cpuset.js';
+import { containerOwner, podOwner } from '../../../model/owner.js';
 import type { Box } from '../data.js';
 import { el, fill, styled } from './dom.js';
 import { barOf, symbolOf, tinted } from './marks.js';
@@ -42,7 +44,7 @@ function paintsOf(playback: Playback): Map<number, Paint> {
   for (const [id, { mark, holdings }] of playback.holders) {
     const [pod, inBubble] = [playback.nameOf(id), holdings[0]?.use === 'bubble'];
     for (const { use, cpus, container } of holdings) {
-      const whose = container === undefined || use === 'pool' ? `pod:${pod}` : `container:${pod}/${container}`;
+      const whose = container === undefined || use === 'pool' ? podOwner(pod) : containerOwner(pod, container);
       if (USES[use])
         cover(cpus, { use, mark, inBubble, owner: whose, text: `${USES[use]} ${whose.replace(':', ' ')}` });
     }

@@ -1,4 +1,5 @@
 /** The map of the machine, its key, and the list of who holds what. */
+import { containerOwner, podOwner } from '../../../model/owner.js';
 import type { Holding } from '../data.js';
 import { CpuMap } from './cpu-map.js';
 import { type Child, cells, el, fill, ShortList, section, tableOf } from './dom.js';
@@ -63,8 +64,8 @@ export function machineSection(playback: Playback, reveal: Reveal): HTMLElement 
 
   const rowOf = ({ pod, mark, isFirst, container, use, cpus, memory, devices }: Line): Child => {
     const row = cells(
-      isFirst && el('span', 'named', chip('exclusive', mark), ownerLink(playback, `pod:${pod}`, pod, reveal)),
-      container !== undefined && ownerLink(playback, `container:${pod}/${container}`, container, reveal),
+      isFirst && el('span', 'named', chip('exclusive', mark), ownerLink(playback, podOwner(pod), pod, reveal)),
+      container !== undefined && ownerLink(playback, containerOwner(pod, container), container, reveal),
       el('span', use === 'wasted' ? 'status bad' : '', USES[use]),
       el('code', '', cpus),
       [memory, devices].filter(Boolean).join(', '),

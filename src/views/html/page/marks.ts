@@ -6,7 +6,7 @@ import { el, styled } from './dom.js';
 const HUES = [250, 155, 80, 310, 200, 120, 345, 280];
 
 /** A to Z, then AA. */
-export const letterOf = (mark: number): string =>
+const letterOf = (mark: number): string =>
   (mark >= 26 ? letterOf(Math.floor(mark / 26) - 1) : '') + String.fromCharCode(65 + (mark % 26));
 
 export const tinted = <Target extends HTMLElement>(target: Target, mark: number | undefined): Target =>

@@ -1,4 +1,5 @@
 /** Findings, tables and each pod's verdict. */
+import { podOwner } from '../../../model/owner.js';
 import type { Finding, PodRow, Table } from '../data.js';
 import { button, type Child, cells, el, fill, ShortList, section, sign, status, tableOf } from './dom.js';
 import { barOf } from './marks.js';
@@ -38,7 +39,7 @@ export function podsSection(playback: Playback, reveal: Reveal): HTMLElement {
   const rowOf = ([id, { outcome, tone, qosClass, cpu, memory, note }]: [number, PodRow]): Child => {
     const name = playback.nameOf(id);
     const verdict = [status(tone, outcome), note !== '' && el('div', 'muted small', note)];
-    return cells(ownerLink(playback, `pod:${name}`, name, reveal), verdict, qosClass, cpu, memory);
+    return cells(ownerLink(playback, podOwner(name), name, reveal), verdict, qosClass, cpu, memory);
   };
   const none = el('p', 'empty', 'There are no pods on the node.');
   playback.follow(() => {
