@@ -8,3 +8,6 @@ vm.Script = class extends vm.Script {
     process.on('exit', () => writeFileSync(`${options.filename}.cache`, this.createCachedData()));
   }
 };
+
+// Bytecode is accepted only under the flags that it was saved with, and a run loads it before it sets any.
+require('node:v8').setFlagsFromString = () => {};

@@ -1,5 +1,6 @@
 import { formatRendering, type Rendering, type RenderOptions, render, writeTree } from '../../index.js';
 import { type OutputFlags, perform, refuseUsage, type Terminal } from '../perform.js';
+import { favourShortRun } from '../short-run.js';
 
 type Format = 'flat' | 'json';
 export type Flags = RenderOptions & OutputFlags<Format> & { readonly out?: string };
@@ -10,6 +11,7 @@ export function renderWith<Result extends Rendering>(
   ask: (options: RenderOptions) => Result,
   format: (result: Result, style: Terminal<Format>['style']) => string,
 ): Promise<void> {
+  favourShortRun();
   return perform(flags, (terminal) => {
     const { out, output, ignore, strict, ...options } = flags;
     const rendering = terminal.heed(ask({ ...options, manifests }));
