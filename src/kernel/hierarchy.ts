@@ -20,7 +20,13 @@ export interface Enforcer {
 
 interface Entry {
   readonly file: ControlFile;
-  readonly isIn: (cgroup: Cgroup) => boolean;
+  /** The controller that must be on for the file to exist, or `pressure` for the switch of that name. */
+  readonly needs: ControllerName | 'pressure' | undefined;
+}
+
+function isIn({ parent, showsPressure }: Cgroup, { file, needs }: Entry): boolean {
+  if (parent ? file.root === 'only' : file.root === undefined) return false;
+  return needs === 'pressure' ? showsPressure : needs === undefined || !parent || parent.enabled.includes(needs);
 }
 
 /** The tree of cgroups, which files each has, and where each process is. */
@@ -28,42 +34,37 @@ export class Hierarchy implements KernelServices {
   readonly root: Cgroup;
   readonly controllers: Readonly<Record<ControllerName, Controller>>;
   enforcer: Enforcer | undefined;
-  private readonly byPath = new Map<string, Cgroup>();
   private readonly entries = new Map<string, Entry>();
   private readonly processes = new Map<number, { readonly cgroup: Cgroup; readonly threads: number }>();
 
   constructor(hardware: Hardware, hugepageSizes: readonly string[]) {
     this.root = new Cgroup(hardware);
     this.root.enabled = CONTROLLERS;
-    this.byPath.set(this.root.path, this.root);
     const [cpuset, hugetlb] = [cpusetController(), hugetlbController(hugepageSizes)];
     this.controllers = { cpuset, cpu: CPU, io: IO, memory: MEMORY, hugetlb, pids: PIDS };
-    this.offer(CORE_FILES, () => true);
-    this.offer(PRESSURE_FILES, (cgroup) => cgroup.showsPressure);
-    for (const name of CONTROLLERS)
-      this.offer(this.controllers[name].files, (cgroup) => cgroup.controllers.includes(name));
+    this.offer(CORE_FILES, undefined);
+    this.offer(PRESSURE_FILES, 'pressure');
+    for (const name of CONTROLLERS) this.offer(this.controllers[name].files, name);
   }
 
-  private offer(files: ControlFiles, isOn: (cgroup: Cgroup) => boolean): void {
-    for (const [name, file] of Object.entries(files)) {
-      const fitsLevel = (cgroup: Cgroup): boolean => (cgroup.parent ? file.root !== 'only' : file.root !== undefined);
-      this.entries.set(name, { file, isIn: (cgroup) => fitsLevel(cgroup) && isOn(cgroup) });
-    }
+  private offer(files: ControlFiles, needs: Entry['needs']): void {
+    for (const [name, file] of Object.entries(files)) this.entries.set(name, { file, needs });
   }
 
   /** `path` is absolute and normal. */
   find(path: string): Cgroup | undefined {
-    return this.byPath.get(path);
+    const names = path.split('/').filter((name) => name !== '');
+    return names.reduce<Cgroup | undefined>((above, name) => above?.children.get(name), this.root);
   }
 
   file(cgroup: Cgroup, name: string): ControlFile | undefined {
     const entry = this.entries.get(name);
-    return entry?.isIn(cgroup) ? entry.file : undefined;
+    return entry && isIn(cgroup, entry) ? entry.file : undefined;
   }
 
   files(cgroup: Cgroup): [name: string, file: ControlFile][] {
     const found: [string, ControlFile][] = [];
-    for (const [name, { file, isIn }] of this.entries) if (isIn(cgroup)) found.push([name, file]);
+    for (const [name, entry] of this.entries) if (isIn(cgroup, entry)) found.push([name, entry.file]);
     return found;
   }
 
@@ -74,7 +75,6 @@ export class Hierarchy implements KernelServices {
     const cgroup = new Cgroup(parent.hardware, name, parent);
     for (const ancestor of ancestors) ancestor.descendants++;
     parent.children.set(name, cgroup);
-    this.byPath.set(cgroup.path, cgroup);
     return cgroup;
   }
 
@@ -83,7 +83,6 @@ export class Hierarchy implements KernelServices {
     if (!parent || cgroup.children.size > 0 || cgroup.populated) fail('EBUSY');
     for (const ancestor of parent.lineage) ancestor.descendants--;
     parent.children.delete(cgroup.name);
-    this.byPath.delete(cgroup.path);
     this.enforcer?.removed(cgroup);
   }
 

@@ -55,8 +55,6 @@ export class Mount {
     const slash = path.lastIndexOf('/');
     const above = path.slice(0, Math.max(0, slash));
     const name = path.slice(slash + 1);
-    const known = this.hierarchy.find(above);
-    if (known) return { directory: { cgroup: known }, name };
     if (path === '') fail('ENOENT');
     let directory: Found = { cgroup: this.hierarchy.root };
     for (const part of `${above}/`.split('/')) directory = this.step(directory, part) ?? fail('ENOENT');

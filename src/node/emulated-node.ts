@@ -28,6 +28,8 @@ export interface NodeStart {
   readonly nodeObject?: NodeObject | undefined;
   /** For a question about one pod: its UID. Every pod is admitted, but the tree is kept up for this one alone. */
   readonly focus?: string | undefined;
+  /** False for a question that asks what the values are, and not why. */
+  readonly keepsReasons?: boolean;
 }
 
 type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
@@ -47,10 +49,10 @@ export class EmulatedNode {
   private down: { readonly spec: NodeSpec; readonly saved: Checkpoints } | undefined;
 
   /** Throws a KubeletStartError with the kubelet's message if it would not start. */
-  constructor({ spec, objects, nodeObject, focus }: NodeStart) {
+  constructor({ spec, objects, nodeObject, focus, keepsReasons }: NodeStart) {
     const warnings: Warning[] = [];
     const kubelet = Kubelet.start(spec, { node: nodeObject, warnings });
-    this.runner = new Runner(kubelet, new CgroupTree(spec.machine), focus);
+    this.runner = new Runner(kubelet, new CgroupTree(spec.machine, keepsReasons), focus);
     this.controlPlane = new ControlPlane(kubelet.setup.config, objects);
     this.effects = new Effects(this.runner, this.controlPlane);
     this.runner.kubeletStarted(kubelet);

@@ -69,7 +69,11 @@ export class CgroupTree {
   private changes: TreeChange[] = [];
   private warnings: Warning[] = [];
 
-  constructor(machine: Machine) {
+  /** Without `keepsReasons`, every entry's `reasons` stay empty. */
+  constructor(
+    machine: Machine,
+    private readonly keepsReasons: boolean = true,
+  ) {
     const hugepageSizes = machine.hugepages.map(({ pageBytes }) => hugetlbSizeName(pageBytes));
     const mems = machine.nodes.map(({ id }) => id).join(',');
     this.fs = createCgroupFs({ cpus: `${onlineCpus(machine)}`, mems, hugepageSizes, pageBytes: machine.pageBytes });
@@ -170,11 +174,11 @@ export class CgroupTree {
   }
 
   private write(entry: TreeEntry, file: string, traced: Traced): void {
-    const { owner, directory, reasons, texts } = entry;
     if (traced.value === undefined) {
-      if (reasons.get(file)?.value === undefined) reasons.set(file, traced);
+      if (this.keepsReasons && entry.reasons.get(file)?.value === undefined) entry.reasons.set(file, traced);
       return;
     }
+    const { owner, directory, reasons, texts } = entry;
     try {
       this.mount.writeAt(directory, file, `${traced.value}`);
     } catch (error) {
@@ -186,7 +190,7 @@ export class CgroupTree {
     }
     const from = texts[file] ?? '';
     const to = this.readAt(directory, file);
-    reasons.set(file, traced);
+    if (this.keepsReasons) reasons.set(file, traced);
     if (from === to) return;
     texts[file] = to;
     this.changes.push({ op: 'write', owner, file, from, to });

@@ -19,7 +19,8 @@ export const paletteFor = ({ colour = false }: TextOptions): Palette => picocolo
 /** Control characters, and those that reorder or break the text around them. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
 const CONTROL = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
-const CONTROL_BUT_LAYOUT = new RegExp(`(?![\\n\\t])${CONTROL.source}`, 'g');
+// biome-ignore lint/suspicious/noControlCharactersInRegex: the same, less the tab and the line end
+const CONTROL_BUT_LAYOUT = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the palette's own codes
 const PAINT = /(\x1b\[(?:[12]|22|3[1-69])m)/g;
 

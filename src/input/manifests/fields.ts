@@ -4,7 +4,7 @@ import { NO_RESOURCES, type ResourceList } from '../../model/resources.js';
 import type { Labels } from '../../pod/scheduling.js';
 import { optional, resourceList, text, textMap } from '../text/schemas.js';
 
-const NONE: readonly never[] = [];
+export const NONE: readonly never[] = [];
 export const NO_LABELS: Labels = new Map();
 
 /** A field with a value for when it is left out. */

@@ -1,5 +1,4 @@
 /** A Pod object: a manifest, or a live pod with its status. */
-import * as z from 'zod';
 import { InputError, type Problem, problem, type Warning } from '../../model/diagnostic.js';
 import { describeValue, isMap } from '../../model/values.js';
 import { derivedUid } from '../../pod/identity.js';
@@ -21,7 +20,7 @@ import { strayKeysAround } from './stray-keys.js';
 const MIRROR = 'kubernetes.io/config.mirror';
 const STATIC_UID = /^[0-9a-f]{32}$/;
 
-const envelope = z.object({ metadata, status: optional(podStatus) });
+const maybeStatus = optional(podStatus);
 
 const marksStatic = (annotations: Labels): boolean =>
   annotations.has(MIRROR) || (annotations.get('kubernetes.io/config.source') ?? 'api') !== 'api';
@@ -55,34 +54,37 @@ export class PodReader {
 
   read(document: Document): { pod: Pod; metadata: Metadata } {
     const problems = strayKeysAround(document, []);
-    const stated = attempt(problems, () => decode(envelope, document));
+    const stated = attempt(problems, () => decode(metadata, documentAt(document, 'metadata')));
+    const statusDocument = documentAt(document, 'status');
+    const status =
+      statusDocument.value === undefined ? undefined : attempt(problems, () => decode(maybeStatus, statusDocument));
     const specDocument = documentAt(document, 'spec');
-    const shared = attempt(problems, () => this.sharedParts(specDocument, stated?.metadata));
+    const shared = attempt(problems, () => this.sharedParts(specDocument, stated));
     if (!stated || !shared || problems.length > 0) throw new InputError(problems);
 
-    const { annotations, uid, creationTimestamp, deletionTimestamp } = stated.metadata;
-    const { namespace, name } = identify(stated.metadata, document.source, this.reading);
+    const { annotations, uid, creationTimestamp, deletionTimestamp } = stated;
+    const { namespace, name } = identify(stated, document.source, this.reading);
     const isStatic = marksStatic(annotations);
-    const controller = controllerOf(stated.metadata);
+    const controller = controllerOf(stated);
     warnOfAnnotations(annotations, document.source, this.reading.notes);
     const pod: Pod = {
       namespace,
       name,
       uid: staticUidOf(annotations) || uid || derivedUid(namespace, name, isStatic),
-      labels: shared.labels ?? stated.metadata.labels,
+      labels: shared.labels ?? stated.labels,
       annotations,
       nodeName: nodeNameOf(specDocument),
       creationTimestamp,
-      generation: stated.metadata.generation,
+      generation: stated.generation,
       // A mirror pod's controller is its Node, which is no workload.
       owner: controller && !isStatic ? { kind: controller.kind, name: controller.name } : undefined,
       isStatic,
       terminating: deletionTimestamp !== undefined,
       spec: shared.spec,
-      status: stated.status,
+      status,
       source: document.source,
     };
-    return { pod, metadata: stated.metadata };
+    return { pod, metadata: stated };
   }
 
   private sharedParts(document: Document, stated: Metadata | undefined): { spec: PodSpec; labels?: Labels } {

@@ -24,68 +24,72 @@ export const labelSelector: z.ZodType<LabelSelector> = z
   .strictObject({ matchLabels: labels, matchExpressions: listOf(requirementOf(SET_OPERATORS)) })
   .transform(({ matchLabels, matchExpressions }) => [...selectorOfLabels(matchLabels), ...matchExpressions]);
 
-const nodeRequirements = listOf(requirementOf([...SET_OPERATORS, 'Gt', 'Lt']));
-const nodeTerm: z.ZodType<NodeSelectorTerm> = z.strictObject({
-  matchExpressions: nodeRequirements,
-  matchFields: nodeRequirements,
+export const affinity: z.ZodType<Affinity> = z.lazy(() => {
+  const nodeRequirements = listOf(requirementOf([...SET_OPERATORS, 'Gt', 'Lt']));
+  const nodeTerm: z.ZodType<NodeSelectorTerm> = z.strictObject({
+    matchExpressions: nodeRequirements,
+    matchFields: nodeRequirements,
+  });
+
+  const nodeAffinity: z.ZodType<Terms<NodeSelectorTerm>> = z
+    .strictObject({
+      requiredDuringSchedulingIgnoredDuringExecution: optional(z.object({ nodeSelectorTerms: z.array(nodeTerm) })),
+      preferredDuringSchedulingIgnoredDuringExecution: listOf(z.object({ weight: z.int(), preference: nodeTerm })),
+    })
+    .transform((terms) => ({
+      required: terms.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
+      preferred: terms.preferredDuringSchedulingIgnoredDuringExecution.map(({ weight, preference }) => ({
+        weight,
+        term: preference,
+      })),
+    }));
+
+  const podTerm: z.ZodType<PodAffinityTerm> = z.object({
+    labelSelector: optional(labelSelector),
+    topologyKey: text,
+    namespaces: texts,
+    namespaceSelector: optional(labelSelector),
+    matchLabelKeys: optional(z.array(text)),
+    mismatchLabelKeys: optional(z.array(text)),
+  });
+
+  const podAffinity: z.ZodType<Terms<PodAffinityTerm>> = z
+    .strictObject({
+      requiredDuringSchedulingIgnoredDuringExecution: listOf(podTerm),
+      preferredDuringSchedulingIgnoredDuringExecution: listOf(z.object({ weight: z.int(), podAffinityTerm: podTerm })),
+    })
+    .transform(
+      ({
+        requiredDuringSchedulingIgnoredDuringExecution: required,
+        preferredDuringSchedulingIgnoredDuringExecution: preferred,
+      }) => ({
+        required: required.length > 0 ? required : undefined,
+        preferred: preferred.map(({ weight, podAffinityTerm }) => ({ weight, term: podAffinityTerm })),
+      }),
+    );
+
+  return z
+    .strictObject({
+      nodeAffinity: optional(nodeAffinity),
+      podAffinity: optional(podAffinity),
+      podAntiAffinity: optional(podAffinity),
+    })
+    .transform((kinds) => ({ node: kinds.nodeAffinity, pod: kinds.podAffinity, antiPod: kinds.podAntiAffinity }));
 });
 
-const nodeAffinity: z.ZodType<Terms<NodeSelectorTerm>> = z
-  .strictObject({
-    requiredDuringSchedulingIgnoredDuringExecution: optional(z.object({ nodeSelectorTerms: z.array(nodeTerm) })),
-    preferredDuringSchedulingIgnoredDuringExecution: listOf(z.object({ weight: z.int(), preference: nodeTerm })),
-  })
-  .transform((terms) => ({
-    required: terms.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
-    preferred: terms.preferredDuringSchedulingIgnoredDuringExecution.map(({ weight, preference }) => ({
-      weight,
-      term: preference,
-    })),
-  }));
+export const spreadConstraint: z.ZodType<SpreadConstraint> = z.lazy(() => {
+  const inclusionPolicy = optional(z.enum(['Honor', 'Ignore']));
 
-const podTerm: z.ZodType<PodAffinityTerm> = z.object({
-  labelSelector: optional(labelSelector),
-  topologyKey: text,
-  namespaces: texts,
-  namespaceSelector: optional(labelSelector),
-  matchLabelKeys: optional(z.array(text)),
-  mismatchLabelKeys: optional(z.array(text)),
-});
-
-const podAffinity: z.ZodType<Terms<PodAffinityTerm>> = z
-  .strictObject({
-    requiredDuringSchedulingIgnoredDuringExecution: listOf(podTerm),
-    preferredDuringSchedulingIgnoredDuringExecution: listOf(z.object({ weight: z.int(), podAffinityTerm: podTerm })),
-  })
-  .transform(
-    ({
-      requiredDuringSchedulingIgnoredDuringExecution: required,
-      preferredDuringSchedulingIgnoredDuringExecution: preferred,
-    }) => ({
-      required: required.length > 0 ? required : undefined,
-      preferred: preferred.map(({ weight, podAffinityTerm }) => ({ weight, term: podAffinityTerm })),
-    }),
-  );
-
-export const affinity: z.ZodType<Affinity> = z
-  .strictObject({
-    nodeAffinity: optional(nodeAffinity),
-    podAffinity: optional(podAffinity),
-    podAntiAffinity: optional(podAffinity),
-  })
-  .transform((kinds) => ({ node: kinds.nodeAffinity, pod: kinds.podAffinity, antiPod: kinds.podAntiAffinity }));
-
-const inclusionPolicy = optional(z.enum(['Honor', 'Ignore']));
-
-export const spreadConstraint: z.ZodType<SpreadConstraint> = z.object({
-  maxSkew: z.int().min(1),
-  topologyKey: text,
-  whenUnsatisfiable: z.enum(['DoNotSchedule', 'ScheduleAnyway']),
-  labelSelector: optional(labelSelector),
-  minDomains: maybeInteger,
-  nodeAffinityPolicy: inclusionPolicy,
-  nodeTaintsPolicy: inclusionPolicy,
-  matchLabelKeys: optional(z.array(text)),
+  return z.object({
+    maxSkew: z.int().min(1),
+    topologyKey: text,
+    whenUnsatisfiable: z.enum(['DoNotSchedule', 'ScheduleAnyway']),
+    labelSelector: optional(labelSelector),
+    minDomains: maybeInteger,
+    nodeAffinityPolicy: inclusionPolicy,
+    nodeTaintsPolicy: inclusionPolicy,
+    matchLabelKeys: optional(z.array(text)),
+  });
 });
 
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;

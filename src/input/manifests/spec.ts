@@ -4,7 +4,7 @@ import { InputError } from '../../model/diagnostic.js';
 import { NO_RESOURCES } from '../../model/resources.js';
 import type { Source } from '../../model/source.js';
 import type { Container, PodSpec, Resources, Volume } from '../../pod/pod.js';
-import { tryDecode } from '../text/decode.js';
+import { tryDecodePresent } from '../text/decode.js';
 import type { Document } from '../text/documents.js';
 import { MAX_CONTAINERS } from '../text/limits.js';
 import { optional, quantity, resourceList } from '../text/schemas.js';
@@ -15,6 +15,8 @@ import {
   maybeFlag,
   maybeInteger,
   maybeText,
+  NO_LABELS,
+  NONE,
   nameList,
   orElse,
   textOrEmpty,
@@ -62,7 +64,7 @@ const volume: z.ZodType<Volume> = z
     return { name, type, emptyDir: { inMemory: emptyDir?.medium === 'Memory', sizeLimit: emptyDir?.sizeLimit } };
   });
 
-const podSpec = z.object({
+const SPEC_FIELDS = {
   initContainers: containers,
   containers,
   resources: optional(resources),
@@ -87,7 +89,7 @@ const podSpec = z.object({
   schedulerName: maybeText,
   schedulingGates: optional(nameList),
   resourceClaims: optional(nameList),
-});
+};
 
 /** An operator fills in what its template leaves out, such as a container's name or image. */
 export type Author = 'user' | 'operator';
@@ -115,14 +117,14 @@ function containersOf(
 }
 
 export function readSpec(document: Document, author: Author, notes: Notes): PodSpec {
-  const decoded = tryDecode(podSpec, document);
+  const decoded = tryDecodePresent(SPEC_FIELDS, document);
   const strays = strayKeysOfSpec(document);
   if (decoded.problems || strays.length > 0) throw new InputError([...strays, ...(decoded.problems ?? [])]);
   const { source } = document;
   const stated = decoded.value;
   const spec: PodSpec = {
-    initContainers: containersOf(stated.initContainers, 'initContainers', source, author, notes),
-    containers: containersOf(stated.containers, 'containers', source, author, notes),
+    initContainers: containersOf(stated.initContainers ?? NONE, 'initContainers', source, author, notes),
+    containers: containersOf(stated.containers ?? NONE, 'containers', source, author, notes),
     resources: stated.resources,
     overhead: stated.overhead,
     runtimeClassName: stated.runtimeClassName || undefined,
@@ -137,15 +139,15 @@ export function readSpec(document: Document, author: Author, notes: Notes): PodS
     hostIPC: stated.hostIPC,
     shareProcessNamespace: stated.shareProcessNamespace,
     sysctls: stated.securityContext?.sysctls,
-    volumes: stated.volumes.map((entry, index) =>
+    volumes: (stated.volumes ?? NONE).map((entry, index) =>
       isPlaceholder(entry.name)
         ? { ...entry, name: withoutPlaceholder(entry.name, notes, source, 'volumes', index, 'name') }
         : entry,
     ),
-    nodeSelector: stated.nodeSelector,
+    nodeSelector: stated.nodeSelector ?? NO_LABELS,
     affinity: stated.affinity,
-    tolerations: stated.tolerations,
-    topologySpreadConstraints: stated.topologySpreadConstraints,
+    tolerations: stated.tolerations ?? NONE,
+    topologySpreadConstraints: stated.topologySpreadConstraints ?? NONE,
     schedulerName: stated.schedulerName,
     schedulingGates: stated.schedulingGates,
     resourceClaims: stated.resourceClaims,

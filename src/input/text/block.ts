@@ -72,8 +72,10 @@ class BlockParser {
   }
 
   private afterSpaces(offset: number): number {
+    const { text } = this;
+    const { length } = text;
     let at = offset;
-    while (at < this.text.length && this.text.charCodeAt(at) === SPACE) at++;
+    while (at < length && text.charCodeAt(at) === SPACE) at++;
     return at;
   }
 

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { InputError, type Problem, problem, refuse } from '../../model/diagnostic.js';
 import type { FieldPath } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
-import { describeValue, quote } from '../../model/values.js';
+import { describeValue, isMap, quote } from '../../model/values.js';
 import { type Document, documentAt } from './documents.js';
 import { remedyForDamage } from './pasted.js';
 
@@ -174,4 +174,26 @@ export function decode<T>(schema: z.ZodType<T>, document: Document): T {
   const decoded = tryDecode(schema, document);
   if (decoded.problems) throw new InputError(decoded.problems);
   return decoded.value;
+}
+
+type Shape = Readonly<Record<string, z.ZodType>>;
+type Present<Fields extends Shape> = { -readonly [Key in keyof Fields]?: z.output<Fields[Key]> };
+
+const anyMap = z.object({});
+
+/**
+ * As `tryDecode`, for a map of many optional fields of which a few are stated. Only those are looked at, so the
+ * schemas of the others are neither run nor, if they are lazy, built.
+ */
+export function tryDecodePresent<Fields extends Shape>(fields: Fields, document: Document): Decoded<Present<Fields>> {
+  if (!isMap(document.value)) return tryDecode(anyMap, document);
+  const value: Record<string, unknown> = {};
+  const problems: Problem[] = [];
+  for (const key of Object.keys(document.value)) {
+    const schema = Object.hasOwn(fields, key) ? fields[key] : undefined;
+    const decoded = schema && tryDecode(schema, documentAt(document, key));
+    if (decoded?.problems) problems.push(...decoded.problems);
+    else if (decoded) value[key] = decoded.value;
+  }
+  return problems.length > 0 ? { problems } : { value: value as Present<Fields> };
 }

@@ -1,4 +1,4 @@
-import { type CpuSet, MAX_CPUS } from '../../model/cpuset.js';
+import { CpuSet, MAX_CPUS } from '../../model/cpuset.js';
 import { type Cgroup, CpusetState } from '../cgroup.js';
 import type { ControlFile, Controller } from '../control-file.js';
 import { fail } from '../errno.js';
@@ -15,7 +15,7 @@ export function effectiveSet(cgroup: Cgroup, kind: Kind): CpuSet {
   if (!cgroup.parent) return cgroup.hardware[kind];
   const inherited = effectiveSet(cgroup.parent, kind);
   const own = cgroup.cpuset[kind];
-  if (!own.intersects(inherited)) return inherited;
+  if (own === CpuSet.EMPTY || !own.intersects(inherited)) return inherited;
   return own.isSubsetOf(inherited) ? own : own.intersection(inherited);
 }
 
