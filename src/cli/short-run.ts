@@ -1,9 +1,31 @@
+import { statSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 
+/** Baseline code sooner, and optimised code only for what is some sixty times hotter than usual. */
+const V8_11_TIERING = [
+  '--interrupt-budget=4000000',
+  '--interrupt-budget-for-feedback-allocation=100',
+  '--interrupt-budget-factor-for-feedback-allocation=1',
+  '--baseline-batch-compilation-threshold=1024',
+];
+
+/** Some two thousand pods, from where the optimiser pays. */
+const LARGE_FILE_BYTES = 1 << 20;
+
+function isLarge(path: string): boolean {
+  try {
+    return statSync(path).size > LARGE_FILE_BYTES;
+  } catch {
+    // Its reader will say what is wrong with it.
+    return false;
+  }
+}
+
 /**
- * A render is over before optimised code repays its making, and on Node 20 the optimiser takes a third of the time.
- * This makes it wait for code that is about fifteen times hotter. Later versions have other tiers, and no such flag.
+ * Most renders are over before optimised code repays its making, and on Node 20 the optimiser takes a third of the time.
+ * Later versions have other tiers, and not these flags.
  */
-export function favourShortRun(): void {
-  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=1000000');
+export function favourShortRun(manifests: readonly string[]): void {
+  if (!process.versions.v8.startsWith('11.') || manifests.some(isLarge)) return;
+  for (const flag of V8_11_TIERING) setFlagsFromString(flag);
 }

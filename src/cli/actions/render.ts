@@ -11,7 +11,7 @@ export function renderWith<Result extends Rendering>(
   ask: (options: RenderOptions) => Result,
   format: (result: Result, style: Terminal<Format>['style']) => string,
 ): Promise<void> {
-  favourShortRun();
+  favourShortRun(manifests);
   return perform(flags, (terminal) => {
     const { out, output, ignore, strict, ...options } = flags;
     const rendering = terminal.heed(ask({ ...options, manifests }));
