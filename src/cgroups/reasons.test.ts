@@ -1,11 +1,14 @@
 /** Every value must follow from its reason's operands alone, by formulas that are written here a second time. */
 import { readdirSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { hostFiles } from '../host/files.js';
+import { readFixture } from '../input/fixture/fixture.js';
+import { readManifests } from '../input/manifests/read.js';
 import { readScenarios } from '../input/scenario.js';
 import { Quantity } from '../model/quantity.js';
+import { renderSetup } from '../questions/render.js';
 import { startScenario } from '../questions/run.js';
-import { playSetup, readSetup } from '../questions/setup.js';
+import { setupOf } from '../questions/setup.js';
 import { nodeRecordings } from '../questions/testing/ask.js';
 
 const { floor, ceil, min, max, trunc } = Math;
@@ -52,8 +55,6 @@ const CAUSES = [
   [/^oom\.best-effort$/, () => /^1000$/],
 ];
 
-const used = new Set();
-
 /** Works from the leaves up, never from a value that the product computed on the way. */
 function recompute(traced) {
   if (Array.isArray(traced)) return traced.reduce((sum, term) => sum + recompute(term), 0);
@@ -65,7 +66,6 @@ function recompute(traced) {
     Object.entries(reason.operands).map(([name, operand]) => [name, recompute(operand)]),
   );
   for (const [, name] of formula.matchAll(/\{(\w+)\}/g)) expect(inputs, id).toHaveProperty(name);
-  used.add(id);
   if (!isCause) return FORMULAS[id](inputs);
   expect(`${value}`, id).toMatch(CAUSES.find(([pattern]) => pattern.test(id))?.[1](inputs) ?? /^undefined$/);
   return value;
@@ -92,9 +92,13 @@ test.each(nodeRecordings().map(({ name, scenario }) => [name, scenario]))('recor
   for (const step of scenario.steps) for (const _ of node.play(step)) checkNode(node);
 });
 
-test('the examples', () => {
-  const manifests = readdirSync('examples')
-    .filter((file) => file === 'shop.yaml')
-    .map((file) => `examples/${file}`);
-  checkNode(playSetup(readSetup({ manifests, kubelet: ['static', 'memory-qos'] }, hostFiles)).node);
+test.each(readdirSync('fixtures/cases'))('fixture %s', (name) => {
+  const { node, manifests, state, stated } = readFixture(`fixtures/cases/${name}`, hostFiles);
+  const setup = setupOf(node, readManifests(manifests), stated.select ?? {}, state);
+  const patch =
+    stated.resize &&
+    (typeof stated.resize.patch === 'string' ? stated.resize.patch : JSON.stringify(stated.resize.patch));
+  const inspect = vi.fn(checkNode);
+  renderSetup(setup, { each: stated.select?.each, resize: stated.resize?.pod, patch }, inspect);
+  expect(inspect).toHaveBeenCalled();
 });

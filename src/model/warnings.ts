@@ -54,6 +54,7 @@ export const WARNINGS = {
   'memory-usage-assumed': 'A memory limit is lowered in place, and the usage that it must stay above is not known.',
   'no-qos-cgroups': 'cgroupsPerQOS is off, so there is no tree to show.',
   'node-unlike-machine': 'A Node object does not agree with the machine and kubelet settings given for it.',
+  'nomination-ignored': 'A Pending pod is nominated to a node, and fit keeps no room for it there.',
   'not-a-manifest': 'A file among the manifests is input for another tool or flag.',
   'numa-id-too-high': 'A NUMA node has an id above 63, which the topology and memory managers cannot hold.',
   'placeholder-name': 'A name is a placeholder, and was made into a valid one.',

@@ -84,6 +84,8 @@ export interface PodStatus {
   /** A resize is Deferred or Infeasible. */
   readonly resizePending?: boolean;
   readonly resizeInfeasible?: boolean;
+  /** The node on which the scheduler is making room for it. */
+  readonly nominatedNodeName?: string;
   /** By container name. */
   readonly containers?: ReadonlyMap<string, ContainerStatus>;
 }

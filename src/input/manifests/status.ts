@@ -24,31 +24,44 @@ export const podStatus: z.ZodType<PodStatus | undefined> = z.lazy(() => {
       phase: maybeText,
       qosClass: optional(z.enum(['Guaranteed', 'Burstable', 'BestEffort'])),
       startTime: maybeText,
+      nominatedNodeName: maybeText,
       // Where older versions said what the condition PodResizePending says now.
       resize: maybeText,
       conditions: listOf(z.object({ type: maybeText, reason: maybeText })),
       initContainerStatuses: containerStatuses,
       containerStatuses,
     })
-    .transform(({ phase, qosClass, startTime, resize, conditions, initContainerStatuses, containerStatuses }) => {
-      const statuses = [...initContainerStatuses, ...containerStatuses];
-      if (!phase && !qosClass && !startTime && statuses.length === 0) return undefined;
-      const containers = new Map<string, ContainerStatus>();
-      for (const { name, containerID = '', allocatedResources, resources } of statuses) {
-        containers.set(name, { id: CONTAINER_ID.exec(containerID)?.[1], allocatedResources, resources });
-      }
-      const resizeInfeasible =
-        resize === 'Infeasible' ||
-        conditions.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible');
-      const resizePending =
-        resizeInfeasible || resize === 'Deferred' || conditions.some(({ type }) => type === 'PodResizePending');
-      return {
+    .transform(
+      ({
         phase,
         qosClass,
         startTime,
-        resizePending,
-        resizeInfeasible,
-        containers: containers.size > 0 ? containers : undefined,
-      };
-    });
+        nominatedNodeName,
+        resize,
+        conditions,
+        initContainerStatuses,
+        containerStatuses,
+      }) => {
+        const statuses = [...initContainerStatuses, ...containerStatuses];
+        if (!phase && !qosClass && !startTime && statuses.length === 0) return undefined;
+        const containers = new Map<string, ContainerStatus>();
+        for (const { name, containerID = '', allocatedResources, resources } of statuses) {
+          containers.set(name, { id: CONTAINER_ID.exec(containerID)?.[1], allocatedResources, resources });
+        }
+        const resizeInfeasible =
+          resize === 'Infeasible' ||
+          conditions.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible');
+        const resizePending =
+          resizeInfeasible || resize === 'Deferred' || conditions.some(({ type }) => type === 'PodResizePending');
+        return {
+          phase,
+          qosClass,
+          startTime,
+          nominatedNodeName,
+          resizePending,
+          resizeInfeasible,
+          containers: containers.size > 0 ? containers : undefined,
+        };
+      },
+    );
 });

@@ -336,6 +336,11 @@ describe('what is not modelled', () => {
       expect(fates(fitOf(objects, { ignoreResource: [name] }))).toEqual({ web: 'a' });
   });
 
+  test('a nomination is named', () => {
+    const waiting = { ...pod('web', {}), status: { phase: 'Pending', nominatedNodeName: 'a' } };
+    expect(warningIds(fitOf([node('a'), waiting]))).toEqual(['nomination-ignored']);
+  });
+
   test.each([
     [{ volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] }, ['volumes-not-modelled']],
     [{ volumes: [{ name: 'data', emptyDir: {} }] }, []],

@@ -34,6 +34,16 @@ export function unmodelledNeeds(group: Group): Warning[] {
       }),
     );
   }
+  const nominated = group.unbound.find(({ pod }) => pod.status?.nominatedNodeName)?.pod.status?.nominatedNodeName;
+  if (nominated) {
+    const remedy = 'A real scheduler keeps that room from pods of equal or lower priority while its victims end.';
+    warnings.push(
+      warning('nomination-ignored', `${who} is nominated to ${nominated}, but no room is kept for it there`, {
+        at: source,
+        remedy,
+      }),
+    );
+  }
   if (schedulerName && schedulerName !== 'default-scheduler') {
     warnings.push(
       warning(
