@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 
-/** Baseline code sooner, and optimised code only for what is some sixty times hotter than usual. */
-const V8_11_TIERING = [
+/** Baseline code sooner, optimised code only for what is far hotter than usual, and a nursery that stays in cache. */
+const V8_11_FLAGS = [
   '--interrupt-budget=4000000',
   '--interrupt-budget-for-feedback-allocation=100',
   '--interrupt-budget-factor-for-feedback-allocation=1',
   '--baseline-batch-compilation-threshold=1024',
+  '--semi-space-growth-factor=1',
 ];
 
 /** Some two thousand pods, from where the optimiser pays. */
@@ -27,5 +28,5 @@ function isLarge(path: string): boolean {
  */
 export function favourShortRun(manifests: readonly string[]): void {
   if (!process.versions.v8.startsWith('11.') || manifests.some(isLarge)) return;
-  for (const flag of V8_11_TIERING) setFlagsFromString(flag);
+  for (const flag of V8_11_FLAGS) setFlagsFromString(flag);
 }
