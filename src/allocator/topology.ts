@@ -1,6 +1,7 @@
 import { CpuSet } from '../model/cpuset.js';
 import { groupBy } from '../model/group.js';
 import { cpusOfNode, type Machine } from '../model/machine.js';
+import { oncePer } from '../model/memo.js';
 
 /** A core as the kubelet sees it. */
 export interface TopologyCore {
@@ -34,8 +35,6 @@ function coresOf(machine: Machine): TopologyCore[] {
   return cores.sort((a, b) => a.id - b.id);
 }
 
-const topologies = new WeakMap<Machine, Topology>();
-
 /** The kubelet's view of a machine's CPUs and NUMA nodes. Sets of NUMA nodes are `CpuSet`s of their ids. */
 export class Topology {
   /** Every NUMA node, with or without CPUs or memory. */
@@ -58,11 +57,7 @@ export class Topology {
   private readonly coreByCpu: TopologyCore[] = [];
 
   /** Computed once for each machine. */
-  static of(machine: Machine): Topology {
-    const topology = topologies.get(machine) ?? new Topology(machine);
-    topologies.set(machine, topology);
-    return topology;
-  }
+  static readonly of: (machine: Machine) => Topology = oncePer((machine) => new Topology(machine));
 
   private constructor(readonly machine: Machine) {
     this.nodeIds = machine.nodes.map((node) => node.id);

@@ -24,9 +24,9 @@ interface Entry {
   readonly needs: ControllerName | 'pressure' | undefined;
 }
 
-function isIn({ parent, showsPressure }: Cgroup, { file, needs }: Entry): boolean {
-  if (parent ? file.root === 'only' : file.root === undefined) return false;
-  return needs === 'pressure' ? showsPressure : needs === undefined || !parent || parent.enabled.includes(needs);
+function isIn(cgroup: Cgroup, { file, needs }: Entry): boolean {
+  if (cgroup.parent ? file.root === 'only' : file.root === undefined) return false;
+  return needs === 'pressure' ? cgroup.showsPressure : needs === undefined || cgroup.controllers.includes(needs);
 }
 
 /** The tree of cgroups, which files each has, and where each process is. */

@@ -13,6 +13,9 @@ export interface Refusal {
   readonly message: string;
 }
 
+/** The status message of a pod that was refused. */
+export const rejectedStatus = (message: string | undefined): string => `Pod was rejected: ${message}`;
+
 export type PressureCondition = 'MemoryPressure' | 'DiskPressure' | 'PIDPressure';
 
 export function standardLabels(architecture: string): Labels {

@@ -1,5 +1,6 @@
 /** A value together with how it came about. `explain`, `diff` and the report are views of this data. */
 import type { Quantity } from './quantity.js';
+import { isHugepages } from './resources.js';
 import type { Source } from './source.js';
 
 export type Unit = 'bytes' | 'millicores' | 'microseconds' | 'plain';
@@ -41,7 +42,7 @@ export function given<Value extends Scalar>(value: Value, unit: Unit, label?: st
 export const unitOf = (resource: string): Unit =>
   resource === 'cpu'
     ? 'millicores'
-    : resource === 'memory' || resource === 'ephemeral-storage' || resource.startsWith('hugepages-')
+    : resource === 'memory' || resource === 'ephemeral-storage' || isHugepages(resource)
       ? 'bytes'
       : 'plain';
 

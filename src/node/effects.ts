@@ -1,5 +1,7 @@
 /** What one decision of the kubelet sets off: pods that it kills, and waiting resizes that now go through. */
+
 import type { ResizeDecision } from '../kubelet/kubelet.js';
+import { rejectedStatus } from '../kubelet/predicates.js';
 import { podKey, type StoredPod } from '../pod/pod.js';
 import { actuateResize } from './actuate.js';
 import type { ControlPlane } from './control-plane.js';
@@ -29,7 +31,7 @@ export class Effects {
       if (admission.outcome === 'admitted') this.preempted(admission.preempted);
       else {
         const reason = admission.outcome === 'rejected' ? admission.reason : undefined;
-        this.killed(pod, 'killed', reason, `Pod was rejected: ${admission.message}`);
+        this.killed(pod, 'killed', reason, rejectedStatus(admission.message));
       }
     }
   }

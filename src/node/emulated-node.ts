@@ -4,6 +4,7 @@ import { expandWorkload } from '../api/workloads.js';
 import type { Step } from '../input/scenario.js';
 import { allocatableList } from '../kubelet/allocatable.js';
 import { Kubelet } from '../kubelet/kubelet.js';
+import { rejectedStatus } from '../kubelet/predicates.js';
 import type { Checkpoints } from '../model/checkpoints.js';
 import type { Warning } from '../model/diagnostic.js';
 import type { NodeSpec } from '../model/node-spec.js';
@@ -172,8 +173,7 @@ export class EmulatedNode {
     }
     this.controlPlane.markFailed(podKey(pod));
     const { outcome, message } = admission;
-    const words =
-      outcome === 'rejected' ? { reason: admission.reason, message: `Pod was rejected: ${message}` } : { message };
+    const words = outcome === 'rejected' ? { reason: admission.reason, message: rejectedStatus(message) } : { message };
     return { outcome, qosClass: pod.qosClass, ...words };
   }
 

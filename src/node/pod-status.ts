@@ -48,7 +48,7 @@ const printed = ({ requests, limits }: Resources): PrintedResources => ({
 function podLevelResources({ kubelet, tree }: Runner, pod: StoredPod): PrintedResources | undefined {
   const entry = tree.get(podCgroup(kubelet.setup.config, pod).owner);
   if (!entry) return undefined;
-  const read = (file: string): string => tree.read(entry.path, file);
+  const read = (file: string): string => tree.read(entry.directory, file);
   const requests = new Map(podRequests(pod.spec));
   requests.set('cpu', Quantity.ofMilli((sharesOfWeight(BigInt(read('cpu.weight'))) * 1000n + 1023n) / 1024n));
   const limits = new Map<string, Quantity>();

@@ -79,18 +79,18 @@ export class CgroupTree {
     this.fs = createCgroupFs({ cpus: `${onlineCpus(machine)}`, mems, hugepageSizes, pageBytes: machine.pageBytes });
     this.mount = mountOf(this.fs);
     const hugetlb = hugepageSizes.flatMap((size) => [`hugetlb.${size}.max`, `hugetlb.${size}.rsvd.max`]);
-    this.fs.mkdirSync('/new');
-    this.defaults = this.readAll('/new', [...CONTROL_FILES, ...hugetlb]);
-    this.blank = this.readAll('/new', [...CONTROL_FILES, ...hugetlb, ...EFFECTIVE_FILES]);
-    this.fs.rmdirSync('/new');
+    const probe = this.makeDirectory('/new', false);
+    this.defaults = this.readAll(probe, [...CONTROL_FILES, ...hugetlb]);
+    this.blank = { ...this.defaults, ...this.readAll(probe, EFFECTIVE_FILES) };
+    this.fs.rmdirSync(probe.path);
   }
 
   get(owner: string): TreeEntry | undefined {
     return this.byOwner.get(owner);
   }
 
-  read(path: string, file: string): string {
-    return this.fs.readFileSync(`${path}/${file}`, 'utf8').slice(0, -1);
+  read(directory: Directory, file: string): string {
+    return this.mount.readAt(directory, file).slice(0, -1);
   }
 
   apply(writes: readonly Write[]): void {
@@ -130,17 +130,13 @@ export class CgroupTree {
     return views;
   }
 
-  private readAll(path: string, files: readonly string[]): Record<string, string> {
-    return Object.fromEntries(files.map((file) => [file, this.read(path, file)]));
-  }
-
-  private readAt(directory: Directory, file: string): string {
-    return this.mount.readAt(directory, file).slice(0, -1);
+  private readAll(directory: Directory, files: readonly string[]): Record<string, string> {
+    return Object.fromEntries(files.map((file) => [file, this.read(directory, file)]));
   }
 
   private viewOf({ path, directory, texts, process }: TreeEntry): CgroupView {
     const files = { ...texts };
-    for (const file of EFFECTIVE_FILES) files[file] = this.readAt(directory, file);
+    for (const file of EFFECTIVE_FILES) files[file] = this.read(directory, file);
     return process ? { path, files, oomScoreAdj: process.oomScoreAdj.value } : { path, files };
   }
 
@@ -189,7 +185,7 @@ export class CgroupTree {
       return;
     }
     const from = texts[file] ?? '';
-    const to = this.readAt(directory, file);
+    const to = this.read(directory, file);
     if (this.keepsReasons) reasons.set(file, traced);
     if (from === to) return;
     texts[file] = to;

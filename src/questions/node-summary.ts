@@ -1,6 +1,8 @@
 /** The node that an answer is about, with what was assumed of it and which features are on. */
+
 import type { KubeletSetup } from '../kubelet/startup.js';
 import { requiredReservedMemory } from '../kubelet/startup.js';
+import { parseGoBool } from '../model/go-bool.js';
 import type { KubeletConfig } from '../model/kubelet-config.js';
 import { printRuntime } from '../model/runtimes.js';
 
@@ -34,7 +36,7 @@ function featuresOf(config: KubeletConfig): Feature[] {
     detail: on ? detail : flag,
   });
   const { cpuManagerPolicyOptions: options, topologyManagerPolicy: policy, gates, release } = config;
-  const chosen = [...options].filter(([, value]) => /^(1|t|true)$/i.test(value)).map(([name]) => name);
+  const chosen = [...options].filter(([, value]) => parseGoBool(value)).map(([name]) => name);
   const reservation = release.rules.hasMemoryReservationPolicy ? config.memoryReservationPolicy : '';
   const features = [
     feature('CPU pinning', config.cpuManagerPolicy === 'static', chosen.join(', '), '--kubelet static'),

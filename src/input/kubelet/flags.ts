@@ -1,5 +1,6 @@
 /** The kubelet's flags, as changes to the fields that they stand for. */
 import { readAll, refuse } from '../../model/diagnostic.js';
+import { parseGoBool } from '../../model/go-bool.js';
 import type { Source } from '../../model/source.js';
 import { nearest } from '../../model/suggest.js';
 import { quote } from '../../model/values.js';
@@ -15,10 +16,7 @@ const plain: Syntax = (text) => text;
 const integer: Syntax = (text, fail) =>
   /^[+-]?\d+$/.test(text) ? (Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text)) : fail('a whole number');
 
-const boolean: Syntax = (text, fail) => {
-  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
-  return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : fail('true or false');
-};
+const boolean: Syntax = (text, fail) => parseGoBool(text) ?? fail('true or false');
 
 const itemsOf = (text: string, separator = ','): string[] =>
   text

@@ -40,20 +40,25 @@ function checkValuelessKey(context: Context, key: string): void {
   reject(context, `${quote(key)} is read as one key with no value`, remedy, [key]);
 }
 
-/** A map with keys of the user's choice. `null` is the empty map. */
+/** A map with keys of the user's choice; `null` is the empty map. A plain `read` makes far less garbage than a schema. */
+function mapReadBy<T>(read: (value: unknown, context: Context) => T): z.ZodType<Map<string, T>> {
+  return z.unknown().transform((stated, context) => {
+    if (stated !== null && !isMap(stated)) return wrongType(context, 'record');
+    const map = new Map<string, T>();
+    for (const key in stated) {
+      if (stated[key] === null) checkValuelessKey(context, key);
+      const known = context.issues.length;
+      map.set(key, read(stated[key], context));
+      if (context.issues.length > known)
+        for (const issue of context.issues.slice(known)) Object.assign(issue, { path: [key] });
+    }
+    return map;
+  });
+}
+
+/** As `mapReadBy`, for values that have a schema of their own. */
 export function mapOf<T>(schema: z.ZodType<T>): z.ZodType<Map<string, T>> {
-  return z
-    .unknown()
-    .transform((value, context) => {
-      if (value !== null && !isMap(value)) return wrongType(context, 'record');
-      const map = new Map<string, unknown>();
-      for (const key in value) {
-        if (value[key] === null) checkValuelessKey(context, key);
-        map.set(key, value[key]);
-      }
-      return map;
-    })
-    .pipe(z.map(z.string(), schema));
+  return mapReadBy((value) => value).pipe(z.map(z.string(), schema));
 }
 
 export function remedyForQuantity(typed: string): string {
@@ -93,26 +98,10 @@ function readQuantity(value: unknown, context: Context): Quantity {
 
 export const quantity: z.ZodType<Quantity> = z.unknown().transform(readQuantity);
 
-/** As `mapOf`, for values that are scalars. Every pod has several such maps, and this makes far less garbage. */
-function scalarMap<T>(read: (value: unknown, context: Context) => T): z.ZodType<Map<string, T>> {
-  return z.unknown().transform((stated, context) => {
-    if (stated !== null && !isMap(stated)) return wrongType(context, 'record');
-    const map = new Map<string, T>();
-    for (const key in stated) {
-      if (stated[key] === null) checkValuelessKey(context, key);
-      const known = context.issues.length;
-      map.set(key, read(stated[key], context));
-      if (context.issues.length > known)
-        for (const issue of context.issues.slice(known)) Object.assign(issue, { path: [key] });
-    }
-    return map;
-  });
-}
-
-export const resourceList: z.ZodType<Map<string, Quantity>> = scalarMap(readQuantity);
+export const resourceList: z.ZodType<Map<string, Quantity>> = mapReadBy(readQuantity);
 
 /** Values may also be numbers or booleans, which become text; `null` is the empty text. */
-export const textMap: z.ZodType<Map<string, string>> = scalarMap((value, context) => {
+export const textMap: z.ZodType<Map<string, string>> = mapReadBy((value, context) => {
   if (value === null) return '';
   return typeof value === 'object' ? wrongType(context, 'string') : String(value);
 });

@@ -1,4 +1,5 @@
 import { CpuSet, MAX_CPUS } from '../../model/cpuset.js';
+import { oncePer } from '../../model/memo.js';
 import { type Cgroup, CpusetState } from '../cgroup.js';
 import type { ControlFile, Controller } from '../control-file.js';
 import { fail } from '../errno.js';
@@ -21,14 +22,8 @@ export function effectiveSet(cgroup: Cgroup, kind: Kind): CpuSet {
 
 /** One for each filesystem: a node writes the same long list to many cgroups, so it remembers the last one read. */
 export function cpusetController(): Controller {
-  const lines = new WeakMap<CpuSet, string>();
+  const print = oncePer((set: CpuSet): string => `${set}\n`);
   let latest: { text: string; cpus: CpuSet } | undefined;
-
-  function print(set: CpuSet): string {
-    const line = lines.get(set) ?? `${set}\n`;
-    lines.set(set, line);
-    return line;
-  }
 
   function parseCpus({ hardware }: Cgroup, text: string): CpuSet {
     if (latest?.text !== text) latest = { text, cpus: parseIdList(text, hardware.lastPossibleCpu) };

@@ -8,6 +8,7 @@ import type { Scenario } from '../../input/scenario.js';
 import { CPU_OPTIONS } from '../../kubelet/cpu/settings.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import type { ManagersVerdict, ResourceManagers } from '../../kubelet/managers/resource-managers.js';
+import { rejectedStatus } from '../../kubelet/predicates.js';
 import { InputError, refuse } from '../../model/diagnostic.js';
 import { DEFAULT_MINOR, RELEASES } from '../../model/releases.js';
 import { isMap } from '../../model/values.js';
@@ -118,7 +119,7 @@ function stepDifference(
   return (
     difference('the outcome', verdict?.outcome ?? 'done', wanted.outcome) ??
     difference('the reason', rejection?.reason, wanted.reason ?? rejection?.reason) ??
-    (wanted.message && difference('the message', `Pod was rejected: ${rejection?.message}`, wanted.message)) ??
+    (wanted.message && difference('the message', rejectedStatus(rejection?.message), wanted.message)) ??
     stateDifference('cpu', wanted.cpuManagerState) ??
     stateDifference('memory', wanted.memoryManagerState)
   );

@@ -19,10 +19,13 @@ export interface ExplainedCgroup {
 }
 
 /** The files that some rule considered, in the order that results list them. */
-function explainCgroup({ tree }: EmulatedNode, { owner, path, reasons, process }: TreeEntry): ExplainedCgroup {
+function explainCgroup(
+  { tree }: EmulatedNode,
+  { owner, path, directory, reasons, process }: TreeEntry,
+): ExplainedCgroup {
   const values = Object.keys(tree.defaults).flatMap((field): ExplainedValue[] => {
     const traced = reasons.get(field);
-    return traced ? [{ field, text: tree.read(path, field), derivation: derive(traced) }] : [];
+    return traced ? [{ field, text: tree.read(directory, field), derivation: derive(traced) }] : [];
   });
   const score = process?.oomScoreAdj;
   if (score) values.push({ field: 'oom_score_adj', text: `${score.value}`, derivation: derive(score) });
