@@ -4,6 +4,36 @@ import { type Undo, undoFor } from './undo.js';
 const BUCKETS_PER_E = 50;
 const BUCKETS = 30 * BUCKETS_PER_E;
 
+/** A double's sign, exponent and first six bits name a span of at most 1.6%, in which at most one bucket ends. */
+const SPAN_SHIFT = 14;
+const SPANS_PER_DOUBLING = 64;
+const FIRST_SPAN = 1023 * SPANS_PER_DOUBLING;
+const SPANS = 44 * SPANS_PER_DOUBLING;
+
+const bucketByLogarithm = (above: number): number => Math.min(BUCKETS - 1, Math.floor(Math.log(above) * BUCKETS_PER_E));
+
+/** Finds a value's bucket in a table, since a logarithm for each request costs a tenth of a simulation. */
+class Scale {
+  private readonly bits = new DataView(new ArrayBuffer(8));
+  /** The bucket in which each span starts. */
+  private readonly starts = new Uint16Array(SPANS).map((_, span) =>
+    bucketByLogarithm(
+      2 ** Math.floor(span / SPANS_PER_DOUBLING) * (1 + (span % SPANS_PER_DOUBLING) / SPANS_PER_DOUBLING),
+    ),
+  );
+  private readonly ends = new Float64Array(BUCKETS).map((_, bucket) =>
+    bucket === BUCKETS - 1 ? Infinity : Math.exp((bucket + 1) / BUCKETS_PER_E),
+  );
+
+  bucketOf(value: number): number {
+    this.bits.setFloat64(0, 1 + value);
+    const bucket = this.starts[Math.min(SPANS - 1, (this.bits.getUint32(0) >>> SPAN_SHIFT) - FIRST_SPAN)] as number;
+    return bucket + +(1 + value >= (this.ends[bucket] as number));
+  }
+}
+
+let scale: Scale | undefined;
+
 /** Durations in constant space. A percentile is the mean of its bucket: within 2%, and exact for a constant. */
 export class Histogram {
   count = 0;
@@ -17,7 +47,8 @@ export class Histogram {
 
   add(value: number): void {
     this.buckets ??= new Float64Array(2 * BUCKETS);
-    const slot = 2 * Math.min(BUCKETS - 1, Math.floor(Math.log1p(value) * BUCKETS_PER_E));
+    scale ??= new Scale();
+    const slot = 2 * scale.bucketOf(value);
     this.buckets[slot] = (this.buckets[slot] ?? 0) + 1;
     this.buckets[slot + 1] = (this.buckets[slot + 1] ?? 0) + value;
     if (slot < this.first) this.first = slot;

@@ -10,9 +10,11 @@ import type { Share } from './share.js';
 import type { ThreadGroup } from './thread-group.js';
 import { undoAll } from './undo.js';
 
-/** For each lane: with fewer events in a stretch it does not pay to save the state, and with more too much can be lost. */
+/** For each lane: with fewer events in a stretch it does not pay to save the state. */
 const FEWEST_EVENTS = 30;
-const MOST_EVENTS = 500;
+/** A stretch that fails is lost, so the first is short. Each success doubles the next, up to the most. */
+const FIRST_EVENTS = 500;
+const MOST_EVENTS = 4000;
 /** After each failure twice as many stretches go by untried, up to this. */
 const LONGEST_PAUSE = 32;
 const EVENTS_PER_SLOT = 2;
@@ -93,11 +95,10 @@ interface Road {
 }
 
 export class Lanes {
-  /** How long a stretch should be at most. */
-  readonly stretch: number;
-  private readonly shortest: number;
+  private readonly usPerEvent: number;
   private readonly lanes: readonly Lane[];
   private readonly roads: readonly Road[];
+  private events = FIRST_EVENTS;
   private pause = 0;
   private toSkip = 0;
 
@@ -108,24 +109,29 @@ export class Lanes {
   ) {
     this.lanes = pools.flat();
     this.roads = pools.map((lanes) => ({ lanes, cpus: lanes[0]?.share.cpus ?? 0, eventsPerUs: eventsPerUs(lanes) }));
-    const usPerEvent = this.lanes.length / eventsPerUs(this.lanes);
-    this.stretch = MOST_EVENTS * usPerEvent;
-    this.shortest = FEWEST_EVENTS * usPerEvent;
+    this.usPerEvent = this.lanes.length / eventsPerUs(this.lanes);
+  }
+
+  /** How long the next stretch should be at most. */
+  get stretch(): number {
+    return this.events * this.usPerEvent;
   }
 
   /** Moves the clock to `end`, after which the shares must be rebalanced; or changes nothing, and returns false. */
   tryUntil(end: number): boolean {
     const { clock, lanes } = this;
     const start = clock.now;
-    if (end - start < this.shortest || this.toSkip-- > 0) return false;
+    if (end - start < FEWEST_EVENTS * this.usPerEvent || this.toSkip-- > 0) return false;
     const undo = undoAll(lanes.flatMap(({ group, quotas }) => [group, ...quotas].map((part) => part.save())));
     if (!this.roads.every((road) => this.hasRoom(road, start, end))) {
       undo();
       clock.now = start;
+      this.events = FIRST_EVENTS;
       this.pause = this.toSkip = Math.min(LONGEST_PAUSE, 2 * this.pause + 1);
       return false;
     }
     clock.now = end;
+    this.events = Math.min(MOST_EVENTS, 2 * this.events);
     this.pause = 0;
     for (const { group, share, quotas } of lanes) {
       for (const { timer } of [group, ...quotas]) clock.cancel(timer);
