@@ -75,26 +75,10 @@ function socketsToPrefer(size: i32): i32 {
   return sockets;
 }
 
-/** The nodes that are each a hint of every list. Such a hint is as narrow as any, and so preferred. */
-function commonSingles(): u64 {
-  let common = machine().nodes;
-  for (let index = 0; index < listCount; index++) {
-    const list = listAt(index);
-    let singles: u64 = 0;
-    for (let which = 0; which < list.pieceCount; which++) singles |= list.pieces[which].singles();
-    common &= singles;
-  }
-  return common;
-}
-
 /** A preferred result is one mask that every list holds and prefers. */
 function bestPreferred(mostNodes: i32): u64 {
   if (listCount === 0) return machine().nodes;
   for (let index = 0; index < listCount; index++) if (listAt(index).pieceCount === 0) return 0;
-  if (!closest) {
-    const singles = commonSingles();
-    if (singles !== 0 || mostNodes === 1) return singles & (0 - singles);
-  }
   let least = 1;
   let most = mostNodes;
   for (let index = 0; index < listCount; index++) {

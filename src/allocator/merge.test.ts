@@ -124,9 +124,9 @@ describe('mergeHints', () => {
   it('is undecided past its memory, and serves the next call', () => {
     const topology = evenTopology(2, 1, 2, 2);
     const devices = (count: number) => range(count).map(() => oneDeviceOn(1));
-    expect(mergeHints(topology, devices(600), BEST_EFFORT)).toMatchObject({ cause: 'size' });
-    expect(mergeHints(topology, [memory(topology, ...range(17))], BEST_EFFORT)).toMatchObject({ cause: 'size' });
-    expect(mergeHints(topology, devices(64), BEST_EFFORT)).toMatchObject({ nodes: CpuSet.parse('1') });
+    expect(mergeHints(topology, devices(600), CLOSEST)).toMatchObject({ cause: 'size' });
+    expect(mergeHints(topology, [memory(topology, ...range(17))], CLOSEST)).toMatchObject({ cause: 'size' });
+    expect(mergeHints(topology, devices(64), CLOSEST)).toMatchObject({ nodes: CpuSet.parse('1') });
   });
 
   it('is undecided where NUMA node ids would crash the kubelet', () => {

@@ -10,6 +10,7 @@ import type {
   MergeOptions,
   Undecided,
 } from './hints.js';
+import { lowestCommonNode } from './single-node.js';
 import type { Topology } from './topology.js';
 import { type Core, coreFor, flag } from './wasm.js';
 
@@ -67,25 +68,36 @@ function addList(core: Core, topology: Topology, list: HintList, alone: boolean)
   else core.calls.addImpossible();
 }
 
-/** The topology manager's best hint and verdict for one container or pod. The order of `lists` does not matter. */
-export function mergeHints(topology: Topology, lists: readonly HintList[], options: MergeOptions): Merged | Undecided {
-  if (!fitsInMask(topology)) return ID_TOO_HIGH;
-  const oneNode = options.policy === 'single-numa-node';
-  if (lists.length === 0) {
-    const nodes = oneNode ? undefined : topology.nodes;
-    return { outcome: 'merged', admit: true, nodes, preferred: true };
-  }
+/** `single-numa-node` states no affinity for a mask of all nodes. */
+function admitted(topology: Topology, { policy }: MergeOptions, mask: CpuSet, preferred: boolean): Merged {
+  const nodes = policy === 'single-numa-node' && mask.equals(topology.nodes) ? undefined : mask;
+  return { outcome: 'merged', admit: true, nodes, preferred };
+}
+
+function searchMasks(topology: Topology, lists: readonly HintList[], options: MergeOptions): Merged | Undecided {
+  const { policy, preferClosest } = options;
   const core = coreFor(topology);
   const { calls, codes } = core;
   calls.beginLists();
   for (const list of lists) addList(core, topology, list, false);
-  const result = calls.mergeLists(flag(oneNode), flag(options.policy === 'best-effort'), flag(options.preferClosest));
+  const result = calls.mergeLists(
+    flag(policy === 'single-numa-node'),
+    flag(policy === 'best-effort'),
+    flag(preferClosest),
+  );
   const status = result & codes.STATUS_BITS;
   if (status === codes.NOTHING) return { outcome: 'merged', admit: false, nodes: undefined, preferred: false };
   if (status !== codes.DONE) return core.undecided(result);
-  const mask = core.readNodes();
-  const nodes = oneNode && mask.equals(topology.nodes) ? undefined : mask;
-  return { outcome: 'merged', admit: true, nodes, preferred: (result & codes.PREFERRED) !== 0 };
+  return admitted(topology, options, core.readNodes(), (result & codes.PREFERRED) !== 0);
+}
+
+/** The topology manager's best hint and verdict for one container or pod. The order of `lists` does not matter. */
+export function mergeHints(topology: Topology, lists: readonly HintList[], options: MergeOptions): Merged | Undecided {
+  if (!fitsInMask(topology)) return ID_TOO_HIGH;
+  if (lists.length === 0) return admitted(topology, options, topology.nodes, true);
+  const ranksByDistance = options.preferClosest && options.policy !== 'single-numa-node';
+  const node = ranksByDistance ? undefined : lowestCommonNode(topology, lists);
+  return node === undefined ? searchMasks(topology, lists, options) : admitted(topology, options, node, true);
 }
 
 function coreWith(topology: Topology, list: HintList): Core {

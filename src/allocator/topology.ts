@@ -86,6 +86,11 @@ export class Topology {
     }
   }
 
+  /** The set of this one NUMA node. */
+  only(node: number): CpuSet {
+    return this.nodeAlone[node] ?? CpuSet.EMPTY;
+  }
+
   cpusOfNode(node: number): CpuSet {
     return this.nodeCpus[node] ?? CpuSet.EMPTY;
   }
@@ -102,8 +107,7 @@ export class Topology {
   /** The NUMA nodes that hold any of these CPUs. */
   nodesOf(cpus: CpuSet): CpuSet {
     let nodes = CpuSet.EMPTY;
-    for (const node of this.nodeIds)
-      if (cpus.intersects(this.cpusOfNode(node))) nodes = nodes.union(this.nodeAlone[node] ?? CpuSet.EMPTY);
+    for (const node of this.nodeIds) if (cpus.intersects(this.cpusOfNode(node))) nodes = nodes.union(this.only(node));
     return nodes;
   }
 

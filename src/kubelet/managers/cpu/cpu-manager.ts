@@ -101,14 +101,12 @@ export class CpuManager implements Provider {
       return;
     }
     const holdings = this.state.pods.get(pod.uid);
-    const held = holdings ? heldAlready(holdings, container ? [container] : demand.containers) : CpuSet.EMPTY;
-    if (!(held instanceof CpuSet)) {
-      addOffer(attempt, impossible(held));
-      return;
-    }
-    const isServed = held.size === count;
-    const reusable = isServed ? CpuSet.EMPTY : this.reusableBy(pod.uid).union(held);
-    addOffer(attempt, this.describe(count, isServed ? held : this.free, reusable));
+    if (!holdings) addOffer(attempt, this.describe(count, this.free, this.reusableBy(pod.uid)));
+    else
+      addOffer(
+        attempt,
+        this.describeAgain(pod.uid, count, heldAlready(holdings, container ? [container] : demand.containers)),
+      );
   }
 
   allocate(attempt: Attempt, container: ContainerDemand, hint: Hint): Failure | undefined {
@@ -154,6 +152,13 @@ export class CpuManager implements Provider {
 
   private describe(count: number, free: CpuSet, reusable: CpuSet): Offer {
     return { resource: 'cpu', kind: 'cpus', count, free, reusable, alignBySocket: this.settings.options.alignBySocket };
+  }
+
+  /** For a pod that has entries already. */
+  private describeAgain(uid: string, count: number, held: CpuSet | Impossibility): Offer {
+    if (!(held instanceof CpuSet)) return impossible(held);
+    if (held.size === count) return this.describe(count, held, CpuSet.EMPTY);
+    return this.describe(count, this.free, this.reusableBy(uid).union(held));
   }
 
   private serve(attempt: Attempt, { name, role, cpus: count }: ContainerDemand, hint: Hint): Failure | undefined {
