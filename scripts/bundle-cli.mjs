@@ -62,8 +62,10 @@ const asAscii = (code) =>
 
 const SHOP = ['examples/shop.yaml', '--kubelet=static', '--kubelet=memory-qos', '--set=maxPods=50'];
 
-/** The commands that people run over and over, each with the arguments of a run whose bytecode is saved. */
-const FREQUENT = { run: ['scripts/bytecode-scenario.yaml'], fit: SHOP, explain: SHOP, render: SHOP };
+const PLAIN = ['scripts/bytecode-pod.yaml'];
+
+/** The commands that people run over and over, each with the runs whose bytecode is saved. Each adds to the last. */
+const FREQUENT = { run: [['scripts/bytecode-scenario.yaml']], fit: [SHOP], explain: [SHOP], render: [SHOP, PLAIN] };
 
 /** Rewriting a bundle takes half a second, so the other actions go without. */
 async function finish({ path, text }) {
@@ -77,11 +79,13 @@ async function finish({ path, text }) {
 }
 
 function saveBytecode() {
-  for (const [command, args] of Object.entries(FREQUENT)) {
-    const words = ['--require', './scripts/save-bytecode.cjs', 'bin/cgplan.cjs', command, ...args];
-    const { status, stderr } = spawnSync(process.execPath, words);
-    // 1 only means that the answer is no.
-    if (status !== 0 && (status !== 1 || stderr.length > 0)) throw new Error(`cgplan ${command} failed:\n${stderr}`);
+  for (const [command, runs] of Object.entries(FREQUENT)) {
+    for (const args of runs) {
+      const words = ['--require', './scripts/save-bytecode.cjs', 'bin/cgplan.cjs', command, ...args];
+      const { status, stderr } = spawnSync(process.execPath, words);
+      // 1 only means that the answer is no.
+      if (status !== 0 && (status !== 1 || stderr.length > 0)) throw new Error(`cgplan ${command} failed:\n${stderr}`);
+    }
   }
 }
 

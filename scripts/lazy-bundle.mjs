@@ -14,6 +14,7 @@
 // It relies on esbuild's giving no inner variable the name of a top-level one.
 import { parse } from 'acorn';
 import { simple as walk } from 'acorn-walk';
+import { cheapLiterals } from './cheap-literals.mjs';
 
 const isDeclaration = ({ type }) => type.endsWith('Declaration');
 
@@ -44,7 +45,7 @@ function namesIn(program) {
 }
 
 export function madeOnFirstUse(code) {
-  const program = parse(code, { ecmaVersion: 'latest' });
+  const program = parse(code, { ecmaVersion: 'latest', preserveParens: true });
   const { uses, shorthands, reassigned } = namesIn(program);
   const edits = [];
   const insert = (at, text) => edits.push({ start: at, end: at, text });
@@ -90,6 +91,7 @@ export function madeOnFirstUse(code) {
     insert(end, `${loader} = (name$) => { switch (name$) { ${cases} } }; return ${loader}(name$); }`);
   }
 
+  edits.push(...cheapLiterals(program));
   edits.sort((one, other) => one.start - other.start).push({ start: code.length, text: '' });
   return edits.map(({ start, text }, index) => code.slice(edits[index - 1]?.end, start) + text).join('');
 }

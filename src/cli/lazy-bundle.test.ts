@@ -51,3 +51,18 @@ test("a package's constant waits only if it is marked as pure", () => {
   });
   expect(made).toEqual(['effect']);
 });
+
+test('nested literals and paired declarations keep their meaning', () => {
+  const { result, made } = play({
+    'src/a.ts': `function build(given) {
+      const [first, second] = [make("first"), (make("second"), [given]),], [rest, more] = [...[1, 2]];
+      const [one, absent] = [{ list: [] }];
+      for (const [key] of [["key"]]) one.list.push(key);
+      return { first, second, sum: rest + more, one, absent, holes: [, { given }] };
+    }`,
+    'src/main.ts': '[build(1), build(2).one];',
+  });
+  const one = { list: ['key'] };
+  expect(result).toEqual([{ first: { name: 'first' }, second: [1], sum: 3, one, holes: [null, { given: 1 }] }, one]);
+  expect(made).toEqual(['first', 'second', 'first', 'second']);
+});

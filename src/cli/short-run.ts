@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 
 /**
  * Baseline code sooner, optimised code only for what is far hotter than usual, a nursery that stays in cache, and
- * no collecting in other threads or ahead of need.
+ * no collecting in other threads or ahead of need. Only optimised code could use the tally of what survives where.
  */
 const V8_11_FLAGS = [
   '--interrupt-budget=4000000',
@@ -13,6 +13,7 @@ const V8_11_FLAGS = [
   '--semi-space-growth-factor=1',
   '--no-parallel-scavenge',
   '--no-incremental-marking',
+  '--no-allocation-site-pretenuring',
 ];
 
 /** Below some twenty pods, setting the flags costs more than it saves. From some two thousand, the optimiser pays. */
