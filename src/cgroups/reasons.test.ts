@@ -77,7 +77,7 @@ function checkNode({ tree, kubelet, runner }) {
   for (const [owner, { files, oomScoreAdj }] of Object.entries(tree.snapshot())) {
     const { reasons, process } = tree.get(owner);
     for (const [file, unwritten] of Object.entries(tree.defaults)) {
-      const value = reasons.has(file) ? recompute(reasons.get(file)) : undefined;
+      const value = reasons[file] && recompute(reasons[file]);
       const floored = /^memory\.(?!oom)/.test(file) && typeof value === 'number' ? value - (value % 4096) : value;
       expect(`${owner} ${file} ${floored ?? unwritten}`).toBe(`${owner} ${file} ${files[file]}`);
     }

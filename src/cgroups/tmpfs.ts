@@ -9,8 +9,11 @@ const SMALLEST: Rule = {
   formula: "{smallest}, the smallest of sizeLimit, the pod's memory limit and allocatable memory",
 };
 
+const NO_SIZES: ReadonlyMap<string, Traced<bigint>> = new Map();
+
 /** By volume name. */
-export function tmpfsSizes({ config, resources }: NodeFacts, pod: StoredPod): Map<string, Traced<bigint>> {
+export function tmpfsSizes({ config, resources }: NodeFacts, pod: StoredPod): ReadonlyMap<string, Traced<bigint>> {
+  if (pod.spec.volumes.length === 0) return NO_SIZES;
   const sizes = new Map<string, Traced<bigint>>();
   for (const [index, { name, emptyDir }] of pod.spec.volumes.entries()) {
     if (!emptyDir?.inMemory) continue;

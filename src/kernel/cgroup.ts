@@ -58,6 +58,12 @@ const noMemoryEvents = (): Record<MemoryEvent, number> => ({
   oom_group_kill: 0,
 });
 
+class MemoryEvents {
+  readonly below = noMemoryEvents();
+  readonly local = noMemoryEvents();
+  readonly swap = { high: 0, max: 0, fail: 0 };
+}
+
 /** Limits are in pages. */
 export class MemoryState {
   min = 0;
@@ -67,9 +73,13 @@ export class MemoryState {
   swapHigh = Infinity;
   swapMax = Infinity;
   oomGroup = false;
-  readonly events = noMemoryEvents();
-  readonly localEvents = noMemoryEvents();
-  readonly swapEvents = { high: 0, max: 0, fail: 0 };
+  private counted: MemoryEvents | undefined = undefined;
+
+  /** Made on first use: only a simulation counts any. */
+  get events(): MemoryEvents {
+    this.counted ??= new MemoryEvents();
+    return this.counted;
+  }
 }
 
 export class PidsState {
@@ -95,18 +105,20 @@ export class Usage {
   peakSwap = 0;
 }
 
+const NO_CONTROLLERS: readonly ControllerName[] = [];
+
 export class Cgroup {
   readonly path: string;
   /** This cgroup, then each ancestor up to the root. */
   readonly lineage: readonly Cgroup[];
-  readonly children = new Map<string, Cgroup>();
+  private named: Map<string, Cgroup> | undefined = undefined;
   /** The cgroups of the whole hierarchy that ask to be cpuset partitions. */
   readonly partitions: Set<Cgroup>;
   /** The processes in this very cgroup. */
   readonly processes = new Set<number>();
   readonly usage = new Usage();
   /** `cgroup.subtree_control`, in print order. */
-  enabled: readonly ControllerName[] = [];
+  enabled: readonly ControllerName[] = NO_CONTROLLERS;
   descendants = 0;
   maxDescendants = Infinity;
   maxDepth = Infinity;
@@ -131,6 +143,12 @@ export class Cgroup {
     this.path = parent?.parent ? `${parent.path}/${name}` : `/${name}`;
     this.lineage = ([this] as Cgroup[]).concat(parent?.lineage ?? []);
     this.partitions = parent?.partitions ?? new Set();
+  }
+
+  /** Made on first use: most cgroups are leaves, which nobody asks. */
+  get children(): Map<string, Cgroup> {
+    this.named ??= new Map();
+    return this.named;
   }
 
   /** `cgroup.controllers`. */

@@ -85,13 +85,15 @@ export class Mount {
     return (this.hierarchy.file(cgroup, name)?.read ?? fail('ENOENT'))(cgroup);
   }
 
-  writeAt(cgroup: Cgroup, name: string, text: string): void {
+  /** Returns the file, still open. */
+  writeAt(cgroup: Cgroup, name: string, text: string): ControlFile {
     const file = this.hierarchy.file(cgroup, name) ?? fail('ENOENT');
-    if (text === '') return;
+    if (text === '') return file;
     if (text.length > (file.maxBytes ?? cgroup.hardware.pageBytes)) fail('E2BIG');
     const nul = text.indexOf('\0');
     (file.write ?? fail('EINVAL'))(cgroup, nul < 0 ? text : text.slice(0, nul), this.hierarchy);
     this.hierarchy.enforcer?.written(cgroup, name);
+    return file;
   }
 
   /** The child of that name, which is made if it is not there. */

@@ -24,9 +24,10 @@ const SIZE_SUFFIXES = 'kmgtpe';
 /** Decimal, `0x` hexadecimal or, with a leading zero, octal. */
 const valueOfDigits = (digits: string): bigint => BigInt(/^0\d/.test(digits) ? `0o${digits}` : digits);
 
+type IntegerType = 'u64' | 's64' | 's32';
+
 /** `kstrtoull` and its relatives: nothing may follow the digits but one newline. */
-export function parseInteger(text: string, type: 'u64' | 's64' | 's32'): bigint {
-  if (text.length < 10 && PLAIN_NUMBER.test(text)) return BigInt(text);
+export function parseInteger(text: string, type: IntegerType): bigint {
   const [, sign, digits, rest] = INTEGER.exec(text) ?? [];
   if (digits === undefined || (sign === '-' && type === 'u64')) fail('EINVAL');
   const magnitude = valueOfDigits(digits);
@@ -37,10 +38,14 @@ export function parseInteger(text: string, type: 'u64' | 's64' | 's32'): bigint 
   return value;
 }
 
+/** The same, for a file whose range is far inside that of a double. */
+export const parseNumber = (text: string, type: IntegerType): number =>
+  Number(text.length < 10 && PLAIN_NUMBER.test(text) ? text : parseInteger(text, type));
+
 /** A trimmed 0 or 1. Files differ in what they answer to another number. */
 export function parseSwitch(text: string, otherwise: 'EINVAL' | 'ERANGE'): boolean {
-  const value = parseInteger(trim(text), 's32');
-  return value === 0n || value === 1n ? value === 1n : fail(otherwise);
+  const value = parseNumber(trim(text), 's32');
+  return value === 0 || value === 1 ? value === 1 : fail(otherwise);
 }
 
 /** `memparse`, in bytes: no digits at all mean 0, and the result wraps at 2^64. */

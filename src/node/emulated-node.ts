@@ -95,10 +95,10 @@ export class EmulatedNode {
   *play(step: Step): Generator<StepResult> {
     switch (step.kind) {
       case 'createWorkload':
-        for (const pod of expandWorkload(step.workload)) yield* this.create([pod], this.claims.areDescribed);
+        for (const pod of expandWorkload(step.workload)) yield* this.createInStep(pod);
         return;
       case 'create':
-        if (!isUndecodable(step.pod)) return yield* this.create([step.pod], this.claims.areDescribed);
+        if (!isUndecodable(step.pod)) return yield* this.createInStep(step.pod);
         return yield this.finish('create', step.pod.key ?? 'a pod', undecodableVerdict(step.pod));
       case 'resize':
         return yield this.resize(step.pod, step.patch);
@@ -121,10 +121,28 @@ export class EmulatedNode {
     }
   }
 
-  /** One result for each pod. Those of the starting state are found already there. A step hands its pod
-   * straight to the kubelet, and so `heedsClaims` only where devices or storage are described. */
-  create(pods: readonly Pod[], heedsClaims: boolean = true): StepResult[] {
-    const finish = (pod: Pod, verdict: Verdict): StepResult => this.finish('create', podKey(pod), verdict);
+  /** One result for each pod, without the `writes` and `resources` that only a timeline shows. */
+  create(pods: readonly Pod[]): StepResult[] {
+    return this.arrive(pods, true, (pod, verdict) => ({ ...this.finish('create', podKey(pod), verdict), writes: [] }));
+  }
+
+  /** A step hands its pod straight to the kubelet, and so heeds claims only where devices or storage are described. */
+  private createInStep(pod: Pod): StepResult[] {
+    return this.arrive([pod], this.claims.areDescribed, (met, verdict) =>
+      this.finish(
+        'create',
+        podKey(met),
+        verdict.qosClass ? { ...storedVerdict(met as StoredPod), ...verdict } : verdict,
+      ),
+    );
+  }
+
+  /** Pods of the starting state are found already there. */
+  private arrive(
+    pods: readonly Pod[],
+    heedsClaims: boolean,
+    finish: (pod: Pod, verdict: Verdict) => StepResult,
+  ): StepResult[] {
     if (this.down) return pods.map((pod) => finish(pod, KUBELET_DOWN));
     const isHere = (pod: Pod): boolean => 'qosClass' in pod && this.kubelet.isResident(pod);
     const [here, arriving] = [new Set(pods.filter(isHere)), pods.filter((pod) => !isHere(pod))];
@@ -134,11 +152,11 @@ export class EmulatedNode {
       batch.flatMap((pod) => {
         const denied = claims?.deny(pod);
         if (denied) {
-          placed.set(pod, finish(pod, { ...storedVerdict(pod), ...denied }));
+          placed.set(pod, finish(pod, { qosClass: pod.qosClass, ...denied }));
           return [];
         }
         const admission = this.kubelet.admit(pod);
-        const result = finish(pod, { ...storedVerdict(pod), ...this.carryOut(pod, admission) });
+        const result = finish(pod, { qosClass: pod.qosClass, ...this.carryOut(pod, admission) });
         placed.set(
           pod,
           claims && admission.outcome === 'admitted'
@@ -151,10 +169,10 @@ export class EmulatedNode {
     const remaining = verdicts.values();
     return pods.map((pod) => {
       const verdict = here.has(pod) ? undefined : remaining.next().value;
-      if (!verdict) return finish(pod, { outcome: 'admitted', ...storedVerdict(pod as StoredPod) });
+      if (!verdict) return finish(pod, { outcome: 'admitted', qosClass: (pod as StoredPod).qosClass });
       const result = verdict.accepted && placed.get(verdict.pod);
-      if (result) return { ...result, warnings: [...verdict.warnings, ...result.warnings] };
-      return finish(pod, refusedVerdict(verdict as ApiRefusal));
+      if (!result) return finish(pod, refusedVerdict(verdict as ApiRefusal));
+      return verdict.warnings.length > 0 ? { ...result, warnings: [...verdict.warnings, ...result.warnings] } : result;
     });
   }
 

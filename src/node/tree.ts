@@ -22,9 +22,9 @@ export type TreeChange =
 export interface TreeEntry extends Cgroup {
   readonly directory: Directory;
   readonly parent: TreeEntry | undefined;
-  readonly children: Set<TreeEntry>;
+  readonly children: TreeEntry[];
   /** By file. One that was never written has the reason why not, if a rule considered it. */
-  readonly reasons: Map<string, Traced>;
+  readonly reasons: Record<string, Traced | undefined>;
   /** What each file read as after its last write, or else in a new cgroup. */
   readonly texts: Record<string, string>;
   process: { readonly pid: number; readonly oomScoreAdj: Traced<number> } | undefined;
@@ -65,10 +65,11 @@ export class CgroupTree {
   readonly defaults: Readonly<Record<string, string>>;
   /** The same, with the effective cpusets. */
   private readonly blank: Readonly<Record<string, string>>;
+  private readonly noReasons: Readonly<Record<string, undefined>>;
   private readonly mount: Mount;
   private readonly byOwner = new Map<string, TreeEntry>();
   private readonly byPath = new Map<string, TreeEntry>();
-  private readonly roots = new Set<TreeEntry>();
+  private readonly roots: TreeEntry[] = [];
   private readonly freePids: number[] = [];
   private nextPid = FIRST_PID;
   private changes: TreeChange[] = [];
@@ -83,6 +84,7 @@ export class CgroupTree {
     const probe = this.makeDirectory('/new', false);
     this.defaults = this.readAll(probe, [...CONTROL_FILES, ...hugetlb]);
     this.blank = { ...this.defaults, ...this.readAll(probe, EFFECTIVE_FILES) };
+    this.noReasons = Object.fromEntries(Object.keys(this.defaults).map((file) => [file, undefined]));
     this.fs.rmdirSync(probe.path);
   }
 
@@ -125,7 +127,7 @@ export class CgroupTree {
     const visit = (entry: TreeEntry): void => {
       entry.view ??= this.viewOf(entry);
       views[entry.owner] = entry.view;
-      if (entry.children.size === 0) return;
+      if (entry.children.length === 0) return;
       for (const child of entry.children) if (!isTier(child)) visit(child);
       for (const child of entry.children) if (isTier(child)) visit(child);
     };
@@ -167,13 +169,13 @@ export class CgroupTree {
       path,
       directory,
       parent,
-      children: new Set(),
-      reasons: new Map(),
+      children: [],
+      reasons: { ...this.noReasons },
       texts: { ...this.blank },
       process: undefined,
       view: undefined,
     };
-    (parent?.children ?? this.roots).add(entry);
+    (parent?.children ?? this.roots).push(entry);
     this.byOwner.set(owner, entry);
     this.byPath.set(path, entry);
     this.changes.push({ op: 'create', owner });
@@ -181,12 +183,13 @@ export class CgroupTree {
 
   private write(entry: TreeEntry, file: string, traced: Traced): void {
     if (traced.value === undefined) {
-      if (entry.reasons.get(file)?.value === undefined) entry.reasons.set(file, traced);
+      if (entry.reasons[file]?.value === undefined) entry.reasons[file] = traced;
       return;
     }
     const { owner, directory, reasons, texts } = entry;
+    let to: string;
     try {
-      this.mount.writeAt(directory, file, `${traced.value}`);
+      to = this.mount.writeAt(directory, file, `${traced.value}`).read?.(directory).slice(0, -1) ?? '';
     } catch (error) {
       if (!(error instanceof Errno)) throw error;
       const message = `the kernel refuses ${traced.value} for ${file} of ${owner} (${error.code})`;
@@ -195,24 +198,24 @@ export class CgroupTree {
       return;
     }
     const from = texts[file] ?? '';
-    const to = this.read(directory, file);
-    reasons.set(file, traced);
+    reasons[file] = traced;
     if (from === to) return;
     texts[file] = to;
     this.changes.push({ op: 'write', owner, file, from, to });
-    this.forgetViews(entry, file.startsWith('cpuset.'));
+    entry.view = undefined;
     if (file === PARTITION) this.forgetAllViews();
+    else if (file.startsWith('cpuset.')) this.forgetViews(entry);
   }
 
   /** A partition that comes or goes changes the effective sets of everything outside it. */
   private forgetAllViews(): void {
-    for (const root of this.roots) this.forgetViews(root, true);
+    for (const root of this.roots) this.forgetViews(root);
   }
 
   /** A cpuset also changes the effective sets of everything below it. */
-  private forgetViews(entry: TreeEntry, below: boolean): void {
+  private forgetViews(entry: TreeEntry): void {
     entry.view = undefined;
-    if (below) for (const child of entry.children) this.forgetViews(child, true);
+    for (const child of entry.children) this.forgetViews(child);
   }
 
   private startProcess(entry: TreeEntry, oomScoreAdj: Traced<number>): void {
@@ -223,7 +226,7 @@ export class CgroupTree {
   }
 
   private remove(entry: TreeEntry): void {
-    for (const child of entry.children) this.remove(child);
+    for (const child of [...entry.children]) this.remove(child);
     if (entry.process) {
       this.fs.exitProcess(entry.process.pid);
       this.freePids.push(entry.process.pid);
@@ -234,8 +237,9 @@ export class CgroupTree {
   }
 
   private disown(entry: TreeEntry): void {
-    for (const child of entry.children) this.roots.add(child);
-    (entry.parent?.children ?? this.roots).delete(entry);
+    this.roots.push(...entry.children);
+    const siblings = entry.parent?.children ?? this.roots;
+    siblings.splice(siblings.indexOf(entry), 1);
     this.byOwner.delete(entry.owner);
     this.byPath.delete(entry.path);
     this.changes.push({ op: 'remove', owner: entry.owner });

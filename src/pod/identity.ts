@@ -12,10 +12,10 @@ const HEX = Array.from('0123456789abcdef', (digit) => digit.charCodeAt(0));
 const DASH = 0x2d;
 
 /**
- * `shape`, with a hexadecimal digit in the place of all but its dashes. They come from two independent 32-bit hashes:
- * among a million names, a clash is about 1 in 10⁷.
+ * The character codes of so many hexadecimal digits. They come from two independent 32-bit hashes: among a million
+ * names, a clash is about 1 in 10⁷.
  */
-function hexDigest(text: string, shape: string): string {
+function hexDigest(text: string, length: number): number[] {
   let low = 0x811c9dc5;
   let high = 0x9e3779b9;
   for (let i = 0, end = text.length; i < end; i++) {
@@ -23,34 +23,36 @@ function hexDigest(text: string, shape: string): string {
     low = imul(low ^ code, 0x01000193);
     high = imul((high << 5) ^ (high >>> 27) ^ code, 0x27d4eb2f);
   }
-  const codes = new Array<number>(shape.length);
-  for (let at = 0, end = shape.length, word = 0, dash = shape.indexOf('-'); at < end; word++) {
+  const codes: number[] = [];
+  for (let word = 0; codes.length < length; word++) {
     const value = mixed(low + word) ^ high;
     high = low;
     low = value;
     // Seven digits of each word.
-    for (let shift = 28; shift > 0 && at < end; shift -= 4) {
-      if (at === dash) {
-        codes[at++] = DASH;
-        dash = shape.indexOf('-', at);
-      }
-      codes[at++] = HEX[(value >> shift) & 0xf] as number;
-    }
+    codes.push(
+      HEX[value >>> 28] as number,
+      HEX[(value >> 24) & 0xf] as number,
+      HEX[(value >> 20) & 0xf] as number,
+      HEX[(value >> 16) & 0xf] as number,
+      HEX[(value >> 12) & 0xf] as number,
+      HEX[(value >> 8) & 0xf] as number,
+      HEX[(value >> 4) & 0xf] as number,
+    );
   }
-  // One flat string, where joined parts would each be kept.
-  return String.fromCharCode.apply(null, codes);
+  return codes.slice(0, length);
 }
 
-const UUID = 'xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx';
-const STATIC_UID = 'x'.repeat(32);
-const CONTAINER_ID = 'x'.repeat(64);
+/** One flat string, where joined parts would each be kept. */
+const textOf = (codes: number[]): string => String.fromCharCode.apply(null, codes);
 
 /** In the shape of the API server's UUIDs; a static pod's has no dashes, like the kubelet's. */
 export function derivedUid(namespace: string, name: string, isStatic = false): string {
-  return hexDigest(`${namespace}/${name}`, isStatic ? STATIC_UID : UUID);
+  const codes = hexDigest(`${namespace}/${name}`, 32);
+  if (!isStatic) for (let at = 20; at >= 8; at -= 4) codes.splice(at, 0, DASH);
+  return textOf(codes);
 }
 
 /** New at each restart. The sandbox is the container with the empty name. */
 export function derivedContainerId(podUid: string, container: string, restarts: number): string {
-  return hexDigest(`${podUid}/${container}/${restarts}`, CONTAINER_ID);
+  return textOf(hexDigest(`${podUid}/${container}/${restarts}`, 64));
 }

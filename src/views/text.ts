@@ -29,12 +29,16 @@ const PAINT = /(\x1b\[(?:[12]|22|3[1-69])m)/g;
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
+/** Looking first is quicker, as there is seldom any. */
+const escapedIn = (text: string, controls: RegExp): string =>
+  text.search(controls) < 0 ? text : text.replace(controls, escaped);
+
 /** A user's text, made safe for one line of a terminal. */
-export const oneLine = (text: string): string => text.replace(CONTROL, escaped);
+export const oneLine = (text: string): string => escapedIn(text, CONTROL);
 
 /** A whole output with every control character escaped, apart from line ends, tabs and the palette's codes. JSON stays valid. */
 export function printable(text: string, { colour = false }: TextOptions = {}): string {
-  const clean = (part: string): string => part.replace(CONTROL_BUT_LAYOUT, escaped);
+  const clean = (part: string): string => escapedIn(part, CONTROL_BUT_LAYOUT);
   return colour
     ? text
         .split(PAINT)

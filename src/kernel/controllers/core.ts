@@ -2,7 +2,7 @@
 import type { Cgroup } from '../cgroup.js';
 import type { ControlFile, ControlFiles } from '../control-file.js';
 import { fail } from '../errno.js';
-import { parseInteger, parseSwitch, printKeyed, printLimit, trim } from '../parse.js';
+import { parseNumber, parseSwitch, printKeyed, printLimit, trim } from '../parse.js';
 import { readCpuStat, readLocalCpuStat } from './cpu.js';
 import { PID_LIMIT } from './pids.js';
 import { checkMayHoldProcesses, typeOf, writeSubtreeControl } from './subtree-control.js';
@@ -15,7 +15,7 @@ const printNames = (names: readonly string[]): string => (names.length > 0 ? `${
 const readProcesses = ({ processes }: Cgroup): string => [...processes].map((pid) => `${pid}\n`).join('');
 
 function parsePid(text: string): number {
-  const pid = Number(parseInteger(trim(text), 's32'));
+  const pid = parseNumber(trim(text), 's32');
   if (pid < 0) fail('EINVAL');
   return pid > PID_LIMIT ? fail('ESRCH') : pid || WRITER_PID;
 }
@@ -24,7 +24,7 @@ const shapeLimit = (setting: 'maxDepth' | 'maxDescendants'): ControlFile => ({
   root: 'too',
   read: (cgroup) => printLimit(cgroup[setting]),
   write: (cgroup, text) => {
-    const value = trim(text) === 'max' ? INT_MAX : Number(parseInteger(trim(text), 's32'));
+    const value = trim(text) === 'max' ? INT_MAX : parseNumber(trim(text), 's32');
     if (value < 0) fail('ERANGE');
     cgroup[setting] = value === INT_MAX ? Infinity : value;
   },

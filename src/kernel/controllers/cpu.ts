@@ -1,7 +1,7 @@
 import { type Cgroup, CpuState, DEFAULT_SHARES } from '../cgroup.js';
 import type { Controller } from '../control-file.js';
 import { fail } from '../errno.js';
-import { parseInteger, printKeyed, SPACE } from '../parse.js';
+import { parseInteger, parseNumber, printKeyed, SPACE } from '../parse.js';
 
 const DEFAULT_WEIGHT = 100;
 const MAX_WEIGHT = 10_000;
@@ -80,15 +80,14 @@ export const CPU: Controller = {
     'cpu.weight': {
       read: ({ cpu }) => `${Math.max(1, Math.round((cpu.shares * DEFAULT_WEIGHT) / DEFAULT_SHARES))}\n`,
       write: ({ cpu }, text) => {
-        const weight = Number(parseInteger(text, 'u64'));
+        const weight = parseNumber(text, 'u64');
         if (weight < 1 || weight > MAX_WEIGHT) fail('ERANGE');
         setShares(cpu, Math.round((weight * DEFAULT_SHARES) / DEFAULT_WEIGHT));
       },
     },
     'cpu.weight.nice': {
       read: ({ cpu }) => `${nearestNice(cpu.shares)}\n`,
-      write: ({ cpu }, text) =>
-        setShares(cpu, SHARES_BY_NICE[Number(parseInteger(text, 's64')) - MIN_NICE] ?? fail('ERANGE')),
+      write: ({ cpu }, text) => setShares(cpu, SHARES_BY_NICE[parseNumber(text, 's64') - MIN_NICE] ?? fail('ERANGE')),
     },
     'cpu.idle': {
       read: ({ cpu }) => `${Number(cpu.idle)}\n`,

@@ -1,14 +1,14 @@
 import { PidsState } from '../cgroup.js';
 import type { Controller } from '../control-file.js';
 import { fail } from '../errno.js';
-import { parseInteger, printKeyed, printLimit, trim } from '../parse.js';
+import { parseNumber, printKeyed, printLimit, trim } from '../parse.js';
 
 /** `PID_MAX_LIMIT` on a 64-bit machine. */
 export const PID_LIMIT = 4_194_304;
 
 function parseMax(text: string): number {
   if (text === 'max') return Infinity;
-  const max = Number(parseInteger(text, 's64'));
+  const max = parseNumber(text, 's64');
   return max < 0 || max > PID_LIMIT ? fail('EINVAL') : max;
 }
 

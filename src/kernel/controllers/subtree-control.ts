@@ -8,7 +8,7 @@ import { trim } from '../parse.js';
 const isThreaded = (name: ControllerName): boolean => name === 'cpuset' || name === 'cpu' || name === 'pids';
 
 const isThreadRoot = (cgroup: Cgroup): boolean =>
-  cgroup.parent !== undefined && cgroup.processes.size > 0 && cgroup.enabled.some(isThreaded);
+  cgroup.processes.size > 0 && cgroup.parent !== undefined && cgroup.enabled.some(isThreaded);
 
 const couldBeThreadRoot = (cgroup: Cgroup): boolean =>
   cgroup.enabled.every(isThreaded) && ![...cgroup.children.values()].some((child) => child.populated);

@@ -21,8 +21,8 @@ export const CHARGE_BATCH = 64;
 
 /** Counts an event in `memory.events.local` of one cgroup, and in `memory.events` from there up. */
 export function countEvent(cgroup: Cgroup, event: MemoryEvent, times: number = 1): void {
-  cgroup.memory.localEvents[event] += times;
-  for (const { memory } of cgroup.lineage) memory.events[event] += times;
+  cgroup.memory.events.local[event] += times;
+  for (const { memory } of cgroup.lineage) memory.events.below[event] += times;
 }
 
 /** Who holds which pages. It keeps each cgroup's `usage` equal to the sum of the accounts below it. */

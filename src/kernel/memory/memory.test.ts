@@ -132,7 +132,7 @@ describe('on any tree', () => {
           expect(usage.peakPages).toBeLessThanOrEqual(parent ? memory.max : machine.memory / 4096);
           expect(usage.peakSwap).toBeLessThanOrEqual(parent ? memory.swapMax : machine.swap / 4096);
           const dead = inside.filter((process) => !process.alive);
-          expect(memory.events.oom_kill).toBeGreaterThanOrEqual(dead.length);
+          expect(memory.events.below.oom_kill).toBeGreaterThanOrEqual(dead.length);
           expect(dead.filter((process) => process.oomScoreAdj === -1000 || process.resident > 0)).toEqual([]);
         }
       }),

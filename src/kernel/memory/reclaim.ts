@@ -58,8 +58,8 @@ function countSwapRefusal(ledger: Ledger, cgroup: Cgroup): void {
   const full = cgroup.lineage.find((above) => above.usage.swap >= ledger.swapLimitOf(above));
   if (!full || ledger.accountOf(cgroup).anon === 0) return;
   for (const { memory } of cgroup.lineage) {
-    memory.swapEvents.fail++;
-    if (full.parent) memory.swapEvents.max++;
+    memory.events.swap.fail++;
+    if (full.parent) memory.events.swap.max++;
   }
 }
 

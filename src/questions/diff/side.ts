@@ -92,7 +92,7 @@ export class Side {
       return node.runner.pods.get(this.pod(key ?? '')?.uid ?? '')?.tmpfs.get(field.slice(EMPTY_DIR.length));
     }
     const entry = node.tree.get(owner);
-    return field === 'oom_score_adj' ? entry?.process?.oomScoreAdj : entry?.reasons.get(field);
+    return field === 'oom_score_adj' ? entry?.process?.oomScoreAdj : entry?.reasons[field];
   }
 
   private nodeOf(key: string | undefined): EmulatedNode {

@@ -26,7 +26,7 @@ function explainCgroup(
   { owner, path, directory, reasons, texts, process }: TreeEntry,
 ): ExplainedCgroup {
   const values = controlFilesOf(texts).flatMap((field): ExplainedValue[] => {
-    const traced = reasons.get(field);
+    const traced = reasons[field];
     return traced ? [{ field, text: tree.read(directory, field), derivation: derive(traced) }] : [];
   });
   const score = process?.oomScoreAdj;
@@ -34,7 +34,7 @@ function explainCgroup(
   return { owner, path, values };
 }
 
-const withDescendants = (entry: TreeEntry): TreeEntry[] => [entry, ...[...entry.children].flatMap(withDescendants)];
+const withDescendants = (entry: TreeEntry): TreeEntry[] => [entry, ...entry.children.flatMap(withDescendants)];
 
 /** A running pod's cgroup, with its emptyDir sizes, and those below it. */
 export function explainPodCgroups(node: EmulatedNode, key: string): ExplainedCgroup[] {

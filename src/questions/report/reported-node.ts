@@ -80,7 +80,7 @@ export class NodeReader {
   private read(owner: string, view: CgroupView): Reading {
     const { tree } = this.node;
     const [reasons, extras, last] = [tree.get(owner)?.reasons, this.extrasOf(owner), this.readings.get(owner)];
-    const traces = [...(reasons?.values() ?? []), ...extras.map(([, traced]) => traced)];
+    const traces = [...Object.values(reasons ?? {}), ...extras.map(([, traced]) => traced)];
     if (last?.view === view && traces.every((traced, index) => traced === last.traces[index])) return last;
     const value = (field: string, text: string, traced: Traced | undefined, index: number): ReportedValue => {
       const [old, derivation] = [last?.cgroup.values[index], traced && derive(traced)];
@@ -89,7 +89,7 @@ export class NodeReader {
     };
     const files = controlFilesOf(view.files);
     const values = [
-      ...files.map((file, index) => value(file, view.files[file] ?? '', reasons?.get(file), index)),
+      ...files.map((file, index) => value(file, view.files[file] ?? '', reasons?.[file], index)),
       ...extras.map(([field, traced], index) => value(field, `${traced.value}`, traced, files.length + index)),
     ];
     return { view, traces, cgroup: { owner, path: view.path, values } };

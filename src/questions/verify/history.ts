@@ -66,7 +66,7 @@ const unlistedPods: Rule = ({ owner, field }, { start, node, capture }) => {
 const sumFellToZero: Rule = ({ owner, field }, { node }) => {
   const { gates, release } = node.kubelet.setup.config;
   const unwritten =
-    isTier(owner) && field === 'memory.min' && node.tree.get(owner)?.reasons.get(field)?.value === undefined;
+    isTier(owner) && field === 'memory.min' && node.tree.get(owner)?.reasons[field]?.value === undefined;
   return (
     unwritten &&
     gates.MemoryQoS &&
@@ -130,7 +130,7 @@ const earlierMemoryQos: Rule = ({ owner, field, before }, evidence) =>
   owner !== 'kubepods/besteffort' &&
   isProtection(field) &&
   before === '0' &&
-  evidence.node.tree.get(owner)?.reasons.get(field)?.value === undefined &&
+  evidence.node.tree.get(owner)?.reasons[field]?.value === undefined &&
   isOlder(owner, evidence) &&
   'it is older than the running kubelet, which does not write this file, so the last sum of an earlier MemoryQoS stays';
 

@@ -3,7 +3,7 @@ import { podOwner } from '../../model/owner.js';
 import type { CgroupView } from '../../node/tree.js';
 import type { PodVerdict } from '../../questions/pod-verdicts.js';
 import type { Rendering } from '../../questions/render.js';
-import { foldHugetlb, meaningOf } from '../file-values.js';
+import { type FileText, foldHugetlb, meaningOf } from '../file-values.js';
 import { oneLine, type Palette } from '../text.js';
 
 interface Branch {
@@ -18,7 +18,8 @@ const VALUE_WIDTH = 14;
 function branchesOf(cgroups: Rendering['cgroups']): Branch[] {
   const roots: Branch[] = [];
   const byPath = new Map<string, Branch>();
-  for (const [owner, cgroup] of Object.entries(cgroups)) {
+  for (const owner in cgroups) {
+    const cgroup = cgroups[owner] as CgroupView;
     const branch = { owner, cgroup, children: [] };
     (byPath.get(cgroup.path.slice(0, cgroup.path.lastIndexOf('/')))?.children ?? roots).push(branch);
     byPath.set(cgroup.path, branch);
@@ -40,19 +41,19 @@ export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: P
   const verdicts = new Map(pods.map((pod) => [podOwner(pod.name), pod]));
   const lines: string[] = [];
 
-  const valuesOf = ({ files, oomScoreAdj }: CgroupView, pod: PodVerdict | undefined): (readonly [string, string])[] => {
-    const changed: [string, string][] = [];
+  const valuesOf = ({ files, oomScoreAdj }: CgroupView, pod: PodVerdict | undefined): FileText[] => {
+    const changed: FileText[] = [];
     for (const file in files) {
       const text = files[file] ?? '';
       if (text !== (kernelDefaults[file] ?? '') && !file.endsWith('.effective')) changed.push([file, text]);
     }
-    const values = foldHugetlb(changed).slice();
+    const values = foldHugetlb(changed);
     for (const name in pod?.emptyDirs) values.push([`emptyDir.${oneLine(name)}`, `${pod.emptyDirs[name]}`]);
     if (oomScoreAdj !== undefined) values.push(['oom_score_adj', `${oomScoreAdj}`]);
     return values;
   };
 
-  const valueText = (value: readonly [file: string, text: string]): string => {
+  const valueText = (value: FileText): string => {
     const meaning = meaningOf(value[0], value[1]);
     return `${value[0].padEnd(FILE_WIDTH)} ${meaning ? `${value[1].padEnd(VALUE_WIDTH)} ${paint.cyan(meaning)}` : value[1]}`;
   };
@@ -68,7 +69,7 @@ export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: P
       const note = pod ? `${pod.qosClass}${finished}` : lead === '' ? cgroup.path : '';
       lines.push(`${lead}${paint.bold(title)}${note && `  ${paint.dim(oneLine(note))}`}`);
       const margin = `${stem}${children.length > 0 ? '│' : ' '}  `;
-      lines.push(...values.map((value) => margin + valueText(value)));
+      for (const value of values) lines.push(margin + valueText(value));
     }
     children.forEach((child, index) => {
       const last = index === children.length - 1;
