@@ -4,7 +4,7 @@ import { equalResources } from '../model/resources.js';
 import { below, printPath, type Source } from '../model/source.js';
 import { nearest } from '../model/suggest.js';
 import type { PriorityClass, RuntimeClass } from '../pod/objects.js';
-import { type PodSpec, sourceOfField } from '../pod/pod.js';
+import { type PodSpec, sourceOfField, withSpecFields } from '../pod/pod.js';
 import { BUILT_IN_PRIORITY_CLASSES } from '../pod/priority.js';
 import { type Supplied, storedList, withSupplied } from './amounts.js';
 import type { Fault } from './faults.js';
@@ -61,7 +61,9 @@ export function applyPriorityClass(spec: PodSpec, classes: readonly PriorityClas
       { kind: 'default', by: `PriorityClass ${quoted(name)}`, from: source && below(source, 'value') },
     ]);
   }
-  return { spec: withSupplied({ ...spec, priorityClassName: name, priority, preemptionPolicy }, supplied) };
+  return {
+    spec: withSupplied(withSpecFields(spec, { priorityClassName: name, priority, preemptionPolicy }), supplied),
+  };
 }
 
 const classOf = (spec: PodSpec, classes: readonly RuntimeClass[]): RuntimeClass | undefined =>

@@ -51,17 +51,15 @@ interface Review {
   readonly warnings: Warning[];
 }
 
-const newReviews = (): ((spec: PodSpec) => Map<string | undefined, Review>) => oncePer((_: PodSpec) => new Map());
+/** By namespace and mutations; static pods, which no plugin sees, are under `undefined`. */
+type Reviews = Map<string | undefined, WeakMap<PodSpec, Review>>;
 
 /** By objects, release and gates, so that the servers of a question that plays its pods many times share them. */
-const reviewsUnder = oncePer((_: ClusterObjects) =>
-  oncePer((_: Release) => new Map<string, ReturnType<typeof newReviews>>()),
-);
+const reviewsUnder = oncePer((_: ClusterObjects) => oncePer((_: Release) => new Map<string, Reviews>()));
 
 export class ApiServer {
   private quotas: QuotaLedger;
-  /** By namespace and mutations; static pods, which no plugin sees, are under `undefined`. */
-  private readonly reviewsOf: ReturnType<typeof newReviews>;
+  private readonly reviews: Reviews;
   /** For a pod that this server did not create. A gate that only this kubelet turns off has not kept a field from it. */
   private readonly possibleGates: Gates;
   private readonly adopted = oncePer((spec: PodSpec) => this.settle(spec, false));
@@ -74,7 +72,7 @@ export class ApiServer {
   ) {
     this.possibleGates = resolveGates(version, new Map(Object.entries(gates).filter(([, on]) => on)));
     this.quotas = new QuotaLedger(objects.resourceQuotas);
-    this.reviewsOf = obtain(reviewsUnder(objects)(version), Object.values(gates).join(), newReviews);
+    this.reviews = obtain(reviewsUnder(objects)(version), Object.values(gates).join(), (): Reviews => new Map());
   }
 
   /** An accepted pod is charged to its quotas. A static pod is only defaulted and validated, as its kubelet does. */
@@ -86,10 +84,11 @@ export class ApiServer {
     const namespace = pod.isStatic ? undefined : pod.namespace;
     const mutations = mutationsOf(pod, this.objects, this.version, this.gates);
     const key = mutations.length === 0 ? namespace : JSON.stringify([namespace, ...mutations.map(({ key }) => key)]);
-    const review = obtain(this.reviewsOf(pod.spec), key, () => this.review(pod.spec, namespace, mutations));
+    const reviews = obtain(this.reviews, key, () => new WeakMap());
+    const review = obtain(reviews, pod.spec, (spec) => this.review(spec, namespace, mutations));
     if (review.mutationFault) return forbidden(pod.name, [review.mutationFault]);
-    const fieldFaults = [...metadataFaults(pod), ...review.fieldFaults];
-    if (fieldFaults.length > 0) return invalid(pod.name, fieldFaults);
+    const ofNames = metadataFaults(pod);
+    if (ofNames.length + review.fieldFaults.length > 0) return invalid(pod.name, [...ofNames, ...review.fieldFaults]);
     if (review.policyFaults.length > 0) return forbidden(pod.name, review.policyFaults);
     const annotations = review.annotations ? new Map([...pod.annotations, ...review.annotations]) : pod.annotations;
     const stored: StoredPod = withFields(pod, { spec: review.stored, qosClass: review.qosClass, annotations });

@@ -1,5 +1,5 @@
 /** The tolerations that pods gain without asking. */
-import type { PodSpec } from '../pod/pod.js';
+import { type PodSpec, withSpecFields } from '../pod/pod.js';
 import type { Toleration } from '../pod/scheduling.js';
 
 const GRACE_SECONDS = 300;
@@ -16,6 +16,7 @@ const GRACEFUL_OUTAGES = outages().map((outage): Toleration => ({ tolerationSeco
 
 /** The DefaultTolerationSeconds admission plugin. Any toleration of the key counts as the pod's own, whatever its value. */
 export function withDefaultTolerations(spec: PodSpec): PodSpec {
+  if (spec.tolerations.length === 0) return withSpecFields(spec, { tolerations: GRACEFUL_OUTAGES });
   const missing = GRACEFUL_OUTAGES.filter(
     (outage) =>
       !spec.tolerations.some(
@@ -23,7 +24,7 @@ export function withDefaultTolerations(spec: PodSpec): PodSpec {
       ),
   );
   if (missing.length === 0) return spec;
-  return { ...spec, tolerations: spec.tolerations.concat(missing) };
+  return withSpecFields(spec, { tolerations: spec.tolerations.concat(missing) });
 }
 
 /** What the DaemonSet controller adds, so that its pods run on cordoned and ailing nodes. */

@@ -2,7 +2,8 @@
 
 import { type Warning, warning } from '../model/diagnostic.js';
 import type { Rules } from '../model/releases.js';
-import { podKey, type StoredPod, sourceOfField } from '../pod/pod.js';
+import { isExtended } from '../model/resources.js';
+import { allContainers, type Container, podKey, type StoredPod, sourceOfField } from '../pod/pod.js';
 import { isCritical } from '../pod/priority.js';
 import { tolerates } from '../pod/taints.js';
 import { hasPodLevelResources } from '../pod/totals.js';
@@ -127,6 +128,23 @@ class Admitted {
     return this.verdict.warnings.concat(this.pod ? assumptions(this.setup, this.pod) : []);
   }
 }
+
+/** Whether the kubelet hands out particular CPUs, memory or devices, so that sums alone do not decide. */
+export const pinsAnything = ({ config, spec }: KubeletContext): boolean =>
+  config.cpuManagerPolicy !== 'none' || config.memoryManagerPolicy !== 'None' || spec.devices.size > 0;
+
+function hasExtended({ resources }: Container): boolean {
+  for (const resource of resources.requests.keys()) if (isExtended(resource)) return true;
+  return false;
+}
+
+/** Whether `runAdmission`, under no pressure, checks nothing of this pod that a scheduler's filters do not. */
+export const needsOnlyRoom = (setup: KubeletContext, pod: StoredPod): boolean =>
+  !pinsAnything(setup) &&
+  pod.spec.resources === undefined &&
+  !allContainers(pod.spec).some(hasExtended) &&
+  !sysctlRefusal(pod.spec, setup.config) &&
+  !osRefusal(pod);
 
 /** The resource managers allocate as they judge, and keep what they gave a pod that a later handler refuses. */
 export function runAdmission(state: AdmissionState, pod: StoredPod, occasion: Occasion): Admission {

@@ -193,13 +193,71 @@ export interface StoredPod extends Pod {
 }
 
 /**
- * A copy with some fields set. A spread that gains a field gives each result a hidden class of its own in Node 20,
- * which makes 150,000 pods several times larger and slower to read.
+ * A copy with some fields set. All copies have one hidden class, with every field in the object itself. A spread would
+ * give 150,000 pods many classes, and make them several times larger and slower to read.
  */
-export const withFields = <Like extends Pod, Fields extends Partial<StoredPod>>(
+export function withFields<Like extends Pod, Fields extends Partial<StoredPod>>(
   pod: Like,
   fields: Fields,
-): Like & Fields => Object.assign({}, pod, fields);
+): Like & Fields {
+  const copy = {
+    namespace: pod.namespace,
+    name: pod.name,
+    uid: pod.uid,
+    labels: pod.labels,
+    annotations: pod.annotations,
+    nodeName: pod.nodeName,
+    creationTimestamp: pod.creationTimestamp,
+    generation: pod.generation,
+    owner: pod.owner,
+    isStatic: pod.isStatic,
+    isCopy: pod.isCopy,
+    terminating: pod.terminating,
+    described: pod.described,
+    gang: pod.gang,
+    spec: pod.spec,
+    status: pod.status,
+    source: pod.source,
+    qosClass: (pod as Partial<StoredPod>).qosClass,
+  } satisfies Record<keyof StoredPod, unknown>;
+  return Object.assign(copy as Pod as Like, fields);
+}
+
+/** As `withFields`, for a spec. */
+export function withSpecFields(spec: PodSpec, fields: Partial<PodSpec>): PodSpec {
+  const copy = {
+    initContainers: spec.initContainers,
+    containers: spec.containers,
+    resources: spec.resources,
+    overhead: spec.overhead,
+    runtimeClassName: spec.runtimeClassName,
+    runtimeHandler: spec.runtimeHandler,
+    priorityClassName: spec.priorityClassName,
+    priority: spec.priority,
+    preemptionPolicy: spec.preemptionPolicy,
+    restartPolicy: spec.restartPolicy,
+    terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds,
+    activeDeadlineSeconds: spec.activeDeadlineSeconds,
+    os: spec.os,
+    takesNoSlot: spec.takesNoSlot,
+    hostNetwork: spec.hostNetwork,
+    hostIPC: spec.hostIPC,
+    shareProcessNamespace: spec.shareProcessNamespace,
+    sysctls: spec.sysctls,
+    volumes: spec.volumes,
+    nodeSelector: spec.nodeSelector,
+    affinity: spec.affinity,
+    tolerations: spec.tolerations,
+    topologySpreadConstraints: spec.topologySpreadConstraints,
+    schedulerName: spec.schedulerName,
+    schedulingGates: spec.schedulingGates,
+    resourceClaims: spec.resourceClaims,
+    source: spec.source,
+    supplied: spec.supplied,
+    [WRITTEN]: spec[WRITTEN],
+  } satisfies Record<keyof PodSpec, unknown>;
+  return Object.assign(copy, fields);
+}
 
 /** Each takes the place of a volume of its name, which keeps the others where their manifest has them. */
 export function withVolumes(spec: PodSpec, added: readonly Volume[]): PodSpec {

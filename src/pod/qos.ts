@@ -28,17 +28,17 @@ export function decideQos(spec: PodSpec, gates: Gates): QosDecision {
   const examined: readonly { container?: Container; resources: Resources }[] = podResources
     ? [{ resources: podResources }]
     : allContainers(spec).map((container) => ({ container, resources: container.resources }));
-  const amounts = examined.flatMap(({ container, resources }) =>
-    QOS_RESOURCES.map((resource) => ({
-      container,
-      resource,
-      request: resources.requests.get(resource) ?? Quantity.ZERO,
-      limit: resources.limits.get(resource) ?? Quantity.ZERO,
-    })),
-  );
-  // Upstream compares sums. No valid request exceeds its limit, so the sums are equal only if every pair is.
-  const shortfalls = amounts.filter(({ request, limit }) => !limit.isPositive || !request.equals(limit));
-  const anyAmount = amounts.some(({ request, limit }) => request.isPositive || limit.isPositive);
+  const shortfalls: QosShortfall[] = [];
+  let anyAmount = false;
+  for (const { container, resources } of examined) {
+    for (const resource of QOS_RESOURCES) {
+      const request = resources.requests.get(resource) ?? Quantity.ZERO;
+      const limit = resources.limits.get(resource) ?? Quantity.ZERO;
+      anyAmount ||= request.isPositive || limit.isPositive;
+      // Upstream compares sums. No valid request exceeds its limit, so the sums are equal only if every pair is.
+      if (!limit.isPositive || !request.equals(limit)) shortfalls.push({ container, resource, request, limit });
+    }
+  }
   const qosClass = !anyAmount ? 'BestEffort' : shortfalls.length === 0 ? 'Guaranteed' : 'Burstable';
   return { qosClass, podLevel: podResources !== undefined, shortfalls };
 }

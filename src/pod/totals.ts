@@ -61,7 +61,5 @@ export const podLimits = perSpec((spec) => {
 });
 
 /** Whether `spec.resources` states any amount. */
-export const hasPodLevelResources = perSpec(
-  ({ resources }) =>
-    resources !== undefined && [...resources.requests.keys(), ...resources.limits.keys()].some(isPodLevelResource),
-);
+export const hasPodLevelResources = ({ resources }: PodSpec): boolean =>
+  resources !== undefined && [...resources.requests.keys(), ...resources.limits.keys()].some(isPodLevelResource);

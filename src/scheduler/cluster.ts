@@ -7,6 +7,7 @@ import type { StoredPod } from '../pod/pod.js';
 import { hostPorts } from '../pod/ports.js';
 import { priorityOf } from '../pod/priority.js';
 import { obtain } from '../util/memo.js';
+import { ByNode } from './by-node.js';
 import { Census, type Cohort } from './census.js';
 import { type Demand, demandOf } from './demand.js';
 import { type ClusterNode, NodeTable } from './nodes.js';
@@ -31,19 +32,14 @@ export interface Resident {
   readonly copies: number;
 }
 
-const NOBODY: ReadonlySet<Resident> = new Set();
-
 export const freeOn = ({ allocatable, requested }: Ledger, node: number): number =>
-  (allocatable[node] ?? 0) - (requested[node] ?? 0);
+  (allocatable[node] as number) - (requested[node] as number);
 
 function addAt(column: Float64Array, node: number, change: number): void {
   column[node] = (column[node] ?? 0) + change;
 }
 
-const noResidents = (): Set<Resident> => new Set();
-
-function enlist(lists: Map<number, Set<Resident>>, resident: Resident, present: boolean): void {
-  const list = obtain(lists, resident.node, noResidents);
+function enlist(list: ByNode<Resident>, resident: Resident, present: boolean): void {
   if (present) list.add(resident);
   else list.delete(resident);
 }
@@ -58,8 +54,13 @@ export class Cluster {
   /** No pod that was ever bound has a lower priority. */
   lowestPriority = Number.POSITIVE_INFINITY;
   private readonly ledgers = new Map<string, Ledger>();
-  private readonly residents = new Map<number, Set<Resident>>();
-  private readonly portHolders = new Map<number, Set<Resident>>();
+  private readonly newLedger = (resource: string): Ledger => ({
+    resource,
+    allocatable: Float64Array.from(this.nodes.list, (node) => Number(amountOf(node.allocatable, resource))),
+    requested: new Float64Array(this.size),
+  });
+  private readonly residents = new ByNode<Resident>();
+  private readonly portHolders = new ByNode<Resident>();
 
   constructor(
     nodes: readonly ClusterNode[],
@@ -77,20 +78,16 @@ export class Cluster {
   }
 
   ledger(resource: string): Ledger {
-    return obtain(this.ledgers, resource, () => ({
-      resource,
-      allocatable: Float64Array.from(this.nodes.list, (node) => Number(amountOf(node.allocatable, resource))),
-      requested: new Float64Array(this.size),
-    }));
+    return obtain(this.ledgers, resource, this.newLedger);
   }
 
   residentsOf(node: number): ReadonlySet<Resident> {
-    return this.residents.get(node) ?? NOBODY;
+    return this.residents.on(node);
   }
 
   /** The residents that hold any host port. */
   portHoldersOf(node: number): ReadonlySet<Resident> {
-    return this.portHolders.get(node) ?? NOBODY;
+    return this.portHolders.on(node);
   }
 
   /** Never refuses: a pod that was bound without the scheduler may overfill its node. */

@@ -46,20 +46,26 @@ type Total = (standIns: ResourceList) => ResourceList;
 
 const ownRequests: RequestsOf = (container) => container.resources.requests;
 
+function filled(requests: ResourceList, standIns: ResourceList): ResourceList {
+  for (const resource of standIns.keys()) if (!requests.has(resource)) return new Map([...standIns, ...requests]);
+  return requests;
+}
+
 const totalOf =
   (spec: PodSpec, requestsOf: RequestsOf): Total =>
   (standIns) =>
-    aggregate(spec, (container) => new Map([...standIns, ...requestsOf(container)]));
+    aggregate(spec, (container) => filled(requestsOf(container), standIns));
 
 /** The app containers alone, or the largest step of the start. Stand-ins go to a step, not to each container in it. */
 function totalWithoutSidecars({ containers, initContainers }: PodSpec): ResourceList {
-  const filled = (requests: ResourceList): ResourceList => new Map([...STAND_INS, ...requests]);
-  let most = containers.map(ownRequests).map(filled).reduce(sumResources, NO_RESOURCES);
+  let most = containers
+    .map((container) => filled(ownRequests(container), STAND_INS))
+    .reduce(sumResources, NO_RESOURCES);
   let sidecars = NO_RESOURCES;
   for (const container of initContainers) {
     const step = sumResources(sidecars, ownRequests(container));
     if (container.role === 'sidecar') sidecars = step;
-    most = maxResources(most, filled(step));
+    most = maxResources(most, filled(step, STAND_INS));
   }
   return most;
 }
@@ -70,19 +76,16 @@ function computeDemand(spec: PodSpec, rules: Rules, containers: Total, podLevel:
   const scoredArriving = cpuAndMemory(withOverhead(containers(STAND_INS)));
   const scoredBound = (): CpuAndMemory => {
     if (!rules.scoresBoundSidecars) return cpuAndMemory(withOverhead(totalWithoutSidecars(spec)));
-    if (![...(podLevel?.keys() ?? [])].some(isPodLevelResource)) return scoredArriving;
+    if (!podLevel || ![...podLevel.keys()].some(isPodLevelResource)) return scoredArriving;
     const unrequested = new Map([...STAND_INS].filter(([resource]) => !requested.has(resource)));
     return cpuAndMemory(withOverhead(withPodLevel(containers(unrequested), podLevel)));
   };
-  const amounts = [...requested.keys()].map((resource): [string, number] => [
-    resource,
-    Number(amountOf(requested, resource)),
-  ]);
-  return {
-    requests: new Map([['pods', spec.takesNoSlot ? 0 : 1], ...amounts.filter(([, amount]) => amount > 0)]),
-    scoredArriving,
-    scoredBound: scoredBound(),
-  };
+  const requests = new Map<string, number>().set('pods', spec.takesNoSlot ? 0 : 1);
+  for (const resource of requested.keys()) {
+    const amount = Number(amountOf(requested, resource));
+    if (amount > 0) requests.set(resource, amount);
+  }
+  return { requests, scoredArriving, scoredBound: scoredBound() };
 }
 
 /** What each container runs with, was allocated and, unless that is infeasible, asks for. */
@@ -136,7 +139,7 @@ const demandOfSpec = oncePer((rules: Rules) =>
   oncePer((spec: PodSpec) => computeDemand(spec, rules, totalOf(spec, ownRequests), spec.resources?.requests)),
 );
 
-export function demandOf({ spec, status }: Pod, rules: Rules): Demand {
+export function demandOf({ spec, status }: Pick<Pod, 'spec' | 'status'>, rules: Rules): Demand {
   const resizing = status && rules.countsResizeBy !== 'spec' ? demandDuringResize(spec, status, rules) : undefined;
   return resizing ?? demandOfSpec(rules)(spec);
 }

@@ -93,12 +93,24 @@ const volumeFailure = ({ cluster, claims }: Plan, node: number): ClaimFailure | 
 export const deviceFailure = ({ cluster, claims }: Plan, node: number): ClaimFailure | undefined =>
   claims?.devices && cluster.claims.devices.failure(claims.devices, node);
 
-/** The filters, but for that of devices, that only a change noted for the node can turn. This runs for every node and workload. */
+/** The filters, but for that of devices, that only a change noted for the node can turn. */
 export function hasRoom(plan: Plan, node: number): boolean {
   if (plan.eligibility.barriers[node] !== 0) return false;
   for (const need of plan.needs) if (isShort(need, node)) return false;
   if (plan.claims && (plan.claims.block || volumeFailure(plan, node))) return false;
   return plan.ports.length === 0 || !portFailure(plan, node);
+}
+
+/** Marks every node that fails `hasRoom`, a resource at a time, for a plan with neither claims nor ports. */
+export function markWithoutRoom({ eligibility: { barriers }, needs }: Plan, column: Int32Array, mark: number): void {
+  for (let node = 0; node < barriers.length; node++) if (barriers[node] !== 0) column[node] = mark;
+  for (const {
+    ledger: { allocatable, requested },
+    amount,
+  } of needs) {
+    for (let node = 0; node < column.length; node++)
+      if (amount > (allocatable[node] as number) - (requested[node] as number)) column[node] = mark;
+  }
 }
 
 /** How many of the plan's pods the node has room for, if nothing but their requests limits them. */

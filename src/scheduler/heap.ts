@@ -1,3 +1,6 @@
+/** Wide, since every node is added and few are taken out. */
+const CHILDREN = 16;
+
 /** Nodes ordered by a rank, highest first. The heaps of one ranking share their columns: a node is in at most one. */
 export class NodeHeap {
   size = 0;
@@ -33,7 +36,7 @@ export class NodeHeap {
   }
 
   private rankAt(slot: number): number {
-    return this.ranks[this.nodes[slot] ?? 0] ?? 0;
+    return this.ranks[this.nodes[slot] as number] as number;
   }
 
   private settle(node: number, slot: number): void {
@@ -43,24 +46,31 @@ export class NodeHeap {
 
   /** Moves the gap at `slot` up to where `node` belongs. */
   private rise(node: number, slot: number): number {
-    const rank = this.ranks[node] ?? 0;
+    const rank = this.ranks[node] as number;
     let gap = slot;
-    for (let parent = (gap - 1) >> 1; gap > 0 && this.rankAt(parent) < rank; parent = (gap - 1) >> 1) {
-      this.settle(this.nodes[parent] ?? 0, gap);
+    while (gap > 0) {
+      const parent = ((gap - 1) / CHILDREN) | 0;
+      if (this.rankAt(parent) > rank) break;
+      this.settle(this.nodes[parent] as number, gap);
       gap = parent;
     }
     return gap;
   }
 
   private sink(node: number, slot: number): number {
-    const rank = this.ranks[node] ?? 0;
-    let gap = slot;
-    for (let left = 2 * gap + 1; left < this.size; left = 2 * gap + 1) {
-      const child = left + 1 < this.size && this.rankAt(left + 1) > this.rankAt(left) ? left + 1 : left;
-      if (this.rankAt(child) < rank) break;
-      this.settle(this.nodes[child] ?? 0, gap);
-      gap = child;
+    for (let gap = slot; ; ) {
+      let best = gap;
+      let highest = this.ranks[node] as number;
+      const end = Math.min(this.size, CHILDREN * (gap + 1) + 1);
+      for (let child = CHILDREN * gap + 1; child < end; child++) {
+        const rank = this.rankAt(child);
+        if (rank < highest) continue;
+        best = child;
+        highest = rank;
+      }
+      if (best === gap) return gap;
+      this.settle(this.nodes[best] as number, gap);
+      gap = best;
     }
-    return gap;
   }
 }

@@ -75,12 +75,13 @@ function barrierOf(spec: PodSpec, node: NodeObject, named: ReadonlySet<string> |
 
 // Specs that differ mostly share these parts.
 const jsonOf = oncePer((part: object) => JSON.stringify(part));
+const tolerationsKey = oncePer((tolerations: PodSpec['tolerations']) => tolerations.map(jsonOf).join());
 const selectorKey = (selector: PodSpec['nodeSelector']): string =>
   selector.size > 0 ? JSON.stringify([...selector]) : '';
 
 /** Equal for specs that have the same eligibility. */
 export const eligibilityKey = ({ nodeSelector, affinity, tolerations }: PodSpec): string =>
-  `${selectorKey(nodeSelector)} ${affinity?.node ? jsonOf(affinity.node) : ''} ${tolerations.map(jsonOf).join()}`;
+  `${selectorKey(nodeSelector)} ${affinity?.node ? jsonOf(affinity.node) : ''} ${tolerationsKey(tolerations)}`;
 
 export class NodeTable {
   private readonly topologies = new Map<string, Topology>();

@@ -190,7 +190,7 @@ export class Planner {
       ...this.services.selecting(cohort.labels).flatMap(({ selector }) => selector),
     ];
     if (labelSelector.length === 0) return [];
-    return DEFAULT_SKEWS.map(([topologyKey, maxSkew]) =>
+    return Array.from(DEFAULT_SKEWS, ([topologyKey, maxSkew]) =>
       this.spreadOf(pod, { topologyKey, maxSkew, labelSelector, whenUnsatisfiable: 'ScheduleAnyway' }, []),
     );
   }

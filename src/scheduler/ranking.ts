@@ -9,7 +9,7 @@
 
 import type { Fault } from '../claims/verdicts.js';
 import { obtain } from '../util/memo.js';
-import { deviceFailure, hasRoom, topologyFailure } from './filters.js';
+import { deviceFailure, hasRoom, markWithoutRoom, topologyFailure } from './filters.js';
 import { NodeHeap } from './heap.js';
 import type { BoundedMemo } from './memo.js';
 import { eligibilityKey, NO_DOMAIN, type Topology } from './nodes.js';
@@ -41,6 +41,12 @@ function classify({ eligibility: { softTaints, preference } }: Plan, topologies:
 const NO_GROUP = -1;
 const SMALL_GROUP = 16;
 
+const ranksPerPoint = (nodes: number): number => 2 * nodes;
+
+/** A score with the tie-break below it. */
+const rankOf = (score: number, node: number, nodes: number, winsTies: boolean): number =>
+  score * ranksPerPoint(nodes) + (winsTies ? 2 * nodes : nodes) - 1 - node;
+
 interface Branch {
   readonly next: Map<number, Branch>;
   group: number;
@@ -57,7 +63,7 @@ export class Ranking {
   private readonly laterGroups: Branch = newBranch();
   private readonly relative: readonly RelativeScore[];
   private readonly groupOf: Int32Array;
-  /** A node's own score, with the tie-break below it. */
+  /** The rank of each node's own score. */
   private readonly ranks: Int32Array;
   private readonly slots: Int32Array;
   /** Nodes with room on which the search for devices ends in a fault. */
@@ -82,10 +88,15 @@ export class Ranking {
     this.slots = new Int32Array(size);
     this.groups = sizes.map((capacity) => new NodeHeap(this.ranks, this.slots, capacity));
     this.seen = changes.length;
-    // A new workload has no pod anywhere, so every node starts in its class's group.
-    const isNew = !plan.claims?.devices?.isScored && this.perNodeCounts.every(({ total }) => total === 0);
     setResourceScores(plan, this.ranks, 0, size);
-    for (let node = 0; node < size; node++) this.enter(node, true, isNew ? (classOf[node] ?? 0) : this.groupFor(node));
+    if (plan.claims || plan.ports.length > 0 || this.perNodeCounts.some(({ total }) => total > 0)) {
+      for (let node = 0; node < size; node++) this.enter(node, true);
+    } else {
+      // A new workload has no pod anywhere, so every node with room starts in its class's group.
+      this.groupOf.set(classOf);
+      markWithoutRoom(plan, this.groupOf, NO_GROUP);
+      this.fileAll();
+    }
   }
 
   /** The feasible node with the highest total; on a tie the first, but one that is passed over comes last. */
@@ -96,7 +107,8 @@ export class Ranking {
     const ranks = open.map(({ node }) => this.ranks[node] ?? 0);
     for (const { weight, rate } of this.relative) {
       const scores = rate(this.plan, open);
-      for (let i = 0; i < ranks.length; i++) (ranks[i] as number) += weight * (scores[i] ?? 0) * this.ranksPerPoint;
+      for (let i = 0; i < ranks.length; i++)
+        (ranks[i] as number) += weight * (scores[i] ?? 0) * ranksPerPoint(this.ranks.length);
     }
     let best = 0;
     for (let i = 1; i < ranks.length; i++) if ((ranks[i] ?? 0) > (ranks[best] ?? 0)) best = i;
@@ -118,10 +130,6 @@ export class Ranking {
     return this.groupOf[node] !== NO_GROUP && this.ranks[node] !== rank;
   }
 
-  private get ranksPerPoint(): number {
-    return 2 * this.ranks.length;
-  }
-
   private catchUp(): void {
     const { changes, size } = this.plan.cluster;
     if (changes.length - this.seen > size) {
@@ -136,17 +144,27 @@ export class Ranking {
     const group = this.groupOf[node] ?? NO_GROUP;
     if (group !== NO_GROUP) this.groups[group]?.remove(node);
     setResourceScores(this.plan, this.ranks, node, node + 1);
-    this.enter(node, winsTies, this.groupFor(node));
+    this.enter(node, winsTies);
   }
 
   /** The node's place in `ranks` holds its resource scores so far. */
-  private enter(node: number, winsTies: boolean, wanted: number): void {
-    const group = this.isOpen(node) ? wanted : NO_GROUP;
+  private enter(node: number, winsTies: boolean): void {
+    const { ranks } = this;
+    const group = this.isOpen(node) ? this.groupFor(node) : NO_GROUP;
     this.groupOf[node] = group;
     if (group === NO_GROUP) return;
-    const tieBreak = (winsTies ? this.ranksPerPoint : this.ranks.length) - 1 - node;
-    this.ranks[node] = ((this.ranks[node] ?? 0) + storageScore(this.plan, node)) * this.ranksPerPoint + tieBreak;
+    ranks[node] = rankOf((ranks[node] as number) + storageScore(this.plan, node), node, ranks.length, winsTies);
     this.groups[group]?.add(node);
+  }
+
+  private fileAll(): void {
+    const { ranks, groupOf, groups } = this;
+    for (let node = 0; node < ranks.length; node++) {
+      const group = groupOf[node] as number;
+      if (group === NO_GROUP) continue;
+      ranks[node] = rankOf(ranks[node] as number, node, ranks.length, true);
+      (groups[group] as NodeHeap).add(node);
+    }
   }
 
   private isOpen(node: number): boolean {

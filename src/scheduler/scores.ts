@@ -7,7 +7,7 @@ import { HOSTNAME_LABEL, type Plan, type Spread } from './plan.js';
 
 const MAX_SCORE = 100;
 const HALF_SCORE = 50;
-const UNRATED = Number.MIN_SAFE_INTEGER;
+const UNRATED = -1;
 
 /** Feasible nodes that all have the same relative scores: one of them, and how many they are. */
 export interface Candidate {
@@ -19,59 +19,45 @@ const percentFree = (used: number, allocatable: number): number =>
   used >= allocatable ? 0 : (((allocatable - used) * MAX_SCORE) / allocatable) | 0;
 
 /** NodeResourcesFit: the mean share of cpu and memory left free. A resource that the node lacks is left out. */
-export function addFreeScores(
-  { cluster, demand, cpu, memory }: Plan,
-  scores: Int32Array,
-  from: number,
-  to: number,
-): void {
-  const [allCpus, allBytes] = [cpu.ledger.allocatable, memory.ledger.allocatable];
-  const { cpu: usedCpus, memory: usedBytes } = cluster.scored;
-  const { cpu: moreCpus, memory: moreBytes } = demand.scoredArriving;
-  for (let node = from; node < to; node++) {
-    const cpus = allCpus[node] as number;
-    const bytes = allBytes[node] as number;
-    const sum =
-      percentFree((usedCpus[node] as number) + moreCpus, cpus) +
-      percentFree((usedBytes[node] as number) + moreBytes, bytes);
-    (scores[node] as number) += cpus > 0 && bytes > 0 ? sum >> 1 : sum;
-  }
+export function freeScore(usedCpus: number, cpus: number, usedBytes: number, bytes: number): number {
+  const sum = percentFree(usedCpus, cpus) + percentFree(usedBytes, bytes);
+  return cpus > 0 && bytes > 0 ? sum >> 1 : sum;
 }
 
-/** Rounded towards 0. */
-function balance(cpuShare: number, memoryShare: number): number {
-  return ((1 - Math.abs(Math.min(1, cpuShare) - Math.min(1, memoryShare)) / 2) * MAX_SCORE) | 0;
+/** NodeResourcesBalancedAllocation: how alike the requested shares of cpu and memory are, rounded towards 0. */
+function balanceScore(usedCpus: number, cpus: number, usedBytes: number, bytes: number): number {
+  if (!(cpus > 0 && bytes > 0)) return MAX_SCORE;
+  const cpuShare = usedCpus < cpus ? usedCpus / cpus : 1;
+  const memoryShare = usedBytes < bytes ? usedBytes / bytes : 1;
+  return ((1 - Math.abs(cpuShare - memoryShare) / 2) * MAX_SCORE) | 0;
 }
 
-/** NodeResourcesBalancedAllocation: how alike the requested shares of cpu and memory are. */
-export function addBalanceScores({ rules, cpu, memory }: Plan, scores: Int32Array, from: number, to: number): void {
-  const {
-    ledger: { allocatable: allCpus, requested: requestedCpus },
-    amount: moreCpus,
-  } = cpu;
-  const {
-    ledger: { allocatable: allBytes, requested: requestedBytes },
-    amount: moreBytes,
-  } = memory;
-  const { balanceSkipsBestEffort, scoresBalanceChange } = rules;
-  if (balanceSkipsBestEffort && moreCpus === 0 && moreBytes === 0) return;
+/** Sets the sum of those two, each of weight 1, for the nodes `from` up to `to`. */
+export function setResourceScores(plan: Plan, scores: Int32Array, from: number, to: number): void {
+  const { cluster, demand, rules, cpu, memory } = plan;
+  const { allocatable: allCpus, requested: requestedCpus } = cpu.ledger;
+  const { allocatable: allBytes, requested: requestedBytes } = memory.ledger;
+  const { cpu: scoredCpus, memory: scoredBytes } = cluster.scored;
+  const { cpu: arrivingCpus, memory: arrivingBytes } = demand.scoredArriving;
+  const [moreCpus, moreBytes] = [cpu.amount, memory.amount];
+  const skipsBalance = rules.balanceSkipsBestEffort && moreCpus === 0 && moreBytes === 0;
+  const { scoresBalanceChange } = rules;
   for (let node = from; node < to; node++) {
     const cpus = allCpus[node] as number;
     const bytes = allBytes[node] as number;
     const usedCpus = requestedCpus[node] as number;
     const usedBytes = requestedBytes[node] as number;
-    const hasBoth = cpus > 0 && bytes > 0;
-    const after = hasBoth ? balance((usedCpus + moreCpus) / cpus, (usedBytes + moreBytes) / bytes) : MAX_SCORE;
-    const before = hasBoth && scoresBalanceChange ? balance(usedCpus / cpus, usedBytes / bytes) : MAX_SCORE;
-    (scores[node] as number) += scoresBalanceChange ? HALF_SCORE + ((HALF_SCORE + after - before) >> 1) : after;
+    let balance = balanceScore(usedCpus + moreCpus, cpus, usedBytes + moreBytes, bytes);
+    if (scoresBalanceChange)
+      balance = HALF_SCORE + ((HALF_SCORE + balance - balanceScore(usedCpus, cpus, usedBytes, bytes)) >> 1);
+    scores[node] =
+      freeScore(
+        (scoredCpus[node] as number) + arrivingCpus,
+        cpus,
+        (scoredBytes[node] as number) + arrivingBytes,
+        bytes,
+      ) + (skipsBalance ? 0 : balance);
   }
-}
-
-/** Sets the sum of those two, each of weight 1, for the nodes `from` up to `to`. */
-export function setResourceScores(plan: Plan, scores: Int32Array, from: number, to: number): void {
-  for (let node = from; node < to; node++) scores[node] = 0;
-  addFreeScores(plan, scores, from, to);
-  addBalanceScores(plan, scores, from, to);
 }
 
 /** Of weight 1. */
@@ -94,9 +80,11 @@ function sharesOfLargest(rate: (node: number) => number | undefined, candidates:
 }
 
 /** A pod weighs ln(domains + 2), so that a count among few large domains does not drown one among many small ones. */
-function weightOfPod({ counts: { topology } }: Spread, rated: readonly Candidate[]): number {
+const weightOf = (pods: number, domains: number): number => (pods > 0 ? pods * Math.log(domains + 2) : 0);
+
+function domainsAmong({ counts: { topology } }: Spread, rated: readonly Candidate[]): number {
   if (topology.key !== HOSTNAME_LABEL && !topology.perNode) {
-    return Math.log(new Set(rated.map(({ node }) => topology.domainOf[node])).size + 2);
+    return new Set(rated.map(({ node }) => topology.domainOf[node])).size;
   }
   // Nodes without the label make one domain between them, except that each is a host.
   let own = 0;
@@ -105,7 +93,7 @@ function weightOfPod({ counts: { topology } }: Spread, rated: readonly Candidate
     if (topology.key === HOSTNAME_LABEL || topology.domainOf[node] !== NO_DOMAIN) own += size;
     else shared = 1;
   }
-  return Math.log(own + shared + 2);
+  return own + shared;
 }
 
 function spreadScores({ softSpread, spec }: Plan, candidates: readonly Candidate[]): number[] {
@@ -114,7 +102,7 @@ function spreadScores({ softSpread, spec }: Plan, candidates: readonly Candidate
   const isRated = ({ node }: Candidate): boolean =>
     spec.topologySpreadConstraints.length === 0 || softSpread.every(({ counts }) => counts.covers(node));
   const rated = candidates.filter(isRated);
-  const weights = softSpread.map((spread) => weightOfPod(spread, rated));
+  const domains = softSpread.map((spread) => domainsAmong(spread, rated));
   let min = Number.POSITIVE_INFINITY;
   let max = 0;
   const crowdings = candidates.map((candidate) => {
@@ -122,7 +110,8 @@ function spreadScores({ softSpread, spec }: Plan, candidates: readonly Candidate
     let sum = 0;
     for (let i = 0; i < softSpread.length; i++) {
       const { counts, maxSkew } = softSpread[i] as Spread;
-      if (counts.covers(candidate.node)) sum += counts.at(candidate.node) * (weights[i] as number) + (maxSkew - 1);
+      if (counts.covers(candidate.node))
+        sum += weightOf(counts.at(candidate.node), domains[i] as number) + (maxSkew - 1);
     }
     const crowding = Math.round(sum);
     min = Math.min(min, crowding);

@@ -12,10 +12,14 @@ export function oncePer<Key extends object, Value>(derive: (key: Key) => Value):
 }
 
 /** The value under `key`, made and stored if there is none. */
-export function obtain<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function obtain<Key, Value>(
+  known: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: (key: Key) => Value,
+): Value {
   let value = known.get(key);
   if (value === undefined) {
-    value = make();
+    value = make(key);
     known.set(key, value);
   }
   return value;

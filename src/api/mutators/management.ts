@@ -13,7 +13,7 @@ import {
   sourceOfAnnotation,
   WORKLOADS_ALLOWED,
 } from '../../pod/openshift.js';
-import { allContainers, containerPath, type Pod, type PodSpec, perSpec, sourceOfField } from '../../pod/pod.js';
+import { allContainers, type Container, containerPath, type Pod, type PodSpec, sourceOfField } from '../../pod/pod.js';
 import { decideQos } from '../../pod/qos.js';
 import { editContainers, fillContainers, SIDES } from '../amounts.js';
 import type { Mutated, Mutator, Surroundings } from './mutator.js';
@@ -108,13 +108,12 @@ export const partitionWorkload: Mutator = (pod, surroundings) => {
 
 const SHARED_CPUS = 'workload.openshift.io/enable-shared-cpus';
 
-const sharerIn = perSpec((spec) =>
-  allContainers(spec).find(({ resources }) => SIDES.some((side) => resources[side].has(SHARED_CPUS))),
-);
+const sharesCpus = ({ resources: { requests, limits } }: Container): boolean =>
+  requests.has(SHARED_CPUS) || limits.has(SHARED_CPUS);
 
 /** Any answer about such a pod would be a guess. */
 export const refuseMixedCpus: Mutator = ({ spec }) => {
-  const container = sharerIn(spec);
+  const container = allContainers(spec).find(sharesCpus);
   return (
     container &&
     refuse(MIXED_CPUS, {

@@ -18,9 +18,12 @@ const namespacesOf = oncePer(({ namespaces }: ClusterObjects) => new Map(namespa
 
 export function mutationsOf(pod: Pod, objects: ClusterObjects, release: Release, gates: Gates): Mutation[] {
   const surroundings = { objects, release, gates, namespace: namespacesOf(objects).get(pod.namespace) };
-  return (pod.isStatic ? OF_STATIC_PODS : MUTATORS)
-    .map((mutator) => mutator(pod, surroundings))
-    .filter((mutation) => mutation !== undefined);
+  const mutations: Mutation[] = [];
+  for (const mutator of pod.isStatic ? OF_STATIC_PODS : MUTATORS) {
+    const mutation = mutator(pod, surroundings);
+    if (mutation) mutations.push(mutation);
+  }
+  return mutations;
 }
 
 /** The API server defaults a pod again after each change, and lets its own plugins see it again: that is `complete`. */

@@ -1,5 +1,5 @@
 /** Finds a pod's volume claims among the objects of the input. It never changes, so forks of a cluster share one. */
-import { type Pod, perSpec, podKey, type Volume } from '../../pod/pod.js';
+import { type Pod, type PodSpec, podKey, type Volume } from '../../pod/pod.js';
 import { matchesSelector } from '../../pod/selectors.js';
 import type {
   CsiNode,
@@ -18,9 +18,8 @@ export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 export type Claim = Pick<PersistentVolumeClaim, 'name' | 'spec'> &
   Partial<PersistentVolumeClaim> & { readonly key: string };
 
-export const claimedVolumes = perSpec(({ volumes }) =>
-  volumes.filter(({ claimName, template, disk }) => claimName ?? template ?? disk),
-);
+export const claimedVolumes = ({ volumes }: PodSpec): Volume[] =>
+  volumes.filter(({ claimName, template, disk }) => claimName ?? template ?? disk);
 
 const byName = <Item extends { readonly name: string }>(items: readonly Item[]): Map<string, Item> =>
   new Map(items.map((item) => [item.name, item]));

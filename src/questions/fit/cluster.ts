@@ -2,12 +2,13 @@
 
 import type { Denial } from '../../claims/claims.js';
 import { ActivePods } from '../../kubelet/active-pods.js';
-import { type Admission, findRoom } from '../../kubelet/admission.js';
+import { type Admission, findRoom, needsOnlyRoom, pinsAnything } from '../../kubelet/admission.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { standardLabels } from '../../kubelet/predicates.js';
 import { amountOf } from '../../model/resources.js';
 import type { StoredPod } from '../../pod/pod.js';
 import { hasController } from '../../pod/pod.js';
+import { ByNode } from '../../scheduler/by-node.js';
 import type { Resident } from '../../scheduler/cluster.js';
 import type { Nomination } from '../../scheduler/preemption.js';
 import { type Arrival, Scheduler, type SchedulerOptions } from '../../scheduler/scheduler.js';
@@ -56,8 +57,10 @@ export class FitCluster {
   readonly scheduler: Scheduler;
   /** Started, or forked from the parent's, when first needed. */
   private readonly kubelets = new Map<number, Kubelet>();
-  /** By node, the pods that its kubelet has yet to find there. */
-  private readonly found = new Map<number, StoredPod[]>();
+  /** The pods that their kubelets have yet to find. */
+  private readonly found = new ByNode<Resident>();
+  /** Nodes with pods that no scheduler or kubelet has checked here, so that their sums may differ. */
+  private readonly unchecked: Set<number>;
   private readonly misfits = new Map<number, Misfit[]>();
   /** For nodes whose kubelets are not known, once a pod names one. */
   private readonly actives = new Map<number, ActivePods>();
@@ -68,6 +71,7 @@ export class FitCluster {
     private readonly events: ClusterEvents = UNHEARD,
     private readonly parent?: FitCluster,
   ) {
+    this.unchecked = new Set(parent?.unchecked);
     this.scheduler = new Scheduler(
       fitNodes.map(({ node }) => node),
       options,
@@ -111,34 +115,35 @@ export class FitCluster {
     const { spec } = fitNode;
     const start = (): Kubelet => this.parent?.kubeletOf(node)?.fork() ?? Kubelet.start(spec, { node: fitNode.node });
     const kubelet = obtain(this.kubelets, node, start);
-    for (const pod of this.found.get(node) ?? []) {
+    for (const { pod } of this.found.take(node)) {
       const refusal = kubelet.admit(pod);
       if (refusal.outcome !== 'admitted') obtain(this.misfits, node, () => []).push({ pod, refusal });
     }
-    this.found.delete(node);
     return kubelet;
   }
 
   misfitsOn(node: number): readonly Misfit[] {
-    if (this.found.has(node)) this.kubeletOf(node);
+    if (this.unchecked.has(node)) this.kubeletOf(node);
     return this.misfits.get(node) ?? [];
   }
 
-  /** Whether the node's kubelet hands out particular CPUs, memory or devices, so that sums alone do not decide. */
   isOrderSensitive(node: number): boolean {
-    const setup = this.kubeletOf(node)?.setup;
-    if (!setup) return false;
-    return (
-      setup.config.cpuManagerPolicy !== 'none' ||
-      setup.config.memoryManagerPolicy !== 'None' ||
-      setup.spec.devices.size > 0
-    );
+    const setup = this.fitNodes[node]?.madeBy ?? this.kubeletOf(node)?.setup;
+    return setup !== undefined && pinsAnything(setup);
+  }
+
+  /** Whether the node's kubelet is sure to admit the pod if it passes the scheduler's filters. */
+  followsScheduler(pod: StoredPod, node: number): boolean {
+    const setup = this.fitNodes[node]?.madeBy;
+    return setup !== undefined && !this.unchecked.has(node) && needsOnlyRoom(setup, pod);
   }
 
   /** A pod that is on the node already. It holds its room whatever the kubelet says. */
   hold(pod: StoredPod, node: number): void {
-    this.bind(pod, node);
-    if (this.fitNodes[node]?.spec) obtain(this.found, node, () => []).push(pod);
+    const resident = this.bind(pod, node);
+    if (!this.fitNodes[node]?.spec) return;
+    this.unchecked.add(node);
+    this.found.add(resident);
   }
 
   /** Hands a pod that names its node to that kubelet, whose sums hold even if its settings are not known. */
@@ -176,7 +181,7 @@ export class FitCluster {
     const { pod, only } = pending;
     const rejectedBy: number[] = [];
     for (let node = this.scheduler.choose(pending); node !== undefined; node = this.scheduler.choose(pending)) {
-      const refusal = this.deliver(pod, node);
+      const refusal = this.schedule(pod, node);
       if (!refusal) return rejectedBy.length > 0 ? { node, rejectedBy } : { node };
       const mayMove = refusal.outcome === 'rejected' && hasController(pod) && only === undefined;
       if (!mayMove || !this.scheduler.passOver(pod, node)) return { node, refusal };
@@ -200,14 +205,17 @@ export class FitCluster {
     const { node, victims } = nomination;
     const preemption = { ...nomination, message: this.scheduler.message(pending) };
     for (const victim of victims) this.evict(victim, pending.pod);
-    return { node, preemption, refusal: this.deliver(pending.pod, node) };
+    return { node, preemption, refusal: this.schedule(pending.pod, node) };
   }
 
-  private deliver(
-    pod: StoredPod,
-    node: number,
-    admission = this.kubeletOf(node)?.admit(pod),
-  ): KubeletRejection | undefined {
+  /** For a pod that passes the filters there. A kubelet that has nothing to add hears of it only if it is needed later. */
+  private schedule(pod: StoredPod, node: number): KubeletRejection | undefined {
+    if (!this.followsScheduler(pod, node)) return this.deliver(pod, node, this.kubeletOf(node)?.admit(pod));
+    this.found.add(this.bind(pod, node));
+    return undefined;
+  }
+
+  private deliver(pod: StoredPod, node: number, admission: Admission | undefined): KubeletRejection | undefined {
     if (admission) this.events.judged(pod, node, admission);
     if (admission && admission.outcome !== 'admitted') return admission;
     for (const { uid } of admission?.preempted ?? []) {
@@ -238,9 +246,9 @@ export class FitCluster {
       : { outcome: 'rejected', ...room, warnings: [] };
   }
 
-  private bind(pod: StoredPod, node: number): void {
-    this.scheduler.cluster.bind(pod, node);
+  private bind(pod: StoredPod, node: number): Resident {
     this.actives.get(node)?.set(settled(pod));
+    return this.scheduler.cluster.bind(pod, node);
   }
 
   private forget({ uid }: StoredPod, node: number): void {

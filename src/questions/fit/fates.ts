@@ -61,11 +61,12 @@ export function boundPod(
   pod: StoredPod,
   { node, refusal, rejectedBy, preemption, denial }: Binding,
 ): FitPod {
+  const placed: FitPod = { name: podKey(pod), outcome: 'placed', node: cluster.nameOf(node) };
+  const grant = cluster.scheduler.cluster.claims.grantOf(pod);
+  if (!(grant ?? denial ?? rejectedBy ?? preemption ?? refusal)) return placed;
   return {
-    name: podKey(pod),
-    outcome: 'placed',
-    node: cluster.nameOf(node),
-    ...(!preemption && granted(cluster.scheduler.cluster.claims.grantOf(pod))),
+    ...placed,
+    ...(!preemption && granted(grant)),
     ...(denial && { outcome: 'pending', reason: 'ClaimsUnserved', message: deniedVerdict(denial).message }),
     ...(rejectedBy && { rejectedBy: rejectedBy.map((other) => cluster.nameOf(other)) }),
     ...(preemption && {

@@ -9,7 +9,7 @@ import type { FitCluster } from './cluster.js';
 
 /** Whether the node's kubelet is sure to admit so many, with no pod evicted. */
 function admitsAll(cluster: FitCluster, pod: StoredPod, node: number, copies: number): boolean {
-  const kubelet = cluster.kubeletOf(node);
+  const kubelet = !cluster.followsScheduler(pod, node) && cluster.kubeletOf(node);
   if (!kubelet) return true;
   if (cluster.isOrderSensitive(node)) return false;
   const demand = demandOf(pod.spec);

@@ -1,6 +1,5 @@
 /** Where the default scheduler puts each pod, what the kubelets say to that, and what room is left. */
 
-import { anotherLike } from '../../api/workloads.js';
 import { distinct, type Warning } from '../../model/diagnostic.js';
 import { firstFew } from '../../model/phrases.js';
 import { minorAsked } from '../../model/releases.js';
@@ -8,7 +7,7 @@ import { plural } from '../../model/units.js';
 import { dependenceText } from '../../model/unknowns.js';
 import { allContainers, type StoredPod } from '../../pod/pod.js';
 import { titleOf } from '../../pod/workload.js';
-import { groupBy } from '../../util/group.js';
+import { flatten, groupBy } from '../../util/group.js';
 import type { FitCluster } from './cluster.js';
 import { doubtsAbout, firstGuess } from './doubts.js';
 import { undecidedPod } from './fates.js';
@@ -19,7 +18,7 @@ import { assumedOfNewNodes } from './new-nodes.js';
 import type { FitNode } from './nodes.js';
 import type { FitSnapshot } from './offers.js';
 import { nodeUse, resourceUse } from './resources.js';
-import type { FitResult } from './result.js';
+import type { FitResult, Setback } from './result.js';
 import { type Summary, summarise } from './summary.js';
 import { SUBJECTS, tryOn, verdictsOf } from './trial.js';
 import { alignmentWarnings, misfitWarnings, recreationWarnings } from './unmodelled.js';
@@ -60,10 +59,10 @@ function assumedOfTemplates(groups: readonly Group[]): string[] {
       workload && !workload.isInferred && !rollout && members.some(({ origin, madeFrom }) => origin && !madeFrom),
     ),
   );
-  const thinner = names(({ sample, rollout }) =>
-    [...(rollout?.outdated ?? [])].some(
-      ({ pod }) => allContainers(pod.spec).length > allContainers(sample.spec).length,
-    ),
+  const thinner = names(
+    ({ sample, rollout }) =>
+      rollout !== undefined &&
+      [...rollout.outdated].some(({ pod }) => allContainers(pod.spec).length > allContainers(sample.spec).length),
   );
   return [
     ...(unseen ? [`the template of ${unseen} is unchanged, and what else its pods have came from admission`] : []),
@@ -71,14 +70,14 @@ function assumedOfTemplates(groups: readonly Group[]): string[] {
   ];
 }
 
-/** A further pod of each workload that could have one. A workload that can never fit says nothing of what is stranded. */
-function furtherPods(summaries: readonly Summary[]): StoredPod[] {
-  return summaries.flatMap(({ group, workload }) => {
-    const pod = storedSample(group);
-    const isHopeless = workload.setbacks.some(({ prospect, claims }) => claims || prospect?.ever === false);
-    return pod && canGrow(group) && !isHopeless ? anotherLike(pod, `${pod.name}-more`) : [];
-  });
-}
+const isHopeless = ({ prospect, claims }: Setback): boolean => Boolean(claims) || prospect?.ever === false;
+
+/** A pod of each workload that could have another. A workload that can never fit says nothing of what is stranded. */
+const samplesToGrow = (summaries: readonly Summary[]): StoredPod[] =>
+  summaries
+    .filter(({ group, workload: { setbacks } }) => canGrow(group) && !setbacks.some(isHopeless))
+    .map(({ group }) => storedSample(group))
+    .filter((pod) => pod !== undefined);
 
 /** `inspect` is shown the cluster once every pod has had its turn. */
 export function fit(
@@ -145,7 +144,7 @@ export function fit(
       warnings.push(...alignmentWarnings(cluster, summary.group), ...recreationWarnings(summary));
   }
 
-  const pods = summaries.flatMap((summary) => summary.pods);
+  const pods = flatten(summaries.map((summary) => summary.pods));
   const workloads = summaries.map(({ workload }) => workload);
   const example = kinds
     .map(firstGuess)
@@ -162,7 +161,7 @@ export function fit(
     pods,
     workloads,
     nodes: nodeUse(cluster),
-    resources: resourceUse(cluster, furtherPods(summaries)),
+    resources: resourceUse(cluster, samplesToGrow(summaries)),
     ...(headroom && { headroom }),
     ...(nodesToAdd && { nodesToAdd }),
     ...(orders && { orders }),

@@ -45,7 +45,11 @@ export function groupPods(workloads: readonly Workload[], indexOf: ReadonlyMap<s
     const [sample] = expandWorkload(workload, 1);
     if (!sample || (isFinished(sample) && !workload.isInferred)) continue;
     const identity = workloadOf(sample);
-    const group = obtain(groups, titleOf(identity), (): Group => ({ ...identity, sample, members: [] }));
+    const group = obtain(
+      groups,
+      titleOf(identity),
+      (): Group => ({ kind: identity.kind, name: identity.name, sample, workload: undefined, members: [] }),
+    );
     const { kind, replicas, replaces, madeFrom } = workload;
     const add = (pod: Pod, origin: 'cluster' | 'manifest'): void => {
       const direct = nodeOf(pod, 1);
@@ -67,7 +71,8 @@ export function groupPods(workloads: readonly Workload[], indexOf: ReadonlyMap<s
     else {
       if (replaces && !isFinished(replaces)) add(replaces, 'cluster');
       if (replicas > 0 && kind !== 'DaemonSet') nodeOf(sample, replicas);
-      Object.assign(group, { workload, sample });
+      group.workload = workload;
+      group.sample = sample;
     }
   }
   refuseStrays(strays, [...indexOf.keys()]);

@@ -15,7 +15,7 @@ export interface Group {
   /** A pod as its controller would submit it or, if the workload itself is not in the input, one that exists. */
   sample: Pod;
   /** What its pods are brought to. */
-  workload?: Workload;
+  workload?: Workload | undefined;
   readonly members: Member[];
   rollout?: Pick<Rollout, 'strategy' | 'changed'> & { readonly outdated: ReadonlySet<Member>; isOver: boolean };
 }
@@ -48,9 +48,13 @@ export const isUp = ({ node }: Member): boolean => node !== undefined;
 
 /** One of the workload's pods as stored: a new one if there is any, and else one that had no node. */
 export function storedSample({ members, rollout }: Group): StoredPod | undefined {
-  const first = (wanted: (member: Member) => unknown): Member | undefined =>
-    members.find((member) => member.stored && !rollout?.outdated.has(member) && wanted(member));
-  return (first(({ origin }) => !origin) ?? first(({ fate }) => fate) ?? first(() => true))?.stored;
+  let best: Member | undefined;
+  for (const member of members) {
+    if (!member.stored || rollout?.outdated.has(member)) continue;
+    if (!member.origin) return member.stored;
+    if (!best || (member.fate && !best.fate)) best = member;
+  }
+  return best?.stored;
 }
 
 /** The controller makes a pod for each node that it could run on, room or no room. */

@@ -19,7 +19,7 @@ import { amountOf, isExtended } from '../../model/resources.js';
 import { compareVersions } from '../../model/runtimes.js';
 import type { Source } from '../../model/source.js';
 import type { Pod } from '../../pod/pod.js';
-import { allContainers, perSpec } from '../../pod/pod.js';
+import { allContainers, type PodSpec } from '../../pod/pod.js';
 import type { Labels } from '../../pod/scheduling.js';
 import type { Workload } from '../../pod/workload.js';
 import { HOSTNAME_LABEL } from '../../scheduler/plan.js';
@@ -32,6 +32,7 @@ import { scaledTo } from '../../setup/select-pods.js';
 import type { Documents, Snapshot } from '../../setup/snapshot.js';
 import { presenceIn, resume } from '../../setup/state/resume.js';
 import { globMatcher } from '../../util/glob.js';
+import { flatten } from '../../util/group.js';
 import { kindsOf, type NodeKind, offersOf } from './kinds.js';
 import { selectionsIn } from './labels.js';
 import { limit } from './limits.js';
@@ -177,13 +178,12 @@ function versionOf({ description, nodes }: Snapshot): NodeLayer {
   return { origin: 'platform', kubernetes: statedIn(description, 'kubernetes').at(-1) ?? ofNodes };
 }
 
-const resourcesOf = perSpec((spec) => [
-  ...new Set(
-    [spec.resources, ...allContainers(spec).map(({ resources }) => resources)].flatMap((block) =>
-      block ? [...block.requests.keys(), ...block.limits.keys()] : [],
-    ),
-  ),
-]);
+function resourcesOf(spec: PodSpec): string[] {
+  const names = new Set<string>();
+  for (const block of [spec.resources, ...allContainers(spec).map(({ resources }) => resources)])
+    for (const list of block ? [block.requests, block.limits] : []) for (const name of list.keys()) names.add(name);
+  return [...names];
+}
 
 /** One pod for each set of resources that is asked for, which is all that decides which unknowns matter. */
 const samplesOf = (pods: readonly Pod[]): Pod[] => [
@@ -235,11 +235,12 @@ export function inputsOf(whole: FitSnapshot, options: FitOptions, warnings: Warn
   const isSole = nodes.length === 0 && pools.length + Math.min(1, types.length) === 1;
   const asking = ({ template }: Workload): Pod => withNetworkDevices(template, snapshot.objects);
   const pods = isSole
-    ? workloads.flatMap((workload) => Array<Pod>(workload.replicas).fill(asking(workload)))
+    ? flatten(workloads.map((workload) => Array<Pod>(workload.replicas).fill(asking(workload))))
     : samplesOf(workloads.map(asking));
   const labelsOf = ({ labels, nodeSelector }: NodePool): Labels | undefined =>
     isSole && labels.size === 0 ? undefined : new Map([...labels, ...(nodeSelector ?? [])]);
-  const scheduled = isSole ? pods.filter((pod) => !pod.nodeName && !resourcesOf(pod.spec).some(ignores)) : [];
+  const isLeftToExtender = ({ spec }: Pod): boolean => ignored.length > 0 && resourcesOf(spec).some(ignores);
+  const scheduled = isSole ? pods.filter((pod) => !pod.nodeName && !isLeftToExtender(pod)) : [];
   const specOf = (own: NodeDescription, pool: NodePool): NodeSpec =>
     resume(resolve(own), pool.description === description && nodes.length <= 1 ? presence : undefined);
   const candidatesFor = (own: NodeDescription, pool: NodePool): Candidates =>

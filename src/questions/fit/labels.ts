@@ -24,6 +24,7 @@ export function selectionsIn({
   const daemons = nodes.length > 0 ? [] : workloads.filter(({ kind }) => kind === 'DaemonSet');
   const all = [...workloads.filter(({ kind }) => kind !== 'DaemonSet'), ...daemons].flatMap(({ template }) => {
     const { nodeSelector, affinity, runtimeClassName } = template.spec;
+    if (nodeSelector.size === 0 && !affinity?.node && !runtimeClassName) return [];
     const ofClass = objects.runtimeClasses.find(({ name }) => name === runtimeClassName)?.nodeSelector ?? [];
     const common = selectorOfLabels(new Map([...ofClass, ...nodeSelector]));
     const terms = affinity?.node?.required?.map(({ matchExpressions }) => [...common, ...matchExpressions]) ?? [common];

@@ -3,6 +3,7 @@
 import type { NodePool } from '../../input/own/node-pool.js';
 import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
+import type { KubeletContext } from '../../kubelet/startup.js';
 import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import { INSTANCE_TYPE_LABEL } from '../../model/instance-type.js';
 import type { NodeSpec } from '../../model/node-spec.js';
@@ -22,6 +23,8 @@ export interface FitNode {
   readonly pool: string;
   /** Absent if the node's machine and kubelet settings are not known. */
   readonly spec?: NodeSpecWithState;
+  /** For a Node that was made from `spec`, the kubelet whose figures it has. */
+  readonly madeBy?: KubeletContext | undefined;
 }
 
 /** Nodes of one kind, of which more could be added. */
@@ -74,7 +77,8 @@ function nodeMaker(
   spec: NodeSpec,
   isUnnamed: boolean,
 ): (index: number) => FitNode {
-  const { resources, standardLabels, taints: registered } = Kubelet.start(spec).setup;
+  const madeBy = Kubelet.start(spec).setup;
+  const { resources, standardLabels, taints: registered } = madeBy;
   const allocatable = allocatableList(resources);
   const common = labelsMeeting(selections, new Map([...standardLabels, ...labels]));
   const taints = [...stated, ...registered];
@@ -97,6 +101,7 @@ function nodeMaker(
       },
       pool,
       spec,
+      madeBy,
     };
   };
 }

@@ -42,7 +42,9 @@ export class Placing {
   placed = 0;
   /** Also those whose pods all run, or were all refused. */
   everyGroup: readonly Group[] = [];
+  /** Members are looked up only when one is evicted, and filed here from `unfiled` then. */
   private readonly members = new Map<StoredPod, Member>();
+  private readonly unfiled: (readonly Queued[])[] = [];
   /** Not yet tried. */
   private fresh: Queued[] = [];
   private waiting: Queued[] = [];
@@ -64,6 +66,7 @@ export class Placing {
   ) {
     const evicted = (victim: StoredPod, by: StoredPod): void => {
       this.failed.push(victim);
+      for (const { pod, member } of this.unfiled.splice(0).flat()) this.members.set(pod, member);
       const member = this.members.get(victim);
       if (member) member.node = undefined;
       if (member?.fate)
@@ -90,6 +93,7 @@ export class Placing {
       ),
       ({ pod }) => pod,
     );
+    this.unfiled.push(bound);
     for (const [done, item] of bound.entries()) {
       if (done % PROGRESS_EVERY === 0)
         this.options.onProgress({ task: 'Counting bound pods', done, total: bound.length });
@@ -182,7 +186,6 @@ export class Placing {
 
   private hold(item: Queued, node: number): void {
     const { pod, member } = item;
-    this.members.set(pod, member);
     if (member.origin === 'cluster') this.cluster.hold(pod, node);
     else {
       const binding = this.cluster.send(pod, node);
@@ -200,10 +203,10 @@ export class Placing {
     counts.queued += items.length;
     limit('scoring', this.groups.size * cluster.fitNodes.length);
     if (options.listsFeasible) limit('feasible', counts.queued * this.nameBytes);
+    this.unfiled.push(items);
     for (const item of items) {
       const { pod, member } = item;
-      this.members.set(pod, member);
-      this.refusedOn.delete(member);
+      if (member.fate) this.refusedOn.delete(member);
       if (member.direct !== undefined) this.record(item, cluster.send(pod, member.direct));
       else if (pod.spec.schedulingGates?.length)
         member.fate = { ...gatedPod(pod), ...(options.listsFeasible && { feasible: [] }) };

@@ -67,9 +67,7 @@ function fitOfType(best: Grown, pool: Pool, shortfall: Shortfall): TypeFit {
   const { node, spec } = pool.next(0).fitNode;
   fillUp(best, shortfall);
   const left = new Set(best.left);
-  const helped = oneOfEach(shortfall.unplaced.filter((item) => !left.has(item))).map(({ pod }) =>
-    anotherLike(pod, `${pod.name}-more`),
-  );
+  const helped = oneOfEach(shortfall.unplaced.filter((item) => !left.has(item))).map(({ pod }) => pod);
   const use = resourceUse(best.grown, helped, best.added);
   const stranded = (name: string): number => use.find(({ resource }) => resource === name)?.stranded ?? 0;
   const offered = (name: string): number => Number(amountOf(node.allocatable, name));

@@ -1,12 +1,13 @@
 /** What is requested, what is free, and how much of that no workload can use. */
 
+import { anotherLike } from '../../api/workloads.js';
 import type { StoredPod } from '../../pod/pod.js';
 import { freeOn, type Ledger } from '../../scheduler/cluster.js';
 import { demandOf } from '../../scheduler/demand.js';
 import { firstFailure, isFeasible, resourceFailure } from '../../scheduler/filters.js';
 import { bump } from '../../scheduler/memo.js';
 import type { Need, Plan } from '../../scheduler/plan.js';
-import { obtain } from '../../util/memo.js';
+import { obtain, oncePer } from '../../util/memo.js';
 import type { FitCluster } from './cluster.js';
 import type { NodeFit, ResourceUse } from './result.js';
 import { likenessOf } from './why.js';
@@ -17,6 +18,8 @@ interface Taker {
   /** By node, for the kubelets that have been asked. */
   admitted: Map<number, boolean> | undefined;
 }
+
+const furtherPod = (pod: StoredPod): StoredPod => anotherLike(pod, `${pod.name}-more`);
 
 const FIRST = ['cpu', 'memory', 'pods'];
 
@@ -50,8 +53,9 @@ function takersAmong(cluster: FitCluster, pods: readonly StoredPod[]): Iterable<
   return {
     *[Symbol.iterator]() {
       yield* planned;
-      for (let pod = pods[next]; pod; pod = pods[next]) {
+      for (let sample = pods[next]; sample; sample = pods[next]) {
         next++;
+        const pod = furtherPod(sample);
         if (kinds.size === kinds.add(likenessOf(cluster, { pod })).size) continue;
         const taker = { pod, plan: cluster.scheduler.planFor(pod), admitted: undefined };
         planned.push(taker);
@@ -61,32 +65,35 @@ function takersAmong(cluster: FitCluster, pods: readonly StoredPod[]): Iterable<
   };
 }
 
-interface Sample {
-  readonly pod: StoredPod;
-  readonly requests: ReadonlyMap<string, number>;
+interface Samples {
+  readonly pods: readonly StoredPod[];
+  /** What each requests. */
+  amountsOf(ledger: Ledger): Float64Array;
 }
 
 /** For each resource that all of them need, the smallest amount. A full node fails this, and no taker need be tried. */
-function leastNeeds(cluster: FitCluster, samples: readonly Sample[]): Need[] {
-  const needs = samples[0] ? cluster.scheduler.planFor(samples[0].pod).needs : [];
+function leastNeeds(cluster: FitCluster, wanting: readonly number[], samples: Samples): Need[] {
+  const first = samples.pods[wanting[0] ?? -1];
+  const needs = first ? cluster.scheduler.planFor(furtherPod(first)).needs : [];
   return needs.flatMap(({ ledger, amount, isClaimedOn }) => {
-    const least = samples.reduce((min, { requests }) => Math.min(min, requests.get(ledger.resource) ?? 0), amount);
+    const amounts = samples.amountsOf(ledger);
+    const least = wanting.reduce((min, sample) => Math.min(min, amounts[sample] as number), amount);
     return least > 0 ? { ledger, amount: least, isClaimedOn } : [];
   });
 }
 
-function useOf(cluster: FitCluster, ledger: Ledger, all: readonly Sample[], nodes: readonly number[]): ResourceUse {
+function useOf(cluster: FitCluster, ledger: Ledger, samples: Samples, nodes: readonly number[]): ResourceUse {
   const { resource } = ledger;
-  const wanting = all
-    .map(({ pod, requests }) => ({ pod, requests, amount: requests.get(resource) ?? 0 }))
-    .filter(({ amount }) => amount > 0)
-    .sort((a, b) => a.amount - b.amount);
+  const amounts = samples.amountsOf(ledger);
+  const wanting = [...amounts.keys()]
+    .filter((sample) => (amounts[sample] as number) > 0)
+    .sort((a, b) => (amounts[a] as number) - (amounts[b] as number));
   const takers = takersAmong(
     cluster,
-    wanting.map(({ pod }) => pod),
+    wanting.map((sample) => samples.pods[sample] as StoredPod),
   );
   const use = { resource, allocatable: 0, requested: 0, free: 0, stranded: 0 };
-  const needs = leastNeeds(cluster, wanting);
+  const needs = leastNeeds(cluster, wanting, samples);
   const causes = new Map<string, number>();
   for (const node of nodes) {
     const free = Math.max(0, freeOn(ledger, node));
@@ -105,17 +112,20 @@ function useOf(cluster: FitCluster, ledger: Ledger, all: readonly Sample[], node
   };
 }
 
-/** `samples` has one further pod of each workload that could grow. */
+/** `pods` has one pod of each workload that could grow. */
 export function resourceUse(
   cluster: FitCluster,
-  samples: readonly StoredPod[],
+  pods: readonly StoredPod[],
   nodes: readonly number[] = [...cluster.fitNodes.keys()],
 ): ResourceUse[] {
   const { scheduler } = cluster;
-  const all = samples.map((pod) => ({ pod, requests: demandOf(pod, scheduler.cluster.rules).requests }));
+  const demands = pods.map(({ spec }) => demandOf({ spec }, scheduler.cluster.rules));
+  const amountsOf = oncePer(
+    ({ resource }: Ledger) => new Float64Array(demands.map(({ requests }) => requests.get(resource) ?? 0)),
+  );
   const offered = new Set(cluster.fitNodes.flatMap(({ node }) => [...node.allocatable.keys()]));
   return [...new Set([...FIRST, ...[...offered].sort()])]
-    .map((resource) => useOf(cluster, scheduler.cluster.ledger(resource), all, nodes))
+    .map((resource) => useOf(cluster, scheduler.cluster.ledger(resource), { pods, amountsOf }, nodes))
     .filter(({ allocatable }) => allocatable > 0);
 }
 

@@ -61,6 +61,7 @@ export function withState(
   const resumed = {
     ...fitNode,
     spec,
+    madeBy: undefined,
     node: { ...fitNode.node, allocatable: lessUnlisted(fitNode.node.allocatable, state) },
   };
   const residents = [...state.residents.values()].map(({ desired: pod }): Workload => {

@@ -1,7 +1,6 @@
 /** The fates of a workload's pods, counted and explained. */
 
 import { demandOf } from '../../scheduler/demand.js';
-import { bump } from '../../scheduler/memo.js';
 import { obtain } from '../../util/memo.js';
 import { type Group, isUp, type Member, storedSample } from './groups.js';
 import type { Placing } from './placing.js';
@@ -43,33 +42,46 @@ function rolloutOf({ rollout, members }: Group, pods: readonly FitPod[]): Rollou
 
 export function summarise(group: Group, placing: Placing, explainer: Explainer): Summary {
   const { kind, name, members } = group;
-  const nodes = new Map<string, number>();
-  const setbacks = new Map<string, { member: Member; outcome: Setback['outcome']; example: FitPod; pods: number }>();
   const pods: FitPod[] = [];
+  const nodes = new Map<string, { name: string; pods: number }>();
+  let setbacks: Map<string, { member: Member; outcome: Setback['outcome']; example: FitPod; pods: number }> | undefined;
+  let [bound, placed, deleted] = [0, 0, 0];
   for (const member of members) {
-    const example = member.fate;
-    if (!example || member.isGone) continue;
+    const { fate: example, origin, isGone, direct, pod } = member;
+    if (origin && isGone) deleted++;
+    // What stands in for a described node's sums is no pod.
+    if (origin && direct !== undefined && !example && pod.described !== 'sums') bound++;
+    if (!example || isGone) continue;
     const { outcome, node, reason } = example;
-    if (outcome === 'placed') bump(nodes, node ?? '', 1);
-    else obtain(setbacks, `${outcome} ${reason}`, () => ({ member, outcome, example, pods: 0 })).pods++;
     pods.push(example);
+    if (outcome === 'placed') {
+      placed++;
+      obtain(nodes, node ?? '', (host) => ({ name: host, pods: 0 })).pods++;
+    } else {
+      setbacks ??= new Map();
+      obtain(setbacks, `${outcome} ${reason}`, () => ({ member, outcome, example, pods: 0 })).pods++;
+    }
   }
-  const requests = [...demandOf(storedSample(group) ?? group.sample, placing.cluster.scheduler.cluster.rules).requests];
-  const [rollout, deleted] = [rolloutOf(group, pods), members.filter(({ origin, isGone }) => origin && isGone).length];
+  const requests: Record<string, number> = {};
+  for (const [resource, amount] of demandOf(
+    storedSample(group) ?? group.sample,
+    placing.cluster.scheduler.cluster.rules,
+  ).requests)
+    if (resource !== 'pods') requests[resource] = amount;
+  const rollout = rolloutOf(group, pods);
   const workload = {
     kind,
     name,
-    requests: Object.fromEntries(requests.filter(([resource]) => resource !== 'pods')),
-    // What stands in for a described node's sums is no pod.
-    bound: members.filter(
-      ({ origin, direct, fate, pod }) => origin && direct !== undefined && !fate && pod.described !== 'sums',
-    ).length,
+    requests,
+    bound,
     unbound: pods.length,
-    placed: pods.filter(({ outcome }) => outcome === 'placed').length,
+    placed,
     ...(deleted > 0 && { deleted }),
     ...(rollout && { rollout }),
-    nodes: [...nodes].map(([node, count]) => ({ name: node, pods: count })),
-    setbacks: [...setbacks.values()].map(({ member, ...setback }) => explain(member, setback, placing, explainer)),
+    nodes: [...nodes.values()],
+    setbacks: Array.from(setbacks?.values() ?? [], ({ member, ...setback }) =>
+      explain(member, setback, placing, explainer),
+    ),
   };
   return { group, workload, pods };
 }

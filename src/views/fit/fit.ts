@@ -41,8 +41,8 @@ function headline(result: FitResult, paint: Palette): string[] {
 }
 
 function resultText({ nodes, setbacks }: WorkloadFit, paint: Palette): string {
-  const named = nodes.map(({ name, pods }) => (pods > 1 ? `${name} ×${pods}` : name)).join(', ');
-  const where = nodes.length > MAX_NODES_NAMED ? `${nodes.length} nodes` : oneLine(named);
+  const named = (): string => nodes.map(({ name, pods }) => (pods > 1 ? `${name} ×${pods}` : name)).join(', ');
+  const where = nodes.length > MAX_NODES_NAMED ? `${nodes.length} nodes` : oneLine(named());
   const troubles = setbacks.map((setback) => paint.red(oneLine(`${setback.pods} ${setbackLabel(setback)}`)));
   return [...(nodes.length > 0 ? [`on ${where}`] : []), ...troubles].join('; ');
 }
