@@ -77,7 +77,7 @@ function resourcesOf(
   const sideOf = (side: 'requests' | 'limits'): ResourceListPatch | null | undefined => {
     const amounts = stated[side];
     if (!amounts) return amounts;
-    warnOfFractionalBytes(amounts, notes, source, side);
+    warnOfFractionalBytes(amounts, side, notes, (...path) => below(source, ...path));
     const action = documentAt(document, side, '$patch').value;
     return action === 'delete' ? null : { replace: action === 'replace', amounts };
   };

@@ -1,14 +1,15 @@
 /** A Pod object: a manifest, or a live pod with its status. */
 import { InputError, type Problem, problem, type Warning } from '../../model/diagnostic.js';
 import { derivedUid } from '../../pod/identity.js';
-import { DESCRIBED, type Pod, type PodSpec } from '../../pod/pod.js';
+import { DESCRIBED, type Pod, type PodSpec, WRITTEN } from '../../pod/pod.js';
 import type { Labels } from '../../pod/scheduling.js';
 import type { Undecodable } from '../../pod/workload.js';
+import { obtain } from '../../util/memo.js';
 import { describeValue, isMap } from '../../util/values.js';
 import { decode } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
 import { attempt } from './attempt.js';
-import { controllerOf, identify, type Metadata, metadata, type Reading } from './metadata.js';
+import { controllerOf, identify, type Metadata, metadata, type OwnerReference, type Reading } from './metadata.js';
 import { Notes } from './notes.js';
 import { readAlike } from './read-alike.js';
 import { readSpec } from './spec.js';
@@ -23,10 +24,16 @@ const STATIC_UID = /^[0-9a-f]{32}$/;
 
 const DESCRIPTIONS = ['sums', 'row', 'whole'] as const;
 
+function describedIn(annotations: Labels): Pod['described'] {
+  const stated = annotations.get(DESCRIBED);
+  return stated === undefined ? undefined : DESCRIPTIONS.find((how) => how === stated);
+}
+
 /** Of two accounts of one live object, the higher counts: the API server's, then a kubelet's own, then a description. */
 export function fullnessOf(annotations: Labels): number {
-  const rank = (DESCRIPTIONS as readonly unknown[]).indexOf(annotations.get(DESCRIBED));
-  return rank >= 0 ? rank : DESCRIPTIONS.length + Number(annotations.has(MIRROR) || !annotations.has(SOURCE));
+  const how = describedIn(annotations);
+  if (how) return DESCRIPTIONS.indexOf(how);
+  return DESCRIPTIONS.length + Number(annotations.has(MIRROR) || !annotations.has(SOURCE));
 }
 
 const marksStatic = (annotations: Labels): boolean =>
@@ -48,16 +55,22 @@ function sameLabels(a: Labels, b: Labels): boolean {
   return a.size === b.size;
 }
 
-/** The last pod of one controller that differed from the one before. */
-interface Sibling {
-  readonly parsedSpec: unknown;
-  readonly spec: PodSpec;
-  readonly labels: Labels;
+const sameOwners = (a: readonly OwnerReference[], b: readonly OwnerReference[]): boolean =>
+  a.length === b.length &&
+  a.every(({ kind, name, uid, controller }, index) => {
+    const other = b[index];
+    return kind === other?.kind && name === other.name && uid === other.uid && controller === other.controller;
+  });
+
+/** What the pods of one controller have in common, as the last of them stated it. */
+interface Siblings extends Pick<Metadata, 'labels' | 'ownerReferences'> {
+  readonly owner: Pod['owner'];
+  spec?: PodSpec;
 }
 
-/** Reads pods. Replicas of one controller share their spec and labels, so that work on them is done once. */
+/** Reads pods. Replicas of one controller share their spec, labels and owners, so that work on them is done once. */
 export class PodReader {
-  private readonly siblings = new Map<string, Sibling>();
+  private readonly siblings = new Map<string, Siblings>();
 
   constructor(private readonly reading: Reading) {}
 
@@ -67,48 +80,55 @@ export class PodReader {
     const statusDocument = documentAt(document, 'status');
     const status =
       (statusDocument.value ?? null) === null ? undefined : attempt(problems, () => decode(podStatus, statusDocument));
+    const siblings = stated && this.joinSiblings(stated);
     const specDocument = documentAt(document, 'spec');
-    const shared = attempt(problems, () => this.sharedParts(specDocument, stated));
-    if (!stated || !shared || problems.length > 0) throw new InputError(problems);
+    const spec = attempt(problems, () => this.specOf(specDocument, siblings));
+    if (!stated || !spec || problems.length > 0) throw new InputError(problems);
 
     const { annotations, uid, creationTimestamp, deletionTimestamp } = stated;
     const { namespace, name } = identify(stated, document.source, this.reading);
     const isStatic = marksStatic(annotations);
-    const controller = controllerOf(stated);
     warnOfAnnotations(annotations, document.source, this.reading.notes);
     const pod: Pod = {
       namespace,
       name,
       uid: staticUidOf(annotations) || uid || derivedUid(namespace, name, isStatic),
-      labels: shared.labels ?? stated.labels,
+      labels: stated.labels,
       annotations,
       nodeName: nodeNameOf(specDocument),
       creationTimestamp,
       generation: stated.generation,
       // A mirror pod's controller is its Node, which is no workload.
-      owner: controller && !isStatic ? { kind: controller.kind, name: controller.name } : undefined,
+      owner: isStatic ? undefined : siblings?.owner,
       isStatic,
       terminating: deletionTimestamp !== undefined,
-      described: DESCRIPTIONS.find((how) => how === annotations.get(DESCRIBED)),
-      spec: shared.spec,
+      described: describedIn(annotations),
+      spec,
       status,
       source: document.source,
     };
     return { pod, metadata: stated };
   }
 
-  private sharedParts(document: Document, stated: Metadata | undefined): { spec: PodSpec; labels?: Labels } {
-    const controller = stated && controllerOf(stated);
-    if (!controller) return { spec: readSpec(document, 'user', this.reading.notes) };
-    const key = `${stated.namespace}/${controller.kind}/${controller.name}`;
-    const last = this.siblings.get(key);
-    const isAlike = last !== undefined && readAlike(last.parsedSpec, document.value);
-    const labels = last && sameLabels(last.labels, stated.labels) ? last.labels : stated.labels;
-    if (isAlike && labels === last.labels) return last;
-    const spec = isAlike ? last.spec : readSpec(document, 'user', this.reading.notes);
-    const sibling: Sibling = { parsedSpec: document.value, spec, labels };
-    this.siblings.set(key, sibling);
-    return sibling;
+  /** Puts in `stated` the labels and owners of its last sibling, where they are equal to its own. */
+  private joinSiblings(stated: Metadata): Siblings | undefined {
+    const controller = controllerOf(stated);
+    if (!controller) return undefined;
+    const { kind, name } = controller;
+    const { namespace, labels, ownerReferences } = stated;
+    const first = (): Siblings => ({ labels, ownerReferences, owner: { kind, name }, spec: undefined });
+    const siblings = obtain(this.siblings, `${namespace}/${kind}/${name}`, first);
+    if (sameLabels(siblings.labels, labels)) stated.labels = siblings.labels;
+    else siblings.labels = labels;
+    if (sameOwners(siblings.ownerReferences, ownerReferences)) stated.ownerReferences = siblings.ownerReferences;
+    return siblings;
+  }
+
+  private specOf(document: Document, siblings: Siblings | undefined): PodSpec {
+    if (siblings?.spec && readAlike(siblings.spec[WRITTEN], document.value)) return siblings.spec;
+    const spec = readSpec(document, 'user', this.reading.notes);
+    if (siblings) siblings.spec = spec;
+    return spec;
   }
 }
 

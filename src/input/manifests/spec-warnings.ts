@@ -8,7 +8,6 @@ import type { Labels } from '../../pod/scheduling.js';
 import { quote } from '../../util/values.js';
 import type { Notes } from './notes.js';
 
-const BYTE_RESOURCES = ['memory', 'ephemeral-storage'];
 /** Above this many bytes, a fraction is the result of `1.1Gi` and not of a mistaken `m`. */
 const MOST_MISTAKEN_BYTES = 1000n;
 
@@ -19,43 +18,51 @@ interface Amounts {
   get(resource: string): Quantity | null | undefined;
 }
 
-/** `list` stands at `path` below `parent`. */
-export function warnOfFractionalBytes(list: Amounts, notes: Notes, parent: Source, ...path: FieldPath): void {
-  for (const resource of BYTE_RESOURCES) {
-    const amount = list.get(resource)?.roundedToMilli();
-    if (!amount || amount.isWhole) continue;
-    const remedy =
-      amount.value <= MOST_MISTAKEN_BYTES
-        ? `"m" means thousandths of a byte. Did you mean ${amount.milli}Mi?`
-        : `It counts as ${amount.value} bytes. Write a whole number of a smaller unit, such as Mi.`;
-    const at = below(parent, ...path, resource);
-    notes.warn('fractional-bytes', `fractional byte value "${amount}" is invalid, must be an integer`, { at, remedy });
-  }
+/** Where a field of a block of resources stands. It is asked only for a warning. */
+type Place = (...path: FieldPath) => Source;
+
+function warnOfFraction(list: Amounts, side: string, resource: string, notes: Notes, place: Place): void {
+  const amount = list.get(resource)?.roundedToMilli();
+  if (!amount || amount.isWhole) return;
+  const remedy =
+    amount.value <= MOST_MISTAKEN_BYTES
+      ? `"m" means thousandths of a byte. Did you mean ${amount.milli}Mi?`
+      : `It counts as ${amount.value} bytes. Write a whole number of a smaller unit, such as Mi.`;
+  const at = place(side, resource);
+  notes.warn('fractional-bytes', `fractional byte value "${amount}" is invalid, must be an integer`, { at, remedy });
 }
 
-function warnOfUnitlessLimit(limits: Amounts, notes: Notes, parent: Source, path: FieldPath): void {
+export function warnOfFractionalBytes(list: Amounts, side: string, notes: Notes, place: Place): void {
+  warnOfFraction(list, side, 'memory', notes, place);
+  warnOfFraction(list, side, 'ephemeral-storage', notes, place);
+}
+
+function warnOfUnitlessLimit(limits: Amounts, notes: Notes, place: Place): void {
   const limit = limits.get('memory');
-  if (!limit?.isPositive || !limit.isWhole || limit.value > TOO_LITTLE_MEMORY) return;
+  if (!limit?.isPositive || limit.value > TOO_LITTLE_MEMORY || !limit.isWhole) return;
   notes.warn('memory-limit-tiny', `a memory limit of ${limit.value} bytes is too small for a container to start`, {
-    at: below(parent, ...path, 'memory'),
+    at: place('limits', 'memory'),
     remedy: `A number without a unit means bytes. Did you mean ${limit.value}Mi?`,
   });
 }
 
-function warnOfBlock({ requests, limits }: Resources, notes: Notes, spec: Source, path: FieldPath): void {
-  const ofLimits = path.concat('limits');
-  warnOfFractionalBytes(limits, notes, spec, ...ofLimits);
-  warnOfUnitlessLimit(limits, notes, spec, ofLimits);
-  warnOfFractionalBytes(requests, notes, spec, ...path.concat('requests'));
+function warnOfBlock({ requests, limits }: Resources, notes: Notes, place: Place): void {
+  warnOfFractionalBytes(limits, 'limits', notes, place);
+  warnOfUnitlessLimit(limits, notes, place);
+  warnOfFractionalBytes(requests, 'requests', notes, place);
+}
+
+function warnOfContainers(spec: PodSpec, list: 'initContainers' | 'containers', notes: Notes): void {
+  spec[list].forEach(({ resources }, index) => {
+    warnOfBlock(resources, notes, (...path) => below(spec.source, list, index, 'resources', ...path));
+  });
 }
 
 export function warnOfSpec(spec: PodSpec, notes: Notes): void {
   const { source } = spec;
-  for (const list of ['initContainers', 'containers'] as const) {
-    for (const [index, { resources }] of spec[list].entries())
-      warnOfBlock(resources, notes, source, [list, index, 'resources']);
-  }
-  if (spec.resources) warnOfBlock(spec.resources, notes, source, ['resources']);
+  warnOfContainers(spec, 'initContainers', notes);
+  warnOfContainers(spec, 'containers', notes);
+  if (spec.resources) warnOfBlock(spec.resources, notes, (...path) => below(source, 'resources', ...path));
   for (const [index, { name, emptyDir }] of spec.volumes.entries()) {
     if (!emptyDir?.inMemory || emptyDir.sizeLimit?.isPositive) continue;
     notes.warn('memory-emptydir-unbounded', `the memory-backed emptyDir ${quote(name)} has no sizeLimit`, {

@@ -78,7 +78,8 @@ export const podStatus: z.ZodType<PodStatus | undefined> = z.lazy(() => {
     })
     .transform((stated) => {
       const { phase, qosClass, startTime, resize, allocatedResources: allocated, resources: actual } = stated;
-      const statuses = [...stated.initContainerStatuses, ...stated.containerStatuses];
+      const { initContainerStatuses: inits, containerStatuses: apps } = stated;
+      const statuses = inits.length > 0 ? [...inits, ...apps] : apps;
       if (!phase && !qosClass && !startTime && statuses.length === 0) return undefined;
       const containers = new Map<string, ContainerStatus>();
       for (const own of statuses) {

@@ -78,19 +78,21 @@ function checkIndentation(
   }
 }
 
+function checkContainers(containers: unknown, list: string, spec: Document, problems: Problem[]): void {
+  if (!Array.isArray(containers)) return;
+  containers.forEach((container, index) => {
+    checkKeys(container, CONTAINER, spec, [list, index], problems);
+    if (isMap(container) && container.resources === undefined)
+      checkIndentation(container, spec, [list, index], problems);
+  });
+}
+
 export function strayKeysOfSpec(spec: Document): Problem[] {
   const problems: Problem[] = [];
   if (!isMap(spec.value)) return problems;
   checkKeys(spec.value, POD_SPEC, spec, [], problems);
-  for (const list of ['initContainers', 'containers']) {
-    const containers = spec.value[list];
-    if (!Array.isArray(containers)) continue;
-    for (const [index, container] of containers.entries()) {
-      checkKeys(container, CONTAINER, spec, [list, index], problems);
-      if (isMap(container) && container.resources === undefined)
-        checkIndentation(container, spec, [list, index], problems);
-    }
-  }
+  checkContainers(spec.value.initContainers, 'initContainers', spec, problems);
+  checkContainers(spec.value.containers, 'containers', spec, problems);
   return problems;
 }
 

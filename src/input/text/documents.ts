@@ -24,11 +24,13 @@ export interface Document {
 /** The part of a document below `path`; its value is undefined if nothing is there. */
 export function documentAt({ value, source }: Document, ...path: FieldPath): Document {
   let part = value;
-  for (const key of path) {
+  for (let depth = 0; depth < path.length; depth++) {
+    const key = path[depth] as string | number;
     const holds = (typeof key === 'number' ? Array.isArray(part) : isMap(part)) && Object.hasOwn(part as object, key);
     part = holds ? (part as Record<string | number, unknown>)[key] : undefined;
   }
-  return { value: part, source: { kind: 'field', document: source.document, path: [...source.path, ...path] } };
+  const whole = source.path.length === 0 ? path : [...source.path, ...path];
+  return { value: part, source: { kind: 'field', document: source.document, path: whole } };
 }
 
 /** A value that has no text of its own, such as a flag's or a library caller's. Messages call it `name`. */

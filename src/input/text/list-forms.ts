@@ -1,4 +1,5 @@
 /** The ways in which kubectl, the API server and jq write a List. */
+import type { FieldPath } from '../../model/source.js';
 import { type Found, nextJsonItem, nextYamlItem } from './list-items.js';
 import { boundsOfContent } from './pasted.js';
 
@@ -11,7 +12,7 @@ export interface ListForm {
   readonly tail: RegExp;
   /** An item that names its kind and version first. */
   readonly typed: RegExp;
-  readonly path: readonly string[];
+  readonly path: FieldPath;
   next(bytes: Uint8Array, isFirst: boolean): Found;
   /** The item as a document, with everything in its line and column. Undefined if later items may depend on it. */
   alone(text: string): string | undefined;

@@ -19,6 +19,8 @@ const { imul } = Math;
 const LINE_END = 0x0a;
 const SPACE = 0x20;
 const FOUR_SPACES = 0x20202020;
+/** Those bytes, read as a double. */
+const EIGHT_SPACES = 6.013470016999068e-154;
 const QUOTE = 0x22;
 const HASH = 0x23;
 const COMMA = 0x2c;
@@ -26,7 +28,6 @@ const DASH = 0x2d;
 const ZERO = 0x30;
 const NINE = 0x39;
 const COLON = 0x3a;
-const BACKSLASH = 0x5c;
 /** With this bit set, square brackets are curly ones. */
 const CURLY = 0x20;
 const OPEN = 0x7b;
@@ -38,11 +39,14 @@ const mixLow = (hash: number, word: number): number => imul(hash ^ word, 0x01000
 const mixHigh = (hash: number, word: number): number => imul(((hash << 5) | (hash >>> 27)) + word, 0x27d4eb2f);
 const joined = (low: number, high: number): number => (high >>> 11) * 2 ** 32 + (low >>> 0);
 
-/** Whether one of four bytes is a quote or a backslash: only a byte of 0 gains its top bit when 1 is taken from it. */
-function mayEndText(word: number): boolean {
+/**
+ * The top bit of the first of four bytes that is a quote or a backslash, and perhaps of later ones: only a byte of 0
+ * gains that bit when 1 is taken from it.
+ */
+function stopsIn(word: number): number {
   const quotes = word ^ 0x22222222;
   const backslashes = word ^ 0x5c5c5c5c;
-  return ((((quotes - 0x01010101) & ~quotes) | ((backslashes - 0x01010101) & ~backslashes)) & 0x80808080) !== 0;
+  return (((quotes - 0x01010101) & ~quotes) | ((backslashes - 0x01010101) & ~backslashes)) & 0x80808080;
 }
 
 /** A map, after a comma unless it `isFirst`. */
@@ -65,30 +69,37 @@ export function nextJsonItem(bytes: Uint8Array, isFirst: boolean): Found {
       if (code !== LINE_END) continue;
       lineEnds++;
       lineStart = at;
-      while (at + 4 < end && words.getInt32(at + 1, true) === FOUR_SPACES) at += 4;
+      while (at + 8 < end && words.getFloat64(at + 1, true) === EIGHT_SPACES) at += 8;
+      if (at + 4 < end && words.getInt32(at + 1, true) === FOUR_SPACES) at += 4;
       continue;
     }
     if (depth === 0 && code !== (needsComma ? COMMA : OPEN)) return 'none';
     let mark = (lineEnds << 16) ^ (at - lineStart);
     if (code === QUOTE) {
       text = 0;
-      for (at++; at + 4 <= end; at += 4) {
+      for (at++; ; at += 4) {
+        if (at + 4 > end) return 'more';
         const word = words.getInt32(at, true);
-        if (mayEndText(word)) break;
-        text = mixHigh(text, word);
-      }
-      for (; at < end; at++) {
-        const inner = bytes[at] as number;
-        if (inner === QUOTE) break;
-        if (inner === BACKSLASH) at++;
-        text = ((text << 5) - text + inner) | 0;
+        const stops = stopsIn(word);
+        if (stops === 0) {
+          text = mixLow(text, word) ^ (text >>> 15);
+          continue;
+        }
+        // Those of the bytes before it.
+        const bits = 24 - Math.clz32(stops & -stops);
+        text = mixLow(text, word & ~(-1 << bits));
+        at += bits >> 3;
+        if (((word >> bits) & 0xff) === QUOTE) break;
+        // The next word starts after what the backslash escapes.
+        at -= 2;
       }
     } else if (code === COLON) {
       keys++;
       mark = text;
+      if (bytes[at + 1] === SPACE) at++;
     } else if (code === COMMA) {
       needsComma = false;
-      mark = 0;
+      continue;
     } else if ((code | CURLY) === OPEN) {
       if (++depth + LEVELS_ABOVE > MAX_NESTING) return 'none';
     } else if ((code | CURLY) === CLOSE) {

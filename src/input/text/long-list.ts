@@ -6,6 +6,7 @@ import { InputError, refuse, type Warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import type { FieldPath, FieldSource, Position, SourceDocument } from '../../model/source.js';
 import { printBytes } from '../../model/units.js';
+import { obtain } from '../../util/memo.js';
 import type { ByteWindow } from './byte-window.js';
 import { type Document, DocumentParser, parseDocument } from './documents.js';
 import { MAX_FILE_BYTES, MAX_LIST_ITEMS } from './limits.js';
@@ -43,7 +44,7 @@ function placeAfter({ line, column }: Place, text: string, lineEnds: number = te
 /** Where the fields of a List's items stand. Of items that are laid out alike, as replicas are, one text is kept. */
 class ListText implements SourceDocument {
   private readonly layouts = new Map<number, Uint8Array>();
-  private readonly items: { readonly place: Place; readonly like: Uint8Array }[] = [];
+  private readonly items: (Place & { readonly like: Uint8Array })[] = [];
 
   constructor(
     readonly file: string,
@@ -51,10 +52,8 @@ class ListText implements SourceDocument {
     private readonly opening: SourceDocument,
   ) {}
 
-  add(place: Place, layout: number, bytes: Uint8Array): void {
-    const like = this.layouts.get(layout) ?? bytes.slice();
-    this.layouts.set(layout, like);
-    this.items.push({ place, like });
+  add({ line, column }: Place, layout: number, bytes: Uint8Array): void {
+    this.items.push({ line, column, like: obtain(this.layouts, layout, () => bytes.slice()) });
   }
 
   locate(path: FieldPath): Position | undefined {
@@ -62,7 +61,7 @@ class ListText implements SourceDocument {
     const item = typeof index === 'number' ? this.items[index] : undefined;
     if (!item) return this.opening.locate(path);
     const text = this.form.alone(textOf(item.like)) ?? '';
-    const lines = new LineIndex(text, [{ offset: 0, ...item.place }]);
+    const lines = new LineIndex(text, [{ offset: 0, line: item.line, column: item.column }]);
     const span = { start: text.search(/[^\s,]/), end: text.length };
     return new DocumentText({ name: this.file, text }, lines, span).locate(path.slice(this.form.path.length + 1));
   }
@@ -136,7 +135,7 @@ class ListReader {
       const text = form.alone(textOf(bytes));
       if (text === undefined) return;
       document.add(this.place, item.layout, bytes);
-      const parsed = this.parse(text, item, { kind: 'field', document, path: [...form.path, this.count] });
+      const parsed = this.parse(text, item, { kind: 'field', document, path: form.path.concat(this.count) });
       if (!parsed) return;
       window.pass(item.length);
       this.place = placeAfter(this.place, text, item.lineEnds);
