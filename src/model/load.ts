@@ -31,6 +31,7 @@ export interface StatedRequests {
 
 /** Flags that each state a part of a field, and leave the rest of it as the file has it. */
 export interface Overrides {
+  readonly busy?: true | undefined;
   readonly requests?: (StatedRequests & { readonly source: Source }) | undefined;
   readonly memory?: number | undefined;
   readonly leak?: number | undefined;
@@ -77,7 +78,7 @@ export interface ContainerLoad {
   readonly volumes?: ReadonlyMap<string, VolumeLoad> | undefined;
   /** From SIGTERM until it exits. */
   readonly shutdown?: number | undefined;
-  /** What flags that make requests have left open. A load file has defaults for these instead. */
+  /** What flags that make CPU work have left open. A load file has defaults for these instead. */
   readonly unstated?: { readonly threads: boolean; readonly arrivals: boolean } | undefined;
   /** Not yet laid over the fields above. */
   readonly overrides?: Overrides | undefined;

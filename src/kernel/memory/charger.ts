@@ -97,8 +97,9 @@ export class Charger {
     const roomIn = (cgroup: Cgroup): number => this.ledger.limitOf(cgroup) - cgroup.usage.pages;
     let pages = wanted;
     while (process.alive) {
-      // Page by page, the boundary that is met first is the nearest, wherever in the lineage it is.
-      const domain = process.cgroup.lineage.reduce((a, b) => (roomIn(b) < roomIn(a) ? b : a));
+      // Page by page, the boundary that is met first is the nearest, wherever in the lineage it is. The machine's wins a
+      // tie, since the kernel itself holds some of it.
+      const domain = process.cgroup.lineage.reduce((a, b) => (roomIn(b) < roomIn(a) + (b.parent ? 0 : 1) ? b : a));
       if (roomIn(domain) >= pages) return pages;
       if (domain.parent) countEvent(domain, 'max', Math.ceil(pages / CHARGE_BATCH));
       // Idle cache goes a whole step at a time, so that a full node is not scanned for every small charge.

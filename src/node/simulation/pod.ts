@@ -1,5 +1,5 @@
 import type { Cgroup } from '../../kernel/cgroup.js';
-import { UNKILLABLE } from '../../kernel/process.js';
+import { type Process, UNKILLABLE } from '../../kernel/process.js';
 import { diskUsage, type PodStats } from '../../kubelet/eviction/stats.js';
 import { restartsAfterFailure } from '../../kubelet/restarts.js';
 import type { OciRuntime } from '../../model/runtimes.js';
@@ -11,8 +11,8 @@ import type { Tmpfs } from './volumes.js';
 import type { ContainerLoads } from './world.js';
 import { bytesOf, containerKey, type World, workingSetOf } from './world.js';
 
-/** About what the pause process and its namespaces hold of their pod's limit. */
-const SANDBOX_BYTES = 256 * 1024;
+/** About what the pause process with its namespaces, or a monitor of CRI-O's, holds of its pod's limit. */
+const HELPER_BYTES = 256 * 1024;
 /** About what the runtime's own process needs, inside the pod's cgroup, before it becomes the container. */
 const START_BYTES: Readonly<Record<OciRuntime, number>> = { runc: 4 * 1024 * 1024, crun: 512 * 1024 };
 
@@ -23,6 +23,8 @@ export class SimulatedPod {
   /** `terminating` is between an eviction and the pod's exit. */
   phase: 'running' | 'terminating' | 'ended' = 'running';
   private measuredVolumes: PodStats['volumes'] | undefined = undefined;
+  /** The runtime's processes inside the pod, by the owner of their cgroup. */
+  private readonly helpers = new Map<string, Process>();
 
   constructor(
     private readonly world: World,
@@ -48,7 +50,7 @@ export class SimulatedPod {
         turn: load?.cpu ? nextTurn() : 0,
       });
     });
-    this.takeOverSandbox();
+    for (const owner of [`sandbox:${podKey(pod)}`, `conmon:sandbox:${podKey(pod)}`]) this.takeOverHelper(owner);
     for (const container of this.containers) this.takeOver(container);
   }
 
@@ -60,6 +62,8 @@ export class SimulatedPod {
     kernel.clock.after(0, () => {
       if (this.phase === 'ended') return;
       container.stop(restarts ? 'CrashLoopBackOff' : 'OOMKilled');
+      const monitor = this.helpers.get(`conmon:${this.ownerOf(container)}`);
+      if (monitor) kernel.kill(monitor);
       change(() => node.runner.stopContainer(this.running, container.spec.name));
       if (delay === undefined) this.failIfNothingIsLeft();
       else kernel.clock.after(delay, () => this.restart(container));
@@ -109,19 +113,26 @@ export class SimulatedPod {
   }
 
   /** Its score is the lowest that the kubelet gives and it holds next to nothing, so it is never the victim. */
-  private takeOverSandbox(): void {
+  private takeOverHelper(owner: string): void {
     const { node, kernel } = this.world;
-    const entry = node.tree.get(`sandbox:${podKey(this.pod)}`);
-    if (!entry?.process) return;
-    const pause = kernel.start(kernel.cgroupAt(entry.path), UNKILLABLE, entry.process.pid);
-    kernel.allocate(pause, [{ kind: 'kernel', bytes: SANDBOX_BYTES }]);
+    const entry = node.tree.get(owner);
+    // A sandbox's cgroup can be empty, and a monitor's never is.
+    if (!entry || !(entry.process || owner.startsWith('conmon:'))) return;
+    const helper = kernel.start(kernel.cgroupAt(entry.path), UNKILLABLE, entry.process?.pid);
+    kernel.allocate(helper, [{ kind: 'kernel', bytes: HELPER_BYTES }]);
+    this.helpers.set(owner, helper);
+  }
+
+  private ownerOf({ spec }: SimulatedContainer): string {
+    return `container:${containerKey({ pod: this.pod, container: spec })}`;
   }
 
   private takeOver(container: SimulatedContainer): void {
     const { node, kernel } = this.world;
-    const entry = node.tree.get(`container:${containerKey({ pod: this.pod, container: container.spec })}`);
-    if (entry?.process)
-      container.start(kernel.cgroupAt(entry.path), entry.process.pid, entry.process.oomScoreAdj.value);
+    const entry = node.tree.get(this.ownerOf(container));
+    if (!entry?.process) return;
+    this.takeOverHelper(`conmon:${entry.owner}`);
+    container.start(kernel.cgroupAt(entry.path), entry.process.pid, entry.process.oomScoreAdj.value);
   }
 
   private restart(container: SimulatedContainer): void {
@@ -169,6 +180,7 @@ export class SimulatedPod {
     for (const container of this.containers) {
       container.stop(evicted ? 'Evicted' : container.state === 'OOMKilled' ? 'OOMKilled' : 'Stopped');
     }
+    for (const helper of this.helpers.values()) kernel.kill(helper);
     kernel.deleteTmpfs(this.cgroup);
     change(() => {
       node.admitter.markFailed(podKey(this.pod));

@@ -152,9 +152,10 @@ export class NodeSimulation {
     const { pod, container } = owner;
     container.oomKills++;
     container.meter.noteKill();
-    // The sandbox's pages make a pod reach its limit just before a container does whose own is the same.
+    // The runtime's pages make a pod reach its limit just before a container does whose own is the same.
     const own = chosen.cgroup;
-    const limited = domain === pod.cgroup && own.memory.max - own.usage.pages <= domain.usage.kernel ? own : domain;
+    const isAllOwn = own.memory.max === domain.memory.max && own.usage.pages + domain.usage.kernel >= own.memory.max;
+    const limited = domain === pod.cgroup && isAllOwn ? own : domain;
     this.world.tell({
       kind: 'oom-kill',
       ...container.subject,

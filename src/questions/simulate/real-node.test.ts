@@ -27,6 +27,34 @@ describe('MemoryQoS', () => {
     },
   );
 
+  it("counts CRI-O's monitor where it lives in the pod", () => {
+    const guaranteed = pod('web', { limits: { cpu: 1, memory: '512Mi' } });
+    const kills = (options) => simulated([guaranteed], reader, { ...qos, ...options }).containers[0].oomKills;
+    expect(kills({ kubelet: ['openshift', 'memory-qos'] })).toBe(6);
+    expect(kills({ runtime: 'crio', set: ['cgroupDriver=cgroupfs'] })).toBe(6);
+    expect(kills({ runtime: 'crio' })).toBe(0);
+  });
+
+  it("blames the pod's limit for the cache of two containers, and gives a remedy that works", () => {
+    const sized = (name, memory, requests) => app({ requests, limits: { cpu: 1, memory } }, { name });
+    const load = { 'web/*': { memory: '100Mi', pageCache: '2Gi' } };
+    const ask = (requests) =>
+      simulated([podWith('web', { containers: [sized('app', '1Gi', requests), sized('side', '128Mi')] })], load, qos);
+    expect(eventsOf(ask(), 'oom-kill')[0]).toMatchObject({ scope: 'pod', limitBytes: 1152 * 2 ** 20 });
+    expect(wordsOf(ask())).toContain('A memory request below the limit');
+    expect(eventsOf(ask({ memory: '900Mi' }), 'oom-kill')).toEqual([]);
+  });
+
+  it.each([
+    ['1.36', false],
+    ['1.37', true],
+  ])("keeps a Burstable pod's cache from a reader on %s: %s", (kubernetes, isKept) => {
+    const pods = [pod('web', { requests: { memory: '2Gi' } }), pod('reader')];
+    const load = { web: { pageCache: '1Gi' }, reader: { startAt: '1m', pageCache: '100Gi' } };
+    const { containers } = simulated(pods, load, { ...qos, kubernetes });
+    expect(containers[0].series.memoryBytes.at(-1) === 2 ** 30).toBe(isKept);
+  });
+
   it('lets a Burstable one live, since memory.low yields', () => {
     expect(simulated([pod('web', { limits: { memory: '512Mi' } })], reader, qos).ok).toBe(true);
   });
@@ -74,6 +102,12 @@ describe('volumes', () => {
     expect(eventsOf(result, 'start-error').map(({ atSeconds }) => atSeconds)).toEqual([0, 10, 30, 70, 150]);
     expect(wordsOf(result)).toContain('cannot start again: its status shows StartError, exit code 128');
   });
+
+  it('are not said to hinder restarts where there are none', () => {
+    const spec = { restartPolicy: 'Never', volumes: [{ name: 'v', emptyDir: { medium: 'Memory' } }] };
+    const result = simulated([pod('web', { limits: { memory: '64Mi' } }, spec)], { web: { volumes: { v: '80Mi' } } });
+    expect(wordsOf(result)).toContain('which a kill does not empty. Its status');
+  });
 });
 
 it("names the container whose storage limit is its whole pod's", () => {
@@ -88,6 +122,12 @@ it('names evictionMinimumReclaim where only that causes an eviction', () => {
   const words = wordsOf(simulated([pod('a'), pod('b')], load, { set, system: { memory: '12Gi' } }));
   expect(words).toMatch(/default\/a is evicted.* below the hard threshold of 2Gi/);
   expect(words).toMatch(/default\/b is evicted.*back at 3Gi.*evictionMinimumReclaim of 2Gi.*until it is 4Gi/);
+});
+
+it('never says that an amount is below itself', () => {
+  const options = { set: ['evictionHard={memory.available: 2Gi}'], system: { memory: '13Gi' } };
+  const words = wordsOf(simulated([pod('a')], { a: { memory: '1Gi' } }, options));
+  expect(words).toContain('is 2147221504 bytes, below the hard threshold of 2147483648 bytes');
 });
 
 it('answers no without a target if a container is starved', () => {

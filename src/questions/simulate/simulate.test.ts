@@ -140,16 +140,19 @@ describe('memory', () => {
     expect([restarts([]), restarts(['singleProcessOOMKill=true'])]).toEqual([3, 0]);
   });
 
-  it('lets a fast leak get a BestEffort bystander killed before the kubelet looks', () => {
+  it.each([
+    ['machine', []],
+    ['kubepods', ['kubeReserved.memory=100Mi']],
+  ])('lets a fast leak get a BestEffort bystander killed before the kubelet looks: %s', (scope, set) => {
     const pods = [pod('idle'), pod('leaky', { requests: { memory: '15Gi' } })];
     const result = simulated(
       pods,
       { idle: { memory: '15Gi' }, leaky: { startAt: '1s', memory: { growth: '1Gi/s', max: '2Gi' } } },
-      { duration: '5s' },
+      { duration: '5s', set },
     );
     expect(eventsOf(result, 'oom-kill')[0]).toMatchObject({
       pod: 'default/idle',
-      scope: 'kubepods',
+      scope,
       contested: true,
       oomScoreAdj: 1000,
     });

@@ -28,6 +28,27 @@ describe('threads and arrivals that flags leave out', () => {
     expect(tried(served({ rate: 100, arrivals: 'even' }))).toEqual(['3', '16']);
   });
 
+  it('are open for a busy loop too, unless a file has one', () => {
+    const result = ask({ busy: true });
+    expect(result.variants.map(({ threads, throttledShare }) => [threads, throttledShare])).toEqual([
+      [1, 0],
+      [16, 1],
+    ]);
+    expect(formatSimulation(result)).toMatch(/THREADS +THROTTLED\n +1 +0%\n +16 +100% +shown here/);
+    const stated = [{ threads: 1 }, { load: fileOf({ cpu: 'busy' }) }];
+    expect(stated.map((more) => tried(ask({ busy: true, ...more })))).toEqual([undefined, undefined]);
+  });
+
+  it('show busy loops that fight over the CPUs', () => {
+    const result = ask({ busy: true, manifests: [manifestOf([pod('a'), pod('b')])] });
+    expect(formatSimulation(result)).toMatch(/WAITS FOR A CPU\n +1 +0% +0%\n +16 +0% +50% +shown here/);
+  });
+
+  it('are told apart where no limit suits some', () => {
+    const text = formatSimulation(served({ sweep: 'cpu', target: ['p99=40ms'] }));
+    expect(text).toContain('No limit suits 1 of 4 plausible loads, and this is for the worst of the rest.');
+  });
+
   it('go unmentioned if nothing depends on them', () => {
     expect(ask({ cpuPerRequest: '20ms', every: '1s' }).variants).toBeUndefined();
   });

@@ -1,4 +1,4 @@
-/** No verdict on a guess: requests whose threads or arrivals nobody stated are each of the loads that they could be. */
+/** No verdict on a guess: work whose threads or arrivals nobody stated is each of the loads that it could be. */
 import { MAX_LOAD_THREADS } from '../../input/text/limits.js';
 import type { ContainerLoad, RequestLoad } from '../../model/load.js';
 import type { Machine } from '../../model/machine.js';
@@ -31,6 +31,7 @@ export interface VariantResult extends Guess {
   readonly shown: boolean;
   readonly ok: boolean;
   readonly throttledShare: number;
+  readonly contendedShare: number;
   /** Absent if no request is served. */
   readonly p99Ms?: number;
   readonly targets: readonly TargetResult[];
@@ -39,27 +40,27 @@ export interface VariantResult extends Guess {
 }
 
 /** The fewest that keep up with the requests, and one for each CPU, which is what most runtimes start. */
-function plausibleThreads({ work, batch, interval }: RequestLoad, { cpuCount }: Machine): number[] {
-  const fewest = Math.min(MAX_LOAD_THREADS, Math.floor((work * batch) / interval) + 1);
+function plausibleThreads({ cpu }: ContainerLoad, { cpuCount }: Machine): number[] {
+  const occupied = typeof cpu === 'object' ? (cpu.work * cpu.batch) / cpu.interval : 0;
+  const fewest = Math.min(MAX_LOAD_THREADS, Math.floor(occupied) + 1);
   return fewest < cpuCount ? [fewest, cpuCount] : [fewest];
 }
 
 function guessed(load: ContainerLoad, { threads, arrivals }: Guess): ContainerLoad {
   const { cpu, unstated } = load;
-  if (!unstated || typeof cpu !== 'object') return load;
+  if (!unstated) return load;
   return {
     ...load,
     threads: unstated.threads ? threads : load.threads,
-    cpu: unstated.arrivals && arrivals ? { ...cpu, arrivals } : cpu,
+    cpu: unstated.arrivals && arrivals && typeof cpu === 'object' ? { ...cpu, arrivals } : cpu,
   };
 }
 
-/** The kindest first. Flags give every container the same requests, so one guess serves them all. */
+/** The kindest first. Flags give every container the same work, so one guess serves them all. */
 export function variantsOf(plan: Plan, machine: Machine): Variant[] {
   const loads = [...plan.containers.values()];
-  const requests = loads.find(({ unstated }) => unstated?.threads)?.cpu;
-  const byThreads: Guess[] =
-    typeof requests === 'object' ? plausibleThreads(requests, machine).map((threads) => ({ threads })) : [{}];
+  const open = loads.find(({ unstated }) => unstated?.threads);
+  const byThreads: Guess[] = open ? plausibleThreads(open, machine).map((threads) => ({ threads })) : [{}];
   const byArrivals: Guess[] = loads.some(({ unstated }) => unstated?.arrivals)
     ? [{ arrivals: 'even' }, { arrivals: 'random' }]
     : [{}];
@@ -71,12 +72,13 @@ export function variantsOf(plan: Plan, machine: Machine): Variant[] {
     }));
 }
 
-function figuresOf({ plan, trial }: PlayedVariant): { throttledShare: number; p99Ms: number } {
+function figuresOf({ plan, trial }: PlayedVariant): { throttledShare: number; contendedShare: number; p99Ms: number } {
   const cpus = trial.report.containers.flatMap(({ pod, container, cpu }) =>
     cpu && plan.containers.get(`${pod}/${container}`)?.unstated ? cpu : [],
   );
   return {
     throttledShare: Math.max(0, ...cpus.map(({ throttledShare }) => throttledShare)),
+    contendedShare: Math.max(0, ...cpus.map(({ contendedShare }) => contendedShare)),
     p99Ms: Math.max(0, ...cpus.map(({ requests }) => requests?.responseMs?.p99 ?? Infinity)),
   };
 }
@@ -84,9 +86,9 @@ function figuresOf({ plan, trial }: PlayedVariant): { throttledShare: number; p9
 /** Compared figure by figure. A sweep is sized for the load that needs most, of those that some limit suits. */
 function severityOf(variant: PlayedVariant): number[] {
   const { ok, sweep, trial } = variant;
-  const { throttledShare, p99Ms } = figuresOf(variant);
+  const { throttledShare, contendedShare, p99Ms } = figuresOf(variant);
   const measures = trial.targets.map(({ measured }) => measured ?? Infinity);
-  return [sweep ? (sweep.smallest ?? 0) : Number(!ok), ...measures, throttledShare, p99Ms];
+  return [sweep ? (sweep.smallest ?? 0) : Number(!ok), ...measures, throttledShare, p99Ms, contendedShare];
 }
 
 export function worstOf(played: readonly PlayedVariant[]): PlayedVariant {
@@ -102,12 +104,13 @@ export function variantResults(played: readonly PlayedVariant[], shown: PlayedVa
   if (new Set(played.map((variant) => `${variant.ok} ${severityOf(variant)}`)).size === 1) return undefined;
   return played.map((variant) => {
     const { guess, ok, trial, sweep } = variant;
-    const { throttledShare, p99Ms } = figuresOf(variant);
+    const { throttledShare, contendedShare, p99Ms } = figuresOf(variant);
     return {
       ...guess,
       shown: variant === shown,
       ok,
       throttledShare,
+      contendedShare,
       ...(p99Ms < Infinity && { p99Ms }),
       targets: trial.targets,
       ...(sweep?.smallest !== undefined && { smallest: sweep.smallest }),
@@ -116,7 +119,7 @@ export function variantResults(played: readonly PlayedVariant[], shown: PlayedVa
 }
 
 const FACTS = [
-  { name: 'threads', fact: 'the number of threads', remedy: 'Give --threads N: how many requests it serves at once.' },
+  { name: 'threads', fact: 'the number of threads', remedy: 'Give --threads N: how many work at once.' },
   {
     name: 'arrivals',
     fact: 'the pattern of arrivals',

@@ -112,7 +112,7 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
 
   it('plots a simulation, and reads it out by keyboard', async () => {
     const manifests = [manifestOf([pod('leaky', { limits: { cpu: '500m', memory: '100Mi' } })])];
-    const load = { busy: true, memory: '10Mi', leak: '10Mi/s', duration: '12s' };
+    const load = { busy: true, threads: 1, memory: '10Mi', leak: '10Mi/s', duration: '12s' };
     const page = await browser.open(formatReport(simulateReport({ manifests, ...load })));
     expect(await textOf('h1')).toContain('1 container is killed or evicted in 12s');
     expect(await page.locator('figure.bytes .event').count()).toBe(1);

@@ -50,10 +50,13 @@ export function oomFinding(
         `${printBytes(protectedBytes)} of that is page cache, which memory.min keeps the kernel from reclaiming.`,
       protectedBytes > 0 &&
         scope === 'container' &&
-        "Its memory.min equals its limit, and its pod, which also holds the pause process, reaches that limit first. A container's protection holds against its pod.",
+        "Its memory.min equals its limit, and its pod, which also holds a process of the runtime's, reaches that limit first. A container's protection holds against its pod.",
       tmpfs !== undefined &&
-        `${printBytes(tmpfs)} is in memory-backed emptyDir volumes, which a kill does not empty, so each restart has that much less room.`,
+        `${printBytes(tmpfs)} is in memory-backed emptyDir volumes, which a kill does not empty${exit?.restartInSeconds === undefined ? '' : ', so each restart has that much less room'}.`,
       aftermath(first, report),
+      protectedBytes > 0 &&
+        (scope === 'container' || scope === 'pod') &&
+        'A memory request below the limit leaves cache that can be reclaimed.',
     ],
     fatal: true,
     key: `oom ${report.workload} ${report.container}`,
@@ -80,10 +83,16 @@ function standing({ usage, request, priority }: RankedPod, resource: PressureCau
   return `has priority ${priority} and uses ${printBytes(usage)}, ${against}`;
 }
 
+/** Prints in bytes where rounding would hide that `amount` is not one of the `bounds`. */
+function printApart(amount: number, ...bounds: number[]): (bytes: number) => string {
+  const isHidden = bounds.some((bound) => bound !== amount && printBytes(bound) === printBytes(amount));
+  return isHidden ? (bytes) => `${bytes} bytes` : printBytes;
+}
+
 function pressureDetails(cause: PressureCause): Finding['details'] {
   const { signal, resource, hard, threshold, available, minimumReclaim, ranking } = cause;
   const isCount = resource === 'pids' || resource === 'inodes';
-  const amount = (value: number): string => (isCount ? `${value}` : printBytes(value));
+  const amount = isCount ? String : printApart(available, threshold, threshold + minimumReclaim);
   const [victim, next] = ranking;
   const order = isCount
     ? 'Pods go by lowest priority, then by the most in use.'
@@ -100,18 +109,19 @@ function pressureDetails(cause: PressureCause): Finding['details'] {
 
 function excessText({ limitOf, name, usage, limit, inMemory }: StorageCause): string {
   const holder = { emptyDir: `its emptyDir "${name}"`, container: `its container "${name}"`, pod: 'it' }[limitOf];
-  const print = printBytes(usage) === printBytes(limit) ? (bytes: number): string => `${bytes} bytes` : printBytes;
+  const print = printApart(usage, limit);
   return `${holder} holds ${print(usage)} ${inMemory ? 'in memory' : 'on disk'}, over the limit of ${print(limit)}`;
 }
 
 function checkText({ limitOf, inMemory, statedBy }: StorageCause): string {
-  if (inMemory) return 'A tmpfs is rounded up to whole pages, so a full one is over a sizeLimit that is not.';
+  if (limitOf === 'container') return 'The kubelet checks this limit every 10s; no write fails.';
+  const timing = 'The kubelet measures volumes only once in one to two volumeStatsAggPeriods, so the time varies';
+  if (inMemory)
+    return `A tmpfs is rounded up to whole pages, so a full one is over a sizeLimit that is not. ${timing}.`;
   const sum =
     statedBy &&
     `A pod's limit is the sum of those that its containers state, and only ${statedBy.join(' and ')} ${statedBy.length > 1 ? 'state' : 'states'} one; it covers them all. `;
-  return limitOf === 'container'
-    ? 'The kubelet checks this limit every 10s; no write fails.'
-    : `${sum ?? ''}The kubelet measures volumes only once in one to two volumeStatsAggPeriods, so the time varies; no write fails.`;
+  return `${sum ?? ''}${timing}; no write fails.`;
 }
 
 export function evictionFinding(event: Timed<EvictionEvent>, workload: string): Finding {

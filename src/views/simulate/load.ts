@@ -4,6 +4,7 @@ import { plural, printBytes } from '../../model/units.js';
 import type { PlayedAmount, PlayedLoad } from '../../node/simulation/played-load.js';
 import type { NodeReport } from '../../node/simulation/report.js';
 import type { Simulation } from '../../questions/simulate/simulate.js';
+import type { VariantResult } from '../../questions/simulate/variants.js';
 import { groupBy } from '../../util/group.js';
 import { indent, oneLine, type Palette, percent, prose, table } from '../text.js';
 import { printLimit } from './targets.js';
@@ -79,17 +80,30 @@ export function variantStory({ variants, sweep, targets }: Simulation): { note: 
   if (!variants) return undefined;
   const open = (['threads', 'arrivals'] as const).filter((fact) => variants[0]?.[fact] !== undefined);
   const flags = open.map((fact) => `--${fact}`).join(' and ');
-  const header = sweep ? ['Smallest limit'] : ['Throttled', 'p99', ...(targets.length > 0 ? ['Targets'] : [])];
-  const rows = variants.map((variant) => {
-    const { shown, ok, smallest, throttledShare, p99Ms } = variant;
-    const figures = sweep
-      ? [smallest === undefined ? 'none' : printLimit(sweep.resource, smallest)]
-      : [percent(throttledShare, 1), p99Ms === undefined ? '-' : printMs(p99Ms), ok ? 'met' : 'missed'];
-    return [...open.map((fact) => `${variant[fact]}`), ...figures.slice(0, header.length), shown ? 'shown here' : ''];
-  });
+  const servesAny = variants.some(({ p99Ms }) => p99Ms !== undefined);
+  const columns: [string, (variant: VariantResult) => string][] = [];
+  for (const fact of open) columns.push([fact === 'threads' ? 'Threads' : 'Arrivals', (variant) => `${variant[fact]}`]);
+  if (sweep) {
+    columns.push([
+      'Smallest limit',
+      ({ smallest }) => (smallest === undefined ? 'none' : printLimit(sweep.resource, smallest)),
+    ]);
+  } else {
+    columns.push(['Throttled', ({ throttledShare }) => percent(throttledShare, 1)]);
+    if (variants.some(({ contendedShare }) => contendedShare > 0))
+      columns.push(['Waits for a CPU', ({ contendedShare }) => percent(contendedShare, 1)]);
+    if (servesAny) columns.push(['p99', ({ p99Ms }) => (p99Ms === undefined ? '-' : printMs(p99Ms))]);
+    if (targets.length > 0) columns.push(['Targets', ({ ok }) => (ok ? 'met' : 'missed')]);
+  }
+  columns.push(['', ({ shown }) => (shown ? 'shown here' : '')]);
+  const unsuited = sweep?.smallest === undefined ? 0 : variants.filter(({ smallest }) => smallest === undefined).length;
+  const rank =
+    unsuited > 0
+      ? `No limit suits ${unsuited} of ${variants.length} plausible loads, and this is for the worst of the rest.`
+      : `This is the worst of ${variants.length} plausible loads.`;
   return {
-    note: `This is the worst of ${variants.length} plausible loads. Give ${flags} to say which is yours.`,
-    rows: [[...open.map((fact) => (fact === 'threads' ? 'Threads' : 'Arrivals')), ...header, ''], ...rows],
+    note: `${rank} Give ${flags} to say which is yours.`,
+    rows: [columns.map(([title]) => title), ...variants.map((variant) => columns.map(([, cell]) => cell(variant)))],
   };
 }
 

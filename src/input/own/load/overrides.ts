@@ -38,7 +38,8 @@ function growthOver(old: Growth | undefined, from: number | undefined, rate?: nu
 }
 
 /** A time between requests says that they come evenly. */
-function unstatedBy({ requests }: Overrides, { cpu, threads }: ContainerLoad): ContainerLoad['unstated'] {
+function unstatedBy({ busy, requests }: Overrides, { cpu, threads }: ContainerLoad): ContainerLoad['unstated'] {
+  if (busy && cpu === undefined) return { threads: threads === undefined, arrivals: false };
   if (!requests || typeof cpu === 'object') return undefined;
   return { threads: threads === undefined, arrivals: requests.arrivals === undefined && requests.every === undefined };
 }
@@ -48,7 +49,7 @@ export function withOverrides({ overrides, ...load }: ContainerLoad): ContainerL
   if (!overrides) return load;
   return {
     ...load,
-    cpu: overrides.requests ? requestsOver(load.cpu, overrides.requests) : load.cpu,
+    cpu: overrides.busy ? 'busy' : overrides.requests ? requestsOver(load.cpu, overrides.requests) : load.cpu,
     unstated: unstatedBy(overrides, load),
     memory: growthOver(load.memory, overrides.memory, overrides.leak),
     pageCache: growthOver(load.pageCache, overrides.pageCache),

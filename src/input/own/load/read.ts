@@ -97,12 +97,12 @@ export function readLoad(
     amendsFile && hasRequests(entry)
       ? { ...entry, load: withOverrides({ ...entry.load, overrides: { requests } }) }
       : entry;
-  const overrides: Overrides = { ...amounts, requests: amendsFile ? undefined : requests };
-  const load: ContainerLoad = {
-    threads,
-    cpu: options.busy ? 'busy' : undefined,
-    overrides: statesAny(overrides) ? overrides : undefined,
+  const overrides: Overrides = {
+    ...amounts,
+    busy: options.busy || undefined,
+    requests: amendsFile ? undefined : requests,
   };
+  const load: ContainerLoad = { threads, overrides: statesAny(overrides) ? overrides : undefined };
   const entry: LoadEntry = { selector: options.container ?? '*', load, source: { kind: 'flag', flag: '--container' } };
   const durationSource: Source = { kind: 'flag', flag: '--duration' };
   return {
