@@ -1,5 +1,5 @@
 /** A pod's requests and limits as operands, traced to their lines in the manifest. */
-import { given, type Rule, type Scalar, type Traced, type Unit, unitOf } from '../model/reason.js';
+import { given, type Reason, type Rule, type Scalar, type Traced, type Unit, unitOf } from '../model/reason.js';
 import type { Rules } from '../model/releases.js';
 import { amountOf } from '../model/resources.js';
 import type { Source } from '../model/source.js';
@@ -65,19 +65,47 @@ export function effectiveLimit(spec: PodSpec, container: Container, resource: st
   return ownAmount(spec, inherits ? undefined : container, 'limits', resource);
 }
 
-/** The pod's total, with the terms that make it up. */
-export function podAmount(spec: PodSpec, side: Side, resource: string): Traced<bigint> {
-  const value = amountOf(side === 'requests' ? podRequests(spec) : podLimits(spec), resource);
-  const holders = spec.resources?.[side].has(resource) ? [undefined] : aggregateTerms(spec, side, resource);
-  const terms: Traced[] = holders.map(
-    (holder) => new Stated((holder ?? spec).resources?.[side].get(resource), spec, holder, side, resource),
-  );
-  const overhead = value > 0n ? spec.overhead?.get(resource) : undefined;
-  if (overhead)
-    terms.push(given(overhead, unitOf(resource), `${resource} overhead`, sourceOfField(spec, ['overhead', resource])));
-  const label = `the pod's ${resource} ${NOUNS[side]}`;
-  return { value, unit: unitOf(resource), label, reason: { rule: POD_TOTAL, operands: { terms } } };
+/** A pod's total. Like `Stated`, it makes its label and the terms of its reason when they are read. */
+class Total implements Traced<bigint> {
+  readonly value: bigint;
+  private known: Reason | undefined = undefined;
+
+  constructor(
+    private readonly spec: PodSpec,
+    private readonly side: Side,
+    private readonly resource: string,
+  ) {
+    this.value = amountOf(side === 'requests' ? podRequests(spec) : podLimits(spec), resource);
+  }
+
+  get unit(): Unit {
+    return unitOf(this.resource);
+  }
+
+  get label(): string {
+    return `the pod's ${this.resource} ${NOUNS[this.side]}`;
+  }
+
+  get reason(): Reason {
+    this.known ??= { rule: POD_TOTAL, operands: { terms: this.terms() } };
+    return this.known;
+  }
+
+  private terms(): Traced[] {
+    const { spec, side, resource, unit } = this;
+    const holders = spec.resources?.[side].has(resource) ? [undefined] : aggregateTerms(spec, side, resource);
+    const terms: Traced[] = holders.map(
+      (holder) => new Stated((holder ?? spec).resources?.[side].get(resource), spec, holder, side, resource),
+    );
+    const overhead = this.value > 0n ? spec.overhead?.get(resource) : undefined;
+    if (overhead)
+      terms.push(given(overhead, unit, `${resource} overhead`, sourceOfField(spec, ['overhead', resource])));
+    return terms;
+  }
 }
+
+export const podAmount = (spec: PodSpec, side: Side, resource: string): Traced<bigint> =>
+  new Total(spec, side, resource);
 
 /** The container that keeps the pod's cgroup from having a limit, if any. */
 export function containerWithoutLimit(spec: PodSpec, resource: string, rules: Rules): Container | undefined {

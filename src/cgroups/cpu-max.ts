@@ -49,8 +49,8 @@ export const exactQuota = (config: KubeletConfig, limit: Traced<bigint>): Traced
   quotaOf({ limit, period: periodOf(config) });
 
 function limited(config: KubeletConfig, limit: Traced<bigint>, rounds: boolean): Traced<string> {
-  const exact = exactQuota(config, limit);
   const period = periodOf(config);
+  const exact = quotaOf({ limit, period });
   const rounded = rounds && config.cgroupDriver === 'systemd' ? roundedForSystemd({ quota: exact, period }) : exact;
   return quotaPerPeriod({ quota: rounded.value === exact.value ? exact : rounded, period });
 }
@@ -105,11 +105,12 @@ export function containerCpuMax(
   rounds: boolean,
 ): Traced<string> {
   if (!config.cpuCFSQuota) return quotaOff(config, DEFAULT_CFS_PERIOD);
+  const isLifted = quotaLifted(config, placement);
+  if (limit.value > 0n && !isLifted) return limited(config, limit, rounds);
   const unlimited = `max ${periodOf(config).value}`;
-  if (quotaLifted(config, placement)) {
-    return because(unlimited, 'cpu.max-exclusive', 'a container with exclusive CPUs gets no quota');
-  }
-  return limit.value > 0n ? limited(config, limit, rounds) : noContainerLimit(unlimited, 'cpu');
+  return isLifted
+    ? because(unlimited, 'cpu.max-exclusive', 'a container with exclusive CPUs gets no quota')
+    : noContainerLimit(unlimited, 'cpu');
 }
 
 export const throttlesPinnedScope = ({ config, runtime }: NodeFacts, placement: Placement): boolean =>

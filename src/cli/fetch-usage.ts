@@ -1,7 +1,7 @@
 import { writeFileAtomically } from '../host/write.js';
 import { type FetchedUsage, fetchUsage } from '../index.js';
 import { type FlagsOf, flagOf } from '../input/options.js';
-import { optionsOf } from './flags.js';
+import { optionsOf } from './options.js';
 import { refuseUsage, type Terminal } from './perform.js';
 
 /** The manifests and `--usage`, with each URL fetched and, if that is asked for, saved. */

@@ -1,6 +1,6 @@
-/** Flags from the rows of the option table, and the library's options from the flags. */
+/** Flags from the rows of the option table. */
 import { InvalidArgumentError, Option } from 'commander';
-import { flagOf, type OptionsOf, type Question, type Row, sectionsOf, shapeOf, toFlagOf } from '../input/options.js';
+import { flagOf, type Question, type Row, sectionsOf, toFlagOf } from '../input/options.js';
 import { isChoice, isShape, remedyFor } from '../model/options.js';
 import { KNOWN } from '../questions/known.evaluate.js';
 
@@ -46,13 +46,3 @@ export function flagRowsOf(questions: readonly Question[]): { name: string; row:
 
 export const flagsOf = (questions: readonly Question[], formats: readonly string[]): Option[] =>
   flagRowsOf(questions).map(({ name, row, heading }) => optionOf(name, row, formats).helpGroup(`${heading}:`));
-
-/** Those of the flags that are the question's options. */
-export function optionsOf<Q extends Question>(question: Q, flags: object): OptionsOf<Q> {
-  const given: Record<string, unknown> = { ...flags };
-  const entries = Object.entries(shapeOf(question)).map(([name, { kind }]) => [
-    name,
-    isShape(kind) ? Object.fromEntries(Object.keys(kind).map((key) => [key, given[toFlagOf(key)]])) : given[name],
-  ]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-}

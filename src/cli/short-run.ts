@@ -12,7 +12,9 @@ const V8_11_FLAGS = [
   '--baseline-batch-compilation-threshold=1024',
   '--semi-space-growth-factor=1',
   '--no-parallel-scavenge',
-  '--no-incremental-marking',
+  // At its limit the heap then asks for a marking task, which never comes, and grows by 32 MB or a half before a full GC.
+  '--incremental-marking-soft-trigger=1',
+  '--no-incremental-marking-task',
   '--no-allocation-site-pretenuring',
 ];
 

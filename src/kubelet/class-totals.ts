@@ -13,9 +13,12 @@ export const NO_PODS: ClassTotals = { Guaranteed: NOTHING, Burstable: NOTHING, B
 /** With a pod added (1) or taken away (−1). */
 export function countedIn(totals: ClassTotals, pod: StoredPod, sign: 1 | -1): ClassTotals {
   const { pods, cpu, memory } = totals[pod.qosClass];
-  const change = (resource: string): bigint => BigInt(sign) * (demandOf(pod.spec).get(resource) ?? 0n);
-  return {
-    ...totals,
-    [pod.qosClass]: { pods: pods + sign, cpu: cpu + change('cpu'), memory: memory + change('memory') },
+  const [demand, times] = [demandOf(pod.spec), sign > 0 ? 1n : -1n];
+  const changed = { ...totals };
+  changed[pod.qosClass] = {
+    pods: pods + sign,
+    cpu: cpu + times * (demand.get('cpu') ?? 0n),
+    memory: memory + times * (demand.get('memory') ?? 0n),
   };
+  return changed;
 }

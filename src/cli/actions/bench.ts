@@ -1,5 +1,5 @@
 import { bench, formatBench } from '../../index.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform } from '../perform.js';
 
 export function benchAction(manifests: string[], flags: OutputFlags<'json'>): Promise<void> {

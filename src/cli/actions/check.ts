@@ -2,7 +2,7 @@ import { pathInRepository } from '../../host/repository.js';
 import { type CheckResult, check, formatCheck, initFixture } from '../../index.js';
 import { type FlagsOf, flagOf } from '../../input/options.js';
 import { EXIT } from '../exit.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform, refuseUsage } from '../perform.js';
 
 type Flags = FlagsOf<'check'> & OutputFlags<'json' | 'junit' | 'sarif' | 'github'>;

@@ -1,6 +1,6 @@
 import { type Diff, type DiffOptions, diff, formatDiff } from '../../index.js';
 import type { FlagsOf } from '../../input/options.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform } from '../perform.js';
 
 export type Flags = FlagsOf<'diff'> & OutputFlags<'json' | 'markdown'>;

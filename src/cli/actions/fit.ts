@@ -3,7 +3,7 @@ import { explainingErrors } from '../../host/errors.js';
 import { writeFileAtomically } from '../../host/write.js';
 import { type FitResult, fit, formatFit } from '../../index.js';
 import type { FlagsOf } from '../../input/options.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform, refuseUsage } from '../perform.js';
 
 type Flags = FlagsOf<'fit'> & OutputFlags<'json'>;

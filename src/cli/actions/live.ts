@@ -1,6 +1,6 @@
 /** Fetches a cluster before a command's own action runs. Only this bundle loads the Kubernetes client. */
 import { captureCluster, type LiveQuestion, withCluster } from '../../cluster/cluster.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { perform, type Terminal } from '../perform.js';
 
 type Flags = Readonly<Record<string, unknown>>;

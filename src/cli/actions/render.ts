@@ -1,7 +1,7 @@
 import { signalsHeard } from '../../host/signals.js';
 import { formatRendering, type Rendering, type RenderOptions, render, writeTree } from '../../index.js';
 import type { FlagsOf } from '../../input/options.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform, refuseUsage, type Terminal } from '../perform.js';
 import { favourShortRun } from '../short-run.js';
 

@@ -1,6 +1,6 @@
 import { endpoints, printable } from '../../index.js';
 import { serve } from '../../serve/serve.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform } from '../perform.js';
 
 function signalled(): Promise<unknown> {

@@ -10,7 +10,7 @@ import {
 } from '../../index.js';
 import type { FlagsOf } from '../../input/options.js';
 import { fetchedUsage } from '../fetch-usage.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform, refuseUsage, type Terminal } from '../perform.js';
 
 export type Flags = FlagsOf<'simulate'> & FlagsOf<'simulateCgroups'> & FlagsOf<'fetchUsage'> & OutputFlags<'json'>;

@@ -1,7 +1,7 @@
 import { formatTuning, type TuneOptions, type Tuning, tune } from '../../index.js';
 import type { FlagsOf } from '../../input/options.js';
 import { fetchedUsage } from '../fetch-usage.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform, type Terminal } from '../perform.js';
 
 type Format = 'json' | 'patch';

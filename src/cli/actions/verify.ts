@@ -1,5 +1,5 @@
 import { formatVerification, verify } from '../../index.js';
-import { optionsOf } from '../flags.js';
+import { optionsOf } from '../options.js';
 import { type OutputFlags, perform } from '../perform.js';
 
 export function verifyAction([capture = '', ...manifests]: string[], flags: OutputFlags<'json'>): Promise<void> {

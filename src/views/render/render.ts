@@ -5,7 +5,7 @@ import { stepLines } from '../step.js';
 import { json, paletteFor, paragraphs, type TextOptions } from '../text.js';
 import { unknownPodsLines } from '../unknown-pods.js';
 import { cpuMapLines } from './cpu-map.js';
-import { treeLines } from './tree.js';
+import { treeBlocks } from './tree.js';
 import { adviceLines, shareLines, skippedLines, statusLines, verdictLines } from './verdicts.js';
 
 export function renderingText(rendering: Rendering, options: TextOptions): string {
@@ -25,7 +25,7 @@ export function renderingText(rendering: Rendering, options: TextOptions): strin
     resize ? stepLines(resize, paint) : [],
     shares ? shareLines(shares, paint) : [paint.dim('Each pod is on a fresh node of its own.')],
     occupancy ? cpuMapLines(machine, occupancy, paint) : [],
-    treeLines(rendering, paint),
+    treeBlocks(rendering, paint),
   ]);
 }
 

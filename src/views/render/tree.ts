@@ -37,9 +37,10 @@ export function ownerTitle(owner: string): string {
   return kind.endsWith('sandbox') ? kind : `${kind} ${last}`;
 }
 
-export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: Palette): string[] {
+/** One text for each cgroup. Joined at once, its lines need not be kept until the end. */
+export function treeBlocks({ cgroups, kernelDefaults, pods }: Rendering, paint: Palette): string[] {
   const verdicts = new Map(pods.map((pod) => [podOwner(pod.name), pod]));
-  const lines: string[] = [];
+  const blocks: string[] = [];
 
   const valuesOf = ({ files, oomScoreAdj }: CgroupView, pod: PodVerdict | undefined): FileText[] => {
     const changed: FileText[] = [];
@@ -63,13 +64,14 @@ export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: P
     const values = valuesOf(cgroup, pod);
     const title = oneLine(ownerTitle(owner));
     if (/sandbox:|conmon:/.test(owner)) {
-      lines.push(lead + paint.dim(`${title}  ${values.map((value) => value.join(' ')).join(', ')}`.trimEnd()));
+      blocks.push(lead + paint.dim(`${title}  ${values.map((value) => value.join(' ')).join(', ')}`.trimEnd()));
     } else {
       const finished = pod?.finished ? `; finished init: ${pod.finished.join(', ')}` : '';
       const note = pod ? `${pod.qosClass}${finished}` : lead === '' ? cgroup.path : '';
-      lines.push(`${lead}${paint.bold(title)}${note && `  ${paint.dim(oneLine(note))}`}`);
+      const lines = [`${lead}${paint.bold(title)}${note && `  ${paint.dim(oneLine(note))}`}`];
       const margin = `${stem}${children.length > 0 ? '│' : ' '}  `;
       for (const value of values) lines.push(margin + valueText(value));
+      blocks.push(lines.join('\n'));
     }
     children.forEach((child, index) => {
       const last = index === children.length - 1;
@@ -78,5 +80,5 @@ export function treeLines({ cgroups, kernelDefaults, pods }: Rendering, paint: P
   };
 
   for (const root of branchesOf(cgroups)) draw(root, '', '');
-  return lines;
+  return blocks;
 }
