@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { isUndecodable } from '../../pod/workload.js';
 import { documentAt, documentOf } from '../text/documents.js';
+import { Notes } from './notes.js';
 import { decodePatch } from './patch.js';
-import { decodePod } from './pod.js';
+import { decodePod, PodReader } from './pod.js';
 import { APP, errorsOf, pod, read, warningsOf } from './testing/manifests.js';
 
 const podsOf = (...documents: object[]) => read(...documents).workloads.map(({ template }) => template);
@@ -231,6 +232,18 @@ describe('a live pod', () => {
     );
     expect([a?.spec === b?.spec, b?.spec === c?.spec, c?.spec === d?.spec]).toEqual([true, false, false]);
     expect(b?.nodeName).toBe('b');
+  });
+
+  it('shares the labels and owners of a sibling only where they are equal', () => {
+    const reader = new PodReader({ notes: new Notes([]), generatedName: (prefix) => prefix });
+    const read = (app: string, uid: string) => {
+      const owners = [{ kind: 'ReplicaSet', name: 'web', uid, controller: true }];
+      return reader.read(documentOf(pod({ name: 'a', labels: { app }, ownerReferences: owners }), 'a')).metadata;
+    };
+    const [a, b, c] = [read('x', 'old'), read('x', 'old'), read('y', 'new')];
+    expect(b.labels).toBe(a.labels);
+    expect(b.ownerReferences).toBe(a.ownerReferences);
+    expect([c.labels.get('app'), c.ownerReferences[0]?.uid]).toEqual(['y', 'new']);
   });
 
   it("is static by its annotations, and a mirror has the static pod's UID", () => {

@@ -40,19 +40,24 @@ export const resources: z.ZodType<Resources> = resourcesOf(amounts);
 
 export const resizePolicyEntry = z.strictObject({ resourceName: textOrEmpty, restartPolicy: textOrEmpty });
 
+const port = z.object({
+  containerPort: orElse(z.int(), 0),
+  hostPort: maybeInteger,
+  hostIP: maybeText,
+  protocol: maybeText,
+});
+
 const container = z.object({
   name: textOrEmpty,
   image: maybeText,
-  resources: orElse(resources, NOTHING),
+  resources: resources.nullish(),
   restartPolicy: maybeText,
-  resizePolicy: listOf(resizePolicyEntry),
-  ports: listOf(
-    z.object({ containerPort: orElse(z.int(), 0), hostPort: maybeInteger, hostIP: maybeText, protocol: maybeText }),
-  ),
+  resizePolicy: z.array(resizePolicyEntry).nullish(),
+  ports: z.array(port).nullish(),
 });
 type StatedContainer = z.output<typeof container>;
 
-const containers = orElse(z.array(container).max(MAX_CONTAINERS), []);
+const containers = z.array(container).max(MAX_CONTAINERS).nullish();
 
 /** The name of another object. A placeholder becomes what it does in that object's metadata. */
 const reference = optional(fromText((name) => (isPlaceholder(name) ? asValidName(name) : name)));
@@ -129,10 +134,10 @@ function containersOf(
       name: withoutPlaceholder(name, notes, spec, list, index, 'name') || standIn,
       role: list === 'containers' ? 'app' : initRole,
       lacksImage: !image && author === 'user' && !isPlaceholder(name),
-      resources,
+      resources: resources ?? NOTHING,
       restartPolicy,
-      resizePolicy,
-      ports,
+      resizePolicy: resizePolicy ?? NONE,
+      ports: ports ?? NONE,
     };
   });
 }

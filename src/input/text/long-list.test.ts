@@ -4,6 +4,7 @@ import { InputError } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import { below, locate } from '../../model/source.js';
 import { readManifests } from '../manifests/read.js';
+import { nextJsonItem } from './list-items.js';
 import { textOfBytes } from './load.js';
 import { isLong } from './long-list.js';
 import { openChunks } from './open.js';
@@ -129,6 +130,15 @@ test.each(Object.keys(WRITERS))(
     expect(refused).toBeGreaterThan(30);
   },
 );
+
+test('a JSON item ends at its bracket, wherever quotes and backslashes stand in its text', () => {
+  const text = fc.string({ unit: pick('"', '\\', '}', ']', '#', '!', ':', 'é', 'a'), maxLength: 12 });
+  const property = fc.property(text, text, pick(0, 4, 9), (key, value, indent) => {
+    const item = JSON.stringify({ [key]: [{ a: value }] }, null, indent);
+    expect(nextJsonItem(utf8(`${item}, {}]`), true)).toMatchObject({ length: utf8(item).length, json: { keys: 2 } });
+  });
+  fc.assert(property, { seed: 19, numRuns: 500 });
+});
 
 test('an anchor serves the items after it', () => {
   const item = (name: string, spec: string) => `- kind: Pod\n  metadata: {name: ${name}}\n  spec: ${spec}\n`;
