@@ -15,6 +15,7 @@ export interface Requests {
 /** The times at which batches arrive. Two made alike give the same times, so a queue need not store them. */
 export class Arrivals {
   next: number;
+  private last = Number.NaN;
   private readonly first: number;
   private count = 0;
 
@@ -30,7 +31,9 @@ export class Arrivals {
   advance(ahead?: Arrivals): void {
     const { interval, seed } = this.requests;
     this.count++;
+    this.last = this.next;
     if (ahead?.count === this.count) this.next = ahead.next;
+    else if (ahead?.count === this.count + 1) this.next = ahead.last;
     else if (seed === undefined) this.next = this.first + this.count * interval;
     else this.next -= interval * Math.log(uniform(seed, this.count));
   }

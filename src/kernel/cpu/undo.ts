@@ -1,11 +1,15 @@
 /** Puts back what was there when it was made. */
 export type Undo = () => void;
 
-/** For the objects' own fields, and not for what those refer to. */
+/**
+ * For the objects' own fields, and not for what those refer to. It keeps only the values, since a copy of an instance
+ * costs several times as much and is seldom needed. A field that was added since becomes undefined.
+ */
 export function undoFor(...objects: readonly object[]): Undo {
-  const copies = objects.map((object) => ({ ...object }));
+  const saved = objects.map((object) => Object.values(object));
   return () => {
-    for (const [index, object] of objects.entries()) Object.assign(object, copies[index]);
+    for (const [index, object] of objects.entries())
+      for (const [place, key] of Object.keys(object).entries()) Reflect.set(object, key, saved[index]?.[place]);
   };
 }
 
