@@ -23,7 +23,7 @@ export class Cohort {
 
   join(tally: Tally): void {
     this.tallies.push(tally);
-    for (const [node, count] of this.byNode) tally.add(node, count);
+    tally.include(this.byNode);
   }
 }
 

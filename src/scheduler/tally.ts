@@ -1,5 +1,5 @@
 /** Running counts of bound pods, by node and by topology domain. */
-import { obtain } from '../util/memo.js';
+
 import { bump } from './memo.js';
 import { NO_DOMAIN, type Scope, type Topology } from './nodes.js';
 
@@ -52,24 +52,30 @@ export class DomainCounts {
 /** Some set of pods: those that a selector matches, or those that carry one affinity term. */
 export class Tally {
   total = 0;
-  private readonly byNode = new Map<number, number>();
-  private readonly views = new Map<string, DomainCounts>();
+  /** The counts by node that it is the sum of. Whoever changes one calls `add`. */
+  private readonly parts: ReadonlyMap<number, number>[] = [];
+  private readonly views: DomainCounts[] = [];
 
   constructor(private readonly id: string) {}
 
+  include(part: ReadonlyMap<number, number>): void {
+    this.parts.push(part);
+    for (const [node, count] of part) this.add(node, count);
+  }
+
   add(node: number, change: number): void {
     this.total += change;
-    bump(this.byNode, node, change);
-    for (const view of this.views.values()) view.add(node, change);
+    for (const view of this.views) view.add(node, change);
   }
 
   /** The result stays current as pods come and go. */
   by(topology: Topology, scope?: Scope): DomainCounts {
     const id = `${this.id}.${topology.id}.${scope?.id ?? ''}`;
-    return obtain(this.views, id, () => {
-      const view = new DomainCounts(id, topology, scope);
-      for (const [node, count] of this.byNode) view.add(node, count);
-      return view;
-    });
+    const known = this.views.find((view) => view.id === id);
+    if (known) return known;
+    const view = new DomainCounts(id, topology, scope);
+    for (const part of this.parts) for (const [node, count] of part) view.add(node, count);
+    this.views.push(view);
+    return view;
   }
 }
