@@ -45,6 +45,7 @@ export class Admitter {
       rules.release,
       clusterGates(rules),
       rules.kubelet.isPartitioned ? partitioned(objects) : objects,
+      rules.kubelet.provider,
     );
   }
 

@@ -1,6 +1,7 @@
 /** The API server, as far as pods' resources go. The first stage that objects gives the answer. */
 
 import { type Warning, warning } from '../model/diagnostic.js';
+import type { Cloud } from '../model/instance-type.js';
 import { type Gates, type Release, resolveGates } from '../model/releases.js';
 import type { ResourceList } from '../model/resources.js';
 import { below, type Source } from '../model/source.js';
@@ -69,6 +70,7 @@ export class ApiServer {
     private readonly version: Release,
     private readonly gates: Gates,
     private readonly objects: ClusterObjects,
+    private readonly provider?: Cloud,
   ) {
     this.possibleGates = resolveGates(version, new Map(Object.entries(gates).filter(([, on]) => on)));
     this.quotas = new QuotaLedger(objects.resourceQuotas);
@@ -82,7 +84,8 @@ export class ApiServer {
       return this.charged(withFields(pod, { spec, qosClass }), spec, []);
     }
     const namespace = pod.isStatic ? undefined : pod.namespace;
-    const mutations = mutationsOf(pod, this.objects, this.version, this.gates);
+    const { objects, version: release, gates, provider } = this;
+    const mutations = mutationsOf(pod, { objects, release, gates, provider });
     const key = mutations.length === 0 ? namespace : JSON.stringify([namespace, ...mutations.map(({ key }) => key)]);
     const reviews = obtain(this.reviews, key, () => new WeakMap());
     const review = obtain(reviews, pod.spec, (spec) => this.review(spec, namespace, mutations));
@@ -128,7 +131,7 @@ export class ApiServer {
 
   /** The same cluster, with the same quota usage, under another version. */
   upgraded(release: Release, gates: Gates): ApiServer {
-    const server = new ApiServer(release, gates, this.objects);
+    const server = new ApiServer(release, gates, this.objects, this.provider);
     server.quotas = this.quotas;
     return server;
   }

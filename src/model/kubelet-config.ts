@@ -1,4 +1,5 @@
 import type { CpuSet } from './cpuset.js';
+import type { Cloud } from './instance-type.js';
 import { given, type Scalar, type Traced, type Unit } from './reason.js';
 import { type Gate, type Gates, type Release, resolveGates } from './releases.js';
 import type { ResourceList } from './resources.js';
@@ -82,6 +83,8 @@ export interface KubeletSettings {
   readonly outlived?: ReadonlyMap<string, string> | undefined;
   /** OpenShift's workload partitioning is on, which keeps the reserved CPUs for management pods. */
   readonly isPartitioned?: boolean | undefined;
+  /** Whose managed cluster it is in. */
+  readonly provider?: Cloud | undefined;
 }
 
 /** What a kubelet of one release runs with. */

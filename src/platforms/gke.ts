@@ -1,5 +1,7 @@
 /** GKE Standard. */
 
+import type { NodeTaint } from '../model/kubelet-config.js';
+import type { NodeSpec } from '../model/node-spec.js';
 import { compareVersions } from '../model/runtimes.js';
 import { bootDiskOf } from './instance-types/capacity.js';
 import type { Host, Platform } from './platform.js';
@@ -43,6 +45,13 @@ function storage({ machine, options: { localDisks } }: Host): number {
   return Math.floor(Math.min(50 * disk, 35 * disk + 600, 10_000) / 100);
 }
 
+/** GKE keeps other pods off a pool with GPUs, if the cluster has nodes without any. */
+export function withGpuTaint(taints: readonly NodeTaint[], { kubelet, machine }: NodeSpec): readonly NodeTaint[] {
+  const key = kubelet.provider === 'gcp' && machine.instance?.gpus?.resource;
+  const isThere = [...taints, ...(kubelet.taints ?? [])].some((taint) => taint.key === key);
+  return key && !isThere ? [...taints, { key, value: 'present', effect: 'NoSchedule' }] : taints;
+}
+
 export const GKE: Platform = {
   name: 'gke',
   description: 'GKE Standard: reservations in bands of the CPUs and the memory',
@@ -51,6 +60,8 @@ export const GKE: Platform = {
     kubeReserved: { cpu: `${cpu(host)}m`, memory: `${memory(host)}Mi`, 'ephemeral-storage': `${storage(host)}Gi` },
     evictionHard: { ...USUAL_THRESHOLDS, 'pid.available': '10%' },
   }),
+  taints: ({ machine }) =>
+    machine.architecture === 'arm64' ? [{ key: 'kubernetes.io/arch', value: 'arm64', effect: 'NoSchedule' }] : [],
   assumptions: (host) => [
     ...advertisedAssumption(host),
     ...(reservesLess(host) ? ['a node pool that was created at 1.37 or later, and so reserves less'] : []),

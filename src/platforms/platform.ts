@@ -1,7 +1,7 @@
 /** A provider or a distribution: the settings that its nodes have before anyone changes them. */
 
 import type { Cloud } from '../model/instance-type.js';
-import type { KubeletFields } from '../model/kubelet-config.js';
+import type { KubeletFields, NodeTaint } from '../model/kubelet-config.js';
 import type { Machine } from '../model/machine.js';
 import type { Release } from '../model/releases.js';
 import type { Runtime } from '../model/runtimes.js';
@@ -64,6 +64,8 @@ export interface Platform {
   settings(host: Host): Configuration;
   /** What it sets over the user's files. `null` unsets. */
   overrules?(host: Host): Configuration;
+  /** Those that it puts on such a node unasked. */
+  taints?(host: Host): readonly NodeTaint[];
   /** Refuses a machine that its files cannot be meant for, and so rules out a guess. */
   check?(host: Pick<Host, 'machine' | 'options'>): void;
   /** The runtime as it sets that up. */

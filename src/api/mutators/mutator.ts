@@ -1,5 +1,6 @@
 /** What an admission plugin or webhook that changes new pods looks like. */
 import type { Warning } from '../../model/diagnostic.js';
+import type { Cloud } from '../../model/instance-type.js';
 import type { Gates, Release } from '../../model/releases.js';
 import type { ClusterObjects, Namespace } from '../../pod/objects.js';
 import type { Pod, PodSpec } from '../../pod/pod.js';
@@ -10,6 +11,8 @@ export interface Surroundings {
   readonly objects: ClusterObjects;
   readonly release: Release;
   readonly gates: Gates;
+  /** Whose managed control plane this is. */
+  readonly provider: Cloud | undefined;
   /** The pod's own, if it is in the input. */
   readonly namespace: Namespace | undefined;
 }

@@ -1,23 +1,33 @@
 /** Mutating admission beyond Kubernetes' own plugins. */
 
-import type { Gates, Release } from '../../model/releases.js';
 import type { ClusterObjects } from '../../pod/objects.js';
 import type { Pod, PodSpec } from '../../pod/pod.js';
 import { oncePer } from '../../util/memo.js';
 import { injectIstio } from './istio.js';
 import { partitionWorkload, refuseMixedCpus } from './management.js';
-import type { Mutated, Mutation, Mutator } from './mutator.js';
+import type { Mutated, Mutation, Mutator, Surroundings } from './mutator.js';
 import { injectDevices } from './networks.js';
+import { tolerateArm, tolerateExtended } from './providers.js';
 
-/** In the order in which they see a pod: a distribution's plugins, then webhooks. */
-const MUTATORS: readonly Mutator[] = [refuseMixedCpus, partitionWorkload, injectIstio, injectDevices];
+/** In the order in which they see a pod: a distribution's plugins, then webhooks, then the plugins that run again after those. */
+const MUTATORS: readonly Mutator[] = [
+  refuseMixedCpus,
+  partitionWorkload,
+  tolerateArm,
+  injectIstio,
+  injectDevices,
+  tolerateExtended,
+];
 /** A static pod meets no API server, but OpenShift's kubelet does the same to it. */
 const OF_STATIC_PODS: readonly Mutator[] = [partitionWorkload];
 
 const namespacesOf = oncePer(({ namespaces }: ClusterObjects) => new Map(namespaces.map((one) => [one.name, one])));
 
-export function mutationsOf(pod: Pod, objects: ClusterObjects, release: Release, gates: Gates): Mutation[] {
-  const surroundings = { objects, release, gates, namespace: namespacesOf(objects).get(pod.namespace) };
+export function mutationsOf(
+  pod: Pod,
+  { objects, release, gates, provider }: Omit<Surroundings, 'namespace'>,
+): Mutation[] {
+  const surroundings = { objects, release, gates, provider, namespace: namespacesOf(objects).get(pod.namespace) };
   const mutations: Mutation[] = [];
   for (const mutator of pod.isStatic ? OF_STATIC_PODS : MUTATORS) {
     const mutation = mutator(pod, surroundings);

@@ -110,6 +110,8 @@ export function resolveSettings(description: NodeDescription, machine: Machine, 
     ...draft.settings,
     outlived: versionIn(description) ? undefined : outlivedIn(draft.settings),
     isPartitioned: host.options.isPartitioned,
+    provider: platform?.cloud,
+    taints: [...(draft.settings.taints ?? []), ...(platform?.taints?.(host) ?? [])],
     assumptions: [
       ...(isOpen ? assumedOfPlatform(platform, host, layers) : []),
       ...(divider && machine.nodes.length > 1 ? ['reserved memory on the first NUMA node'] : []),

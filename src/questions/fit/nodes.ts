@@ -5,10 +5,11 @@ import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import type { KubeletContext } from '../../kubelet/startup.js';
 import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
-import { INSTANCE_TYPE_LABEL } from '../../model/instance-type.js';
+import { GPU_RESOURCES, INSTANCE_TYPE_LABEL } from '../../model/instance-type.js';
 import type { NodeSpec } from '../../model/node-spec.js';
 import { amountOf, isExtended, type ResourceList } from '../../model/resources.js';
 import { below } from '../../model/source.js';
+import { withGpuTaint } from '../../platforms/gke.js';
 import type { NodeObject } from '../../pod/node-object.js';
 import type { NodeSpecWithState } from '../../pod/node-state.js';
 import type { ClusterNode } from '../../scheduler/nodes.js';
@@ -71,6 +72,12 @@ function poolNameOf({ labels, allocatable, taints }: ClusterNode): string {
   const shape = [`${cpus}cpu-${gibibytes}Gi`, ...marks.map((mark) => mark.slice(mark.indexOf('/') + 1))].join('-');
   return POOL_LABELS.map((label) => labels.get(label)).find(Boolean) ?? shape;
 }
+
+/** The pool with the taints that its provider adds in a cluster that also has nodes of these allocatable resources. */
+export const among = (others: readonly ReadonlyMap<string, unknown>[], pool: NodePool, spec: NodeSpec): NodePool =>
+  others.some((offered) => !GPU_RESOURCES.some((resource) => offered.has(resource)))
+    ? { ...pool, taints: withGpuTaint(pool.taints, spec) }
+    : pool;
 
 function nodeMaker(
   { name: pool, labels, taints: stated, zones, source, selections = [] }: NodePool,
@@ -159,10 +166,14 @@ export function gatherNodes(
     return { node, pool: isNamed ? kind.pool.name : poolNameOf(node), spec: kind?.spec };
   });
   const pools = [...groupBy(fitNodes, ({ pool }) => pool)].map(([name, members]) => poolOfCopies(name, members));
+  const offered = [
+    ...fitNodes.map(({ node }) => node.allocatable),
+    ...chosen.flatMap(({ pool, spec }) => (pool.count ? spec.devices : [])),
+  ];
   for (const { pool, spec } of chosen) {
     const { name, count } = pool;
     if (count === undefined) continue;
-    const make = nodeMaker(pool, spec, nodes.length === 0 && chosen.length === 1);
+    const make = nodeMaker(among(offered, pool, spec), spec, nodes.length === 0 && chosen.length === 1);
     for (let index = 0; index < count; index++) fitNodes.push(make(index));
     pools.push({ name, next: (index) => ({ fitNode: make(count + index) }) });
   }

@@ -8,7 +8,7 @@ import { bump } from '../../scheduler/memo.js';
 import { type Candidate, weigh } from '../../setup/candidates.js';
 import { fewestNodes, type Grown, growthOfPlay, growthText, playWith, type Shortfall } from './growth.js';
 import type { NodeKind } from './kinds.js';
-import { type Pool, poolOfMadeNodes } from './nodes.js';
+import { among, type Pool, poolOfMadeNodes } from './nodes.js';
 import { modelNodeOf } from './offers.js';
 import type { Queued } from './placing.js';
 import { resourceUse } from './resources.js';
@@ -85,7 +85,9 @@ function growthOfType({ pool: stated, candidates }: NodeKind, shortfall: Shortfa
   const { fitNodes } = shortfall.cluster;
   const model = modelNodeOf(fitNodes.flatMap(({ node }) => (node.isMadeUp ? [] : node)));
   const copies = fitNodes.find(({ node }) => node === model);
-  const poolOf = ({ spec }: Candidate): Pool => poolOfMadeNodes(stated, spec, fitNodes.length === 0, copies);
+  const offered = fitNodes.map(({ node }) => node.allocatable);
+  const poolOf = ({ spec }: Candidate): Pool =>
+    poolOfMadeNodes(among(offered, stated, spec), spec, fitNodes.length === 0, copies);
   const [first] = candidates.all;
   const best = fewestNodes([poolOf(first)], shortfall);
   const growth = growthOfPlay(stated.name, best, shortfall);

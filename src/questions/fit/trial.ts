@@ -5,6 +5,7 @@ import { featuresOf } from '../../claims/features.js';
 import { refuse, type Warning } from '../../model/diagnostic.js';
 import { didYouMean } from '../../model/suggest.js';
 import { plural } from '../../model/units.js';
+import { platformOfNode } from '../../platforms/platforms.js';
 import { titleOf } from '../../pod/workload.js';
 import { selectPodsCalled } from '../../setup/select.js';
 import { DEFAULT_SEED } from '../trials/orders.js';
@@ -77,7 +78,10 @@ export function tryOn(choice: Choice, inputs: FitInputs, options: FitOptions, wa
   const { objects } = manifests;
   const namespaces = new Set(workloads.map(({ namespace }) => namespace));
   const isPartitioned = kinds.some((kind) => choice(kind).spec.kubelet.isPartitioned);
-  const api = new Admitter({ ...spec, kubelet: { ...spec.kubelet, isPartitioned } }, objects);
+  const provider =
+    [...kinds, ...inputs.offers].map((kind) => choice(kind).spec.kubelet.provider).find(Boolean) ??
+    platformOfNode(manifests.nodes[0])?.cloud;
+  const api = new Admitter({ ...spec, kubelet: { ...spec.kubelet, isPartitioned, provider } }, objects);
   const scheduling = {
     release: spec.release,
     features: featuresOf(spec, objects),
