@@ -218,6 +218,7 @@ describe('without /configz', () => {
     const fate = async (options) => ask(await withCluster(question, options, connection)).pods[0];
     const wide = await fate(asking('20'));
     expect([wide.outcome, JSON.stringify(wide)]).toEqual(['undecided', expect.stringContaining('proxy/configz')]);
+    expect(JSON.stringify(await fate(asking('3')))).toMatch(/undecided.*full-pcpus-only/);
     for (const options of [asking('2'), asking('20', { cpu: '19' }), { ...asking('20'), kubelet: ['memory-qos'] }])
       expect((await fate(options)).outcome).toMatch(/admitted|placed/);
   });

@@ -83,6 +83,10 @@ function settingsBeside({ description, machine }: Scene): Unknown | false {
 }
 
 const ALIGNING: NodeLayer = { origin: 'platform', kubelet: [presetLayer('static')] };
+const WHOLE_CORES: NodeLayer = {
+  ...ALIGNING,
+  settings: [statedEdit('cpuManagerPolicyOptions', { 'full-pcpus-only': 'true' }, true, PLAUSIBLE)],
+};
 const ALIGNING_DEVICES: NodeLayer = {
   origin: 'platform',
   settings: [statedEdit('topologyManagerPolicy', 'single-numa-node', true, PLAUSIBLE)],
@@ -106,12 +110,15 @@ export const findingSettings = (description: NodeDescription): Omit<Unknown, 'va
 
 function unreadSettings({ description }: Scene): Unknown | false {
   const layer = managersInDoubt(description);
+  // GKE and AKS let a pool choose the policies, and none of their options.
+  const takesOptions = layer === ALIGNING && !['gcp', 'azure'].includes(platformIn(description)?.cloud ?? '');
   return (
     layer !== undefined && {
       ...findingSettings(description),
       values: [
         { value: 'the defaults' },
         { value: `${layer === ALIGNING ? 'static managers under ' : ''}single-numa-node`, layer },
+        ...(takesOptions ? [{ value: 'those, with full-pcpus-only', layer: WHOLE_CORES }] : []),
       ],
     }
   );
