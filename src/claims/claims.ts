@@ -124,7 +124,12 @@ export class Claims {
     const volumes = needs.volumes && this.volumes.take(needs.volumes, node, touched);
     this.quotas.take(pod);
     const doubt = devices?.doubt ?? volumes?.doubt;
-    this.grants.set(podKey(pod), { devices: devices?.devices ?? [], volumes: volumes?.volumes ?? {}, doubt });
+    this.grants.set(podKey(pod), {
+      devices: devices?.devices ?? [],
+      volumes: volumes?.volumes ?? {},
+      doubt,
+      mayNotStart: volumes?.mayNotStart,
+    });
     return touched;
   }
 

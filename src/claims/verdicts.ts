@@ -56,4 +56,6 @@ export interface Grant {
   readonly volumes: Readonly<Record<string, string>>;
   /** What the input lacks for this to be a verdict. */
   readonly doubt?: string | undefined;
+  /** What may keep it from starting on its node, though no scheduler looks at that. */
+  readonly mayNotStart?: string | undefined;
 }

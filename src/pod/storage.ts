@@ -64,6 +64,8 @@ export interface CsiNode extends Listed {
 
 export interface CsiDriver extends Listed {
   readonly storageCapacity: boolean;
+  /** Its volumes are attached to a node before they are mounted. */
+  readonly attaches: boolean;
 }
 
 export interface CsiStorageCapacity extends Listed {

@@ -95,6 +95,12 @@ export class StorageCatalog {
     return spec.storageClassName ?? (phase === undefined ? this.defaultClass : undefined) ?? '';
   }
 
+  /** `driver` is empty if it is not known, and absent for a volume that has none, such as a local or NFS one. */
+  isForOneNode({ accessModes }: Pick<VolumeClaimSpec, 'accessModes'>, driver: string | undefined): boolean {
+    const attaches = this.objects.csiDrivers.find(({ name }) => name === driver)?.attaches ?? driver !== undefined;
+    return attaches && !accessModes.some((mode) => mode.endsWith('Many'));
+  }
+
   /** Undefined if the class's driver publishes none. */
   capacitiesOf({ name, provisioner }: StorageClass): readonly CsiStorageCapacity[] | undefined {
     const publishes = this.objects.csiDrivers.some((driver) => driver.name === provisioner && driver.storageCapacity);

@@ -82,7 +82,18 @@ export class Bindings {
     const delayed = 'storageClass' in state ? state : undefined;
     const { volume, affinity, driver = delayed?.storageClass.provisioner }: Bound = delayed ? {} : (state as Bound);
     const isExclusive = spec.accessModes.includes('ReadWriteOncePod');
-    return { claim: key, name, id: volume?.csi?.volumeHandle ?? key, volume, affinity, driver, delayed, isExclusive };
+    const isForOneNode = this.catalog.isForOneNode(volume ?? spec, volume ? volume.csi?.driver : (driver ?? ''));
+    return {
+      claim: key,
+      name,
+      id: volume?.csi?.volumeHandle ?? key,
+      volume,
+      affinity,
+      driver,
+      delayed,
+      isExclusive,
+      isForOneNode,
+    };
   }
 
   private stateOf(claim: Claim): Bound | Delayed | Block | Doubt {

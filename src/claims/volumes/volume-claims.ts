@@ -173,7 +173,7 @@ export class VolumeClaims {
   }
 
   /** Binds what can be. `touched` gains the nodes that have lost a volume by it. */
-  take(needs: VolumeNeeds, node: number, touched: Set<number>): Pick<Grant, 'volumes' | 'doubt'> {
+  take(needs: VolumeNeeds, node: number, touched: Set<number>): Pick<Grant, 'volumes' | 'doubt' | 'mayNotStart'> {
     const found = this.binder.find(needs.delayed, node);
     const volumes: [string, string][] = [];
     const selectors = needs.mounts.map(({ affinity }) => affinity);
@@ -184,11 +184,16 @@ export class VolumeClaims {
       this.bindings.bind(claim, volume ? boundTo(volume) : { driver, affinity: this.reachOfNew(mount, node) });
       if (!volume) continue;
       volumes.push([name, volume.name]);
-      mounts.set(claim, { claim, driver: volume.csi?.driver, id: volume.csi?.volumeHandle ?? claim });
+      const isForOneNode = this.catalog.isForOneNode(volume, volume.csi?.driver);
+      mounts.set(claim, { claim, driver: volume.csi?.driver, id: volume.csi?.volumeHandle ?? claim, isForOneNode });
       for (const other of this.binder.nodesOf(volume)) touched.add(other);
     }
     this.mounted.set(podKey(needs.pod), { all: [...mounts.values()], delayed: needs.delayed });
-    return { volumes: Object.fromEntries(volumes), doubt: needs.doubt ?? this.sites.doubtAbout(selectors, node) };
+    return {
+      volumes: Object.fromEntries(volumes),
+      doubt: needs.doubt ?? this.sites.doubtAbout(selectors, node),
+      mayNotStart: this.attachedElsewhere(needs, node),
+    };
   }
 
   undo(pod: Pod, touched: Set<number>): void {
@@ -203,6 +208,16 @@ export class VolumeClaims {
     if (claimedVolumes(pod.spec).length === 0) return;
     for (const mount of this.mounted.get(podKey(pod))?.all ?? [])
       this.attachments.set(podKey(pod), node, mount, isPresent);
+  }
+
+  /** No filter keeps the pods of a ReadWriteOnce claim together. */
+  private attachedElsewhere({ mounts }: VolumeNeeds, node: number): string | undefined {
+    for (const { claim, name } of mounts) {
+      const holder = this.attachments.holderAwayFrom(node, claim);
+      if (!holder) continue;
+      return `Its claim ${name} is ReadWriteOnce, and ${holder.user} has it on ${this.sites.at(holder.node).name}. If the volume is a disk, the pod waits there with a Multi-Attach error.\nGive each pod a claim of its own, use ReadWriteMany or the Recreate strategy, or keep the pods on one node.`;
+    }
+    return undefined;
   }
 
   /** A claim that the input lacks is missing only if that describes a cluster, and nothing shows that the claim exists. */

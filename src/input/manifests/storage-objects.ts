@@ -98,7 +98,9 @@ const csiNode = z.lazy(() => {
   return z.object({ spec: optional(z.object({ drivers: listOf(driver) })) });
 });
 
-const csiDriver = z.lazy(() => z.object({ spec: optional(z.object({ storageCapacity: maybeFlag })) }));
+const csiDriver = z.lazy(() =>
+  z.object({ spec: optional(z.object({ storageCapacity: maybeFlag, attachRequired: maybeFlag })) }),
+);
 
 const capacity = z.lazy(() =>
   z.object({
@@ -154,7 +156,10 @@ export const STORAGE_KINDS: ObjectKinds<StorageObjects> = {
       spec?.drivers.map(({ name, allocatable, topologyKeys }) => [name, { limit: allocatable?.count, topologyKeys }]),
     ),
   })),
-  csiDrivers: objectKind('CSIDriver', csiDriver, ({ spec }) => ({ storageCapacity: spec?.storageCapacity === true })),
+  csiDrivers: objectKind('CSIDriver', csiDriver, ({ spec }) => ({
+    storageCapacity: spec?.storageCapacity === true,
+    attaches: spec?.attachRequired !== false,
+  })),
   csiStorageCapacities: objectKind('CSIStorageCapacity', capacity, (stated) => stated),
   volumeAttachments: objectKind('VolumeAttachment', attachment, ({ spec }) => ({
     nodeName: spec.nodeName,

@@ -82,6 +82,12 @@ export function boundPod(
   };
 }
 
+export function withoutClaimsVerdict(cluster: FitCluster, pod: StoredPod, fate: FitPod): FitPod | undefined {
+  const { doubt, mayNotStart } = cluster.scheduler.cluster.claims.grantOf(pod) ?? {};
+  if (doubt) return { ...undecidedPod(fate, doubt), reason: CLAIMS_UNKNOWN };
+  return mayNotStart ? { ...fate, outcome: 'undecided', reason: 'VolumeElsewhere', mayNotStart } : undefined;
+}
+
 /** For a pod that got a node and is admitted there, if that rests on something which is not known. */
 export function withoutVerdict(cluster: FitCluster, pod: StoredPod, node: number, fate: FitPod): FitPod | undefined {
   if (fate.outcome !== 'placed') return undefined;
@@ -90,8 +96,8 @@ export function withoutVerdict(cluster: FitCluster, pod: StoredPod, node: number
     const message = `It names the scheduler "${schedulerName}", whose rules are not known. The default one would place it on ${fate.node}.`;
     return { ...undecidedPod(fate, message), reason: 'OtherScheduler' };
   }
-  const doubt = cluster.scheduler.cluster.claims.grantOf(pod)?.doubt;
-  if (doubt) return { ...undecidedPod(fate, doubt), reason: CLAIMS_UNKNOWN };
+  const ofClaims = withoutClaimsVerdict(cluster, pod, fate);
+  if (ofClaims) return ofClaims;
   const misfit = cluster.misfitsOn(node).find(({ refusal }) => refusal.outcome !== 'rejected' || !refusal.shortages);
   const mayBePinned = (): boolean =>
     pod.qosClass === 'Guaranteed' ||

@@ -6,7 +6,7 @@ import { MAX_PODS } from '../../input/text/limits.js';
 import type { Pod, StoredPod } from '../../pod/pod.js';
 import { titleOf } from '../../pod/workload.js';
 import type { FitCluster } from './cluster.js';
-import { boundPod, invalidPod, pendingPod, undecidedPod, waitingPod } from './fates.js';
+import { boundPod, invalidPod, pendingPod, withoutClaimsVerdict } from './fates.js';
 import { fillAtOnce } from './filling.js';
 import type { Group } from './groups.js';
 import type { FitProgress, Headroom, Setback } from './result.js';
@@ -29,8 +29,8 @@ function stopOf(cluster: FitCluster, pod: StoredPod): Setback | undefined {
       ...new Explainer(cluster).pending({ pod }),
     };
   }
-  const doubt = cluster.scheduler.cluster.claims.grantOf(pod)?.doubt;
-  if (doubt) return { outcome: 'undecided', pods: 1, example: undecidedPod(waitingPod(pod), doubt) };
+  const open = withoutClaimsVerdict(cluster, pod, boundPod(cluster, pod, binding));
+  if (open) return { outcome: 'undecided', pods: 1, example: open };
   const kubelet = binding.refusal && cluster.kubeletOf(binding.node);
   if (!binding.refusal || !kubelet) return undefined;
   return {

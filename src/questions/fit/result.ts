@@ -24,10 +24,12 @@ export interface FitPod {
   readonly outcome: FitOutcome;
   /** Where the scheduler binds it at the first attempt. */
   readonly node: string | null;
-  /** The kubelet's reason, `SchedulingGated`, `GangIncomplete`, `OtherScheduler`, `ClaimsUnknown`, `ClaimsUnserved` or `PinningUnknown`. */
+  /** The kubelet's reason, `SchedulingGated`, `GangIncomplete`, `OtherScheduler`, `ClaimsUnknown`, `ClaimsUnserved`, `VolumeElsewhere` or `PinningUnknown`. */
   readonly reason?: string;
   /** Upstream's words, unless it is simply placed. */
   readonly message?: string;
+  /** For `VolumeElsewhere`: what may keep it from starting on `node`. */
+  readonly mayNotStart?: string;
   readonly feasible?: readonly string[];
   /** Every device of its claims. */
   readonly devices?: readonly ChosenDevice[];

@@ -136,7 +136,12 @@ export function setbackLabel({ outcome, example: { reason, node } }: Setback): s
     preempts: 'placed by preemption',
     preempted: 'placed, then preempted',
     rejected: `${reason?.startsWith('OutOf') ? '' : 'scheduled, then '}rejected with ${reason}`,
-    undecided: node ? 'scheduled, but undecided at the kubelet' : 'undecided',
+    undecided:
+      reason === 'VolumeElsewhere'
+        ? 'scheduled, but may not start'
+        : node
+          ? 'scheduled, but undecided at the kubelet'
+          : 'undecided',
     invalid: 'refused by the API server',
   };
   return labels[outcome];
@@ -145,6 +150,7 @@ export function setbackLabel({ outcome, example: { reason, node } }: Setback): s
 export function setbackLines(setback: Setback, paint: Palette): string[] {
   const { example, nearest, prospect, numa = [], problems = [] } = setback;
   const { name, node, message = '', nominatedNode, victims, overBudget } = example;
+  if (example.mayNotStart) return `${name} goes to ${node}. ${example.mayNotStart}`.split('\n').map(oneLine);
   const target = node ?? nominatedNode;
   const byKubelet = target && (setback.outcome === 'rejected' || setback.outcome === 'undecided');
   const budgets = overBudget ? `; ${overBudget} of them against a PodDisruptionBudget` : '';
