@@ -8,7 +8,7 @@ import { CPU_LOAD_BALANCING, CPU_QUOTA, disables, isHighPerformance, sourceOfAnn
 import type { Container, StoredPod } from '../pod/pod.js';
 import type { PlacedContainer } from './container-writes.js';
 import { periodOf } from './cpu-max.js';
-import { podCgroup, tierCgroup } from './paths.js';
+import { below, podCgroup, tierCgroup } from './paths.js';
 import { type NodeFacts, type Write, writesOf } from './writes.js';
 
 export type Obstacle = 'runtime' | 'class' | 'qos' | 'fraction';
@@ -87,7 +87,7 @@ function partitioned({ pod, cgroups: { scope, leaf } }: PlacedContainer, cpus: C
 }
 
 function execCgroup({ cgroups: { leaf } }: PlacedContainer, cpus: CpuSet): Write[] {
-  const cgroup = { owner: `exec:${leaf.owner}`, path: `${leaf.path}/exec` };
+  const cgroup = below(leaf, 'exec', `exec:${leaf.owner}`);
   const formula = 'commands that are run in the container get the lowest of its CPUs, {set}';
   const lowest = because(`${cpus.lowest}`, 'cpuset.exec', formula, { set: given(`${cpus}`, 'plain') });
   return [{ op: 'nest', cgroup }, ...writesOf(cgroup, [['cpuset.cpus', lowest]])];

@@ -43,12 +43,10 @@ const tiersOf = oncePer((config: KubeletConfig): Record<QosClass, Cgroup> => {
 export const tierCgroup = (config: KubeletConfig, qosClass: QosClass): Cgroup => tiersOf(config)[qosClass];
 
 const podsOf = oncePer((config: KubeletConfig) =>
-  oncePer(
-    (pod: StoredPod): Cgroup => ({
-      owner: podOwner(podKey(pod)),
-      path: childPath(config)(tierCgroup(config, pod.qosClass).path, `pod${pod.uid}`),
-    }),
-  ),
+  oncePer((pod: StoredPod): Cgroup => {
+    const parent = tierCgroup(config, pod.qosClass);
+    return { owner: podOwner(podKey(pod)), path: childPath(config)(parent.path, `pod${pod.uid}`), parent };
+  }),
 );
 
 export const podCgroup = (config: KubeletConfig, pod: StoredPod): Cgroup => podsOf(config)(pod);
@@ -62,6 +60,12 @@ export function reservedCgroup(config: KubeletConfig, owner: 'system' | 'kube'):
     path: (config.cgroupDriver === 'systemd' ? slice : names).reduce(childPath(config), ''),
   };
 }
+
+export const below = (parent: Cgroup, name: string, owner: string): Cgroup => ({
+  owner,
+  path: `${parent.path}/${name}`,
+  parent,
+});
 
 export interface RuntimeCgroups {
   /** The one that holds the processes. */
@@ -79,19 +83,18 @@ export const hasPauseProcess = ({ runtime }: NodeFacts, pod: StoredPod): boolean
 /** The cgroups of a container or, without a container's name, of the pod's sandbox. */
 export function runtimeCgroups(node: NodeFacts, pod: StoredPod, id: string, container?: string): RuntimeCgroups {
   const { config, runtime } = node;
-  const parent = podCgroup(config, pod).path;
+  const parent = podCgroup(config, pod);
   const owner = container === undefined ? `sandbox:${podKey(pod)}` : containerOwner(podKey(pod), container);
   const crio = runtime.cri === 'cri-o';
-  if (container === undefined && !hasPauseProcess(node, pod)) return { leaf: { owner, path: `${parent}/crio-${id}` } };
+  if (container === undefined && !hasPauseProcess(node, pod)) return { leaf: below(parent, `crio-${id}`, owner) };
   if (config.cgroupDriver === 'cgroupfs') {
-    if (!crio) return { leaf: { owner, path: `${parent}/${id}` } };
-    const monitor = { owner: `conmon:${owner}`, path: `${parent}/crio-conmon-${id}` };
-    return { leaf: { owner, path: `${parent}/crio-${id}` }, monitor };
+    if (!crio) return { leaf: below(parent, id, owner) };
+    return { leaf: below(parent, `crio-${id}`, owner), monitor: below(parent, `crio-conmon-${id}`, `conmon:${owner}`) };
   }
-  const path = `${parent}/${crio ? 'crio' : 'cri-containerd'}-${id}.scope`;
-  if (runtime.monitorInPod) {
-    return { leaf: { owner, path }, monitor: { owner: `conmon:${owner}`, path: `${parent}/crio-conmon-${id}.scope` } };
-  }
-  if (!runtime.innerCgroup) return { leaf: { owner, path } };
-  return { leaf: { owner, path: `${path}/container` }, scope: { owner: `scope:${owner}`, path } };
+  const name = `${crio ? 'crio' : 'cri-containerd'}-${id}.scope`;
+  if (runtime.monitorInPod)
+    return { leaf: below(parent, name, owner), monitor: below(parent, `crio-conmon-${id}.scope`, `conmon:${owner}`) };
+  if (!runtime.innerCgroup) return { leaf: below(parent, name, owner) };
+  const scope = below(parent, name, `scope:${owner}`);
+  return { leaf: below(scope, 'container', owner), scope };
 }

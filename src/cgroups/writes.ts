@@ -17,6 +17,8 @@ export interface Cgroup {
   /** Whose it is: `kubepods/burstable`, `pod:default/web`, `container:default/web/app`. */
   readonly owner: string;
   readonly path: string;
+  /** Absent above the pods, where the node's settings decide what lies in what. */
+  readonly parent?: Cgroup;
 }
 
 /** A value of `undefined` writes nothing, and says why. */

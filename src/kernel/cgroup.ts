@@ -141,7 +141,7 @@ export class Cgroup {
     readonly id: number = 1,
   ) {
     this.path = parent?.parent ? `${parent.path}/${name}` : `/${name}`;
-    this.lineage = ([this] as Cgroup[]).concat(parent?.lineage ?? []);
+    this.lineage = parent ? parent.lineage.toSpliced(0, 0, this) : [this];
     this.partitions = parent?.partitions ?? new Set();
   }
 

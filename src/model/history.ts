@@ -1,4 +1,5 @@
 /** A value that changes from one Kubernetes release to another. */
+import { oncePer } from '../util/memo.js';
 import { compareVersions } from './runtimes.js';
 
 export interface History<Value> {
@@ -17,15 +18,15 @@ export function valueAt<Value>({ initial, changes }: History<Value>, version: st
   return change ? change[1] : initial;
 }
 
+const versionsIn = oncePer((histories: readonly History<unknown>[]) => [
+  ...new Set(histories.flatMap(({ changes }) => changes.map((change) => change[0]))),
+]);
+
 /** The first patch of `minor` in which every value is as in `patch`, or without one as in its last patch. */
 export function firstAlike(histories: readonly History<unknown>[], minor: string, patch: number = Infinity): string {
   const prefix = `${minor}.`;
-  let latest = 0;
-  for (const { changes } of histories) {
-    for (const [version] of changes) {
-      const first = version.startsWith(prefix) ? Number(version.slice(prefix.length)) : 0;
-      if (first <= patch) latest = Math.max(latest, first);
-    }
-  }
-  return prefix + latest;
+  const firsts = versionsIn(histories).map((version) =>
+    version.startsWith(prefix) ? Number(version.slice(prefix.length)) : 0,
+  );
+  return prefix + Math.max(0, ...firsts.filter((first) => first <= patch));
 }

@@ -191,7 +191,7 @@ export class EmulatedNode {
     const effects = this.effects.take();
     const warnings = [...this.runner.takeWarnings(), ...journal.warnings];
     const ok = wentThrough(verdict, effects) && startFault(warnings) === undefined;
-    return { step, subject, ok, ...verdict, effects, writes: journal.changes, warnings };
+    return Object.assign({ step, subject, ok }, verdict, { effects, writes: journal.changes, warnings });
   }
 
   /** A pod can be missing only because the API server refused to create it. */

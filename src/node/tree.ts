@@ -19,7 +19,7 @@ export type TreeChange =
   | { readonly op: 'create' | 'remove'; readonly owner: string }
   | { readonly op: 'write'; readonly owner: string; readonly file: string; readonly from: string; readonly to: string };
 
-export interface TreeEntry extends Cgroup {
+export interface TreeEntry extends Omit<Cgroup, 'parent'> {
   readonly directory: Directory;
   readonly parent: TreeEntry | undefined;
   readonly children: TreeEntry[];
@@ -68,7 +68,6 @@ export class CgroupTree {
   private readonly noReasons: Readonly<Record<string, undefined>>;
   private readonly mount: Mount;
   private readonly byOwner = new Map<string, TreeEntry>();
-  private readonly byPath = new Map<string, TreeEntry>();
   private readonly roots: TreeEntry[] = [];
   private readonly freePids: number[] = [];
   private nextPid = FIRST_PID;
@@ -154,15 +153,24 @@ export class CgroupTree {
     return directory;
   }
 
+  /** A restart with other settings can leave the owner that a cgroup names at another path. */
+  private parentOf({ path, parent }: Cgroup): TreeEntry | undefined {
+    const named = parent && this.byOwner.get(parent.owner);
+    if (named && named.path === parent.path) return named;
+    const above = parentPath(path);
+    return [...this.byOwner.values()].findLast((entry) => entry.path === above);
+  }
+
   private nest(cgroup: Cgroup): void {
-    const parent = this.byPath.get(parentPath(cgroup.path));
+    const parent = this.parentOf(cgroup);
     if (!parent) return;
     this.mount.writeAt(parent.directory, 'cgroup.subtree_control', '+cpuset');
     this.create(cgroup, false);
   }
 
-  private create({ owner, path }: Cgroup, holdsCgroups: boolean): void {
-    const parent = this.byPath.get(parentPath(path));
+  private create(cgroup: Cgroup, holdsCgroups: boolean): void {
+    const { owner, path } = cgroup;
+    const parent = this.parentOf(cgroup);
     const directory = this.makeDirectory(path, holdsCgroups, parent?.directory);
     const entry: TreeEntry = {
       owner,
@@ -177,7 +185,6 @@ export class CgroupTree {
     };
     (parent?.children ?? this.roots).push(entry);
     this.byOwner.set(owner, entry);
-    this.byPath.set(path, entry);
     this.changes.push({ op: 'create', owner });
   }
 
@@ -241,7 +248,6 @@ export class CgroupTree {
     const siblings = entry.parent?.children ?? this.roots;
     siblings.splice(siblings.indexOf(entry), 1);
     this.byOwner.delete(entry.owner);
-    this.byPath.delete(entry.path);
     this.changes.push({ op: 'remove', owner: entry.owner });
   }
 }
