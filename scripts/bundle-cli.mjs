@@ -69,12 +69,12 @@ const FREQUENT = { run: [['scripts/bytecode-scenario.yaml']], fit: [SHOP], expla
 
 /** Rewriting a bundle takes half a second, so the other actions go without. */
 async function finish({ path, text }) {
-  const isFrequent = basename(dirname(path)) !== 'actions' || basename(path, '.cjs') in FREQUENT;
+  const isLoader = basename(path) === 'load-bundle.cjs';
+  const isFrequent = basename(dirname(path)) === 'actions' ? basename(path, '.cjs') in FREQUENT : !isLoader;
   const options = { format: 'cjs', target: 'node20', minify: true };
   const { code } = await transform(isFrequent ? madeOnFirstUse(text) : text, options);
   mkdirSync(dirname(path), { recursive: true });
   // Wrapped here, since the loader would have to copy the whole text to do so.
-  const isLoader = basename(path) === 'load-bundle.cjs';
   writeFileSync(path, asAscii(isLoader ? code : `(function (module, exports, require) {${code}\n})`));
 }
 

@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 
 /**
- * Baseline code sooner, optimised code only for what is far hotter than usual, a nursery that stays in cache, and
- * no collecting in other threads or ahead of need. Only optimised code could use the tally of what survives where.
+ * Baseline code sooner, optimised code only for what is far hotter than usual, a nursery that stays in cache, no
+ * collecting in other threads or ahead of need, and no tally of survivors, which only optimised code would use.
  */
 const V8_11_FLAGS = [
   '--interrupt-budget=4000000',
