@@ -135,7 +135,7 @@ class ListReader {
       const text = form.alone(textOf(bytes));
       if (text === undefined) return;
       document.add(this.place, item.layout, bytes);
-      const parsed = this.parse(text, item, { kind: 'field', document, path: form.path.concat(this.count) });
+      const parsed = this.parse(text, item, { kind: 'field', document, path: [...form.path, this.count] });
       if (!parsed) return;
       window.pass(item.length);
       this.place = placeAfter(this.place, text, item.lineEnds);

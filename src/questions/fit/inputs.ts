@@ -33,6 +33,7 @@ import type { Documents, Snapshot } from '../../setup/snapshot.js';
 import { presenceIn, resume } from '../../setup/state/resume.js';
 import { globMatcher } from '../../util/glob.js';
 import { flatten } from '../../util/group.js';
+import { oncePer } from '../../util/memo.js';
 import { kindsOf, type NodeKind, offersOf } from './kinds.js';
 import { selectionsIn } from './labels.js';
 import { limit } from './limits.js';
@@ -186,9 +187,12 @@ function resourcesOf(spec: PodSpec): string[] {
 }
 
 /** One pod for each set of resources that is asked for, which is all that decides which unknowns matter. */
-const samplesOf = (pods: readonly Pod[]): Pod[] => [
-  ...new Map(pods.map((pod) => [resourcesOf(pod.spec).join(), pod])).values(),
-];
+function samplesOf(pods: readonly Pod[]): Pod[] {
+  const keyOf = oncePer((spec: PodSpec) => resourcesOf(spec).join());
+  const samples = new Map<string, Pod>();
+  for (const pod of pods) samples.set(keyOf(pod.spec), pod);
+  return [...samples.values()];
+}
 
 export function inputsOf(whole: FitSnapshot, options: FitOptions, warnings: Warning[]): FitInputs {
   checkOptions(options);
