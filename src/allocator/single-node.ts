@@ -35,8 +35,9 @@ function hasMemory(hints: MemoryHints, node: number, alone: CpuSet): boolean {
   return true;
 }
 
+/** From the last list back: upstream's order ends with memory, which is the quickest to ask, and starts with the slowest. */
 function isHintOfAll(topology: Topology, lists: readonly HintList[], node: number): boolean {
-  for (let index = 0; index < lists.length; index++) {
+  for (let index = lists.length - 1; index >= 0; index--) {
     const list = lists[index] as HintList;
     if (list.kind === 'cpus') {
       if (!hasCpus(list, topology.cpusOfNode(node))) return false;
