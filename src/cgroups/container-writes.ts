@@ -59,8 +59,7 @@ export function runtimeStarted(
   if (monitor)
     made.push({ op: 'create', cgroup: monitor, holdsCgroups: false }, ...writesOf(monitor, infraValues(node)));
   if (scope) made.push({ op: 'create', cgroup: scope, holdsCgroups: true });
-  made.push({ op: 'create', cgroup: leaf, holdsCgroups: false });
-  made.push(...atBothLevels(cgroups, valuesAt));
+  made.push({ op: 'create', cgroup: leaf, holdsCgroups: false }, ...atBothLevels(cgroups, valuesAt));
   made.push(...writesOf(scope ?? leaf, scopePidsMax(node)));
   made.push({ op: 'start', cgroup: leaf, oomScoreAdj });
   return made;
@@ -77,7 +76,7 @@ function resourceFiles(
   const amounts = withManagementAmounts(node, pod, container, sent);
   const { cpuLimit, memoryLimit } = amounts;
   const inScope = level === 'scope';
-  return [
+  const values: FileValue[] = [
     ['cpu.weight', containerWeight(runtime, amounts)],
     [
       'cpu.max',
@@ -86,9 +85,10 @@ function resourceFiles(
         : containerCpuMax(config, cpuLimit, placement, runtime.roundsQuota),
     ],
     ['memory.max', containerMemoryMax(memoryLimit)],
-    ...containerMemoryQos(node, pod.qosClass, amounts),
-    ['memory.swap.max', (inScope ? scopeSwapMax : containerSwapMax)(node, pod, amounts)],
   ];
+  values.push(...containerMemoryQos(node, pod.qosClass, amounts));
+  values.push(['memory.swap.max', (inScope ? scopeSwapMax : containerSwapMax)(node, pod, amounts)]);
+  return values;
 }
 
 /** `pool` is the node's shared pool, from `sharedPoolCpus`. */

@@ -8,7 +8,7 @@ import { setFlagsFromString } from 'node:v8';
 const V8_11_FLAGS = [
   '--interrupt-budget=4000000',
   '--interrupt-budget-for-feedback-allocation=100',
-  '--interrupt-budget-factor-for-feedback-allocation=1',
+  '--interrupt-budget-factor-for-feedback-allocation=3',
   '--baseline-batch-compilation-threshold=1024',
   '--semi-space-growth-factor=1',
   '--no-parallel-scavenge',

@@ -74,10 +74,9 @@ export class Hierarchy implements KernelServices {
 
   create(parent: Cgroup, name: string): Cgroup {
     if (name.includes('\n')) fail('EINVAL');
-    const ancestors = parent.lineage;
-    if (ancestors.some(isFull)) fail('EAGAIN');
+    if (parent.lineage.some(isFull)) fail('EAGAIN');
     const cgroup = new Cgroup(parent.hardware, name, parent, ++this.lastId);
-    for (const ancestor of ancestors) ancestor.descendants++;
+    for (let above: Cgroup | undefined = parent; above; above = above.parent) above.descendants++;
     parent.children.set(name, cgroup);
     return cgroup;
   }
@@ -101,9 +100,10 @@ export class Hierarchy implements KernelServices {
     this.detach(pid);
     this.processes.set(pid, { cgroup, threads });
     cgroup.processes.add(pid);
-    for (const { usage } of cgroup.lineage) {
+    for (let above: Cgroup | undefined = cgroup; above; above = above.parent) {
+      const { usage } = above;
       usage.tasks += threads;
-      usage.peakTasks = Math.max(usage.peakTasks, usage.tasks);
+      if (usage.tasks > usage.peakTasks) usage.peakTasks = usage.tasks;
     }
   }
 

@@ -21,7 +21,8 @@ const CHECKED_FIRST = ['cpu', 'memory', 'ephemeral-storage'];
 function demandFrom(requests: ResourceList): Demand {
   const demand = new Map<string, bigint>().set('pods', 1n);
   // Upstream takes the remaining resources in map order.
-  for (const resource of CHECKED_FIRST.concat(Array.from(requests.keys()).sort())) {
+  const remaining = [...requests.keys()].filter((resource) => !CHECKED_FIRST.includes(resource));
+  for (const resource of [...CHECKED_FIRST, ...remaining.sort()]) {
     const amount = amountOf(requests, resource);
     if (amount > 0n) demand.set(resource, amount);
   }
@@ -35,7 +36,7 @@ export const demandOf = perSpec((spec) => {
 
 /** The same as a list, which can be walked without allocating. */
 export const entriesOf = oncePer((demand: Demand) =>
-  Array.from(demand, ([resource, amount]) => ({ resource, amount })),
+  [...demand.keys()].map((resource) => ({ resource, amount: demand.get(resource) as bigint })),
 );
 
 /** What the pods on a node hold. */

@@ -189,17 +189,18 @@ export class CgroupTree {
   }
 
   private write(entry: TreeEntry, file: string, traced: Traced): void {
-    if (traced.value === undefined) {
+    const { value } = traced;
+    if (value === undefined) {
       if (entry.reasons[file]?.value === undefined) entry.reasons[file] = traced;
       return;
     }
     const { owner, directory, reasons, texts } = entry;
     let to: string;
     try {
-      to = this.mount.writeAt(directory, file, `${traced.value}`).read?.(directory).slice(0, -1) ?? '';
+      to = this.mount.writeAt(directory, file, `${value}`).read?.(directory).slice(0, -1) ?? '';
     } catch (error) {
       if (!(error instanceof Errno)) throw error;
-      const message = `the kernel refuses ${traced.value} for ${file} of ${owner} (${error.code})`;
+      const message = `the kernel refuses ${value} for ${file} of ${owner} (${error.code})`;
       const remedy = 'The file keeps its value here; on a real node the pod would not start. Use a smaller amount.';
       this.warnings.push(warning('cgroup-write-refused', message, { remedy }));
       return;

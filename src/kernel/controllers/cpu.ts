@@ -43,7 +43,7 @@ function setBandwidth(cpu: CpuState, quotaNs: bigint | undefined, periodNs: bigi
 }
 
 function writeMax({ cpu }: Cgroup, text: string): void {
-  const [, word = '', period] = QUOTA_AND_PERIOD.exec(text) ?? [];
+  const { 1: word = '', 2: period } = QUOTA_AND_PERIOD.exec(text) ?? fail('EINVAL');
   const quotaNs = word === 'max' ? undefined : wrappedNanoseconds(/^\d+/.exec(word)?.[0] ?? fail('EINVAL'));
   setBandwidth(cpu, quotaNs, wrappedNanoseconds(period ?? `${cpu.periodNs / NS_PER_US}`), cpu.burstNs);
 }

@@ -59,8 +59,13 @@ export const bytesOf = (amounts: readonly MemoryAmount[] | undefined, type: stri
 /** Whether the container shares its pod's memory instead of having an amount of its own. */
 export const sharesMemory = (container: Demand): boolean => container.memory?.length === 0;
 
-const sorted = (list: ResourceList, keep: (resource: string) => boolean): [string, Quantity][] =>
-  [...list].filter(([resource]) => keep(resource)).sort(([a], [b]) => (a < b ? -1 : 1));
+function sorted(list: ResourceList, keep: (resource: string) => boolean): [string, Quantity][] {
+  const kept: [string, Quantity][] = [];
+  list.forEach((quantity, resource) => {
+    if (keep(resource)) kept.push([resource, quantity]);
+  });
+  return kept.sort(([a], [b]) => (a < b ? -1 : 1));
+}
 
 function wholeCpus(requests: ResourceList): number {
   const cpu = requests.get('cpu');
