@@ -32,12 +32,19 @@ function sizeOf(path: string): number {
   }
 }
 
+/** Later versions have other tiers, and not these flags. */
+function setOnNode20(flags: readonly string[]): void {
+  if (process.versions.v8.startsWith('11.')) for (const flag of flags) setFlagsFromString(flag);
+}
+
 /**
  * Most runs are over before optimised code repays its making, and on Node 20 the optimiser takes a third of the time.
- * Later versions have other tiers, and not these flags.
  */
 export function favourShortRun(paths: readonly string[], fewBytes: number = FEW_BYTES): void {
   const bytes = paths.reduce((sum, path) => sum + sizeOf(path), 0);
-  if (!process.versions.v8.startsWith('11.') || bytes < fewBytes || bytes > MANY_BYTES) return;
-  for (const flag of V8_11_FLAGS) setFlagsFromString(flag);
+  if (bytes >= fewBytes && bytes <= MANY_BYTES) setOnNode20(V8_11_FLAGS);
 }
+
+/** For a cluster: the optimiser pays, though not its deepest inlining, and a scavenge is too short to share out. */
+export const favourManyPods = (): void =>
+  setOnNode20(['--max-inlined-bytecode-size-cumulative=400', '--no-parallel-scavenge']);

@@ -127,6 +127,8 @@ export function topologyFailure(plan: Plan, node: number): Failure | undefined {
     const failure = spreadFailure(spread, node);
     if (failure) return failure;
   }
+  const { affinity, antiAffinity, forbiddenBy } = plan;
+  if (affinity.length + antiAffinity.length + forbiddenBy.length === 0) return undefined;
   return affinityFailure(plan, node) ?? antiAffinityFailure(plan, node);
 }
 

@@ -96,31 +96,38 @@ function domainsAmong({ counts: { topology } }: Spread, rated: readonly Candidat
   return own + shared;
 }
 
-function spreadScores({ softSpread, spec }: Plan, candidates: readonly Candidate[]): number[] {
+/** Stated constraints give 0 to a node that lacks any of their labels; the default ones just skip that label. */
+const isRated = ({ softSpread, spec }: Plan, node: number): boolean =>
+  spec.topologySpreadConstraints.length === 0 || softSpread.every(({ counts }) => counts.covers(node));
+
+function spreadScores(plan: Plan, candidates: readonly Candidate[]): number[] {
+  const { softSpread, spec } = plan;
   if (softSpread.length === 0) return candidates.map(() => 0);
-  // Stated constraints give 0 to a node that lacks any of their labels; the default ones just skip that label.
-  const isRated = ({ node }: Candidate): boolean =>
-    spec.topologySpreadConstraints.length === 0 || softSpread.every(({ counts }) => counts.covers(node));
-  const rated = candidates.filter(isRated);
+  const rated =
+    spec.topologySpreadConstraints.length === 0 ? candidates : candidates.filter(({ node }) => isRated(plan, node));
   const domains = softSpread.map((spread) => domainsAmong(spread, rated));
+  const scores = new Array<number>(candidates.length).fill(UNRATED);
   let min = Number.POSITIVE_INFINITY;
   let max = 0;
-  const crowdings = candidates.map((candidate) => {
-    if (!isRated(candidate)) return UNRATED;
+  for (let at = 0; at < candidates.length; at++) {
+    const { node } = candidates[at] as Candidate;
+    if (!isRated(plan, node)) continue;
     let sum = 0;
     for (let i = 0; i < softSpread.length; i++) {
       const { counts, maxSkew } = softSpread[i] as Spread;
-      if (counts.covers(candidate.node))
-        sum += weightOf(counts.at(candidate.node), domains[i] as number) + (maxSkew - 1);
+      if (counts.covers(node)) sum += weightOf(counts.at(node), domains[i] as number) + (maxSkew - 1);
     }
     const crowding = Math.round(sum);
     min = Math.min(min, crowding);
     max = Math.max(max, crowding);
-    return crowding;
-  });
-  return crowdings.map((value) =>
-    value === UNRATED ? 0 : max === 0 ? MAX_SCORE : Math.floor((MAX_SCORE * (max + min - value)) / max),
-  );
+    scores[at] = crowding;
+  }
+  for (let at = 0; at < scores.length; at++) {
+    const crowding = scores[at] as number;
+    scores[at] =
+      crowding === UNRATED ? 0 : max === 0 ? MAX_SCORE : Math.floor((MAX_SCORE * (max + min - crowding)) / max);
+  }
+  return scores;
 }
 
 function attractionScores({ attractions }: Plan, candidates: readonly Candidate[]): number[] {

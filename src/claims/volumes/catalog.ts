@@ -18,8 +18,8 @@ export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 export type Claim = Pick<PersistentVolumeClaim, 'name' | 'spec'> &
   Partial<PersistentVolumeClaim> & { readonly key: string };
 
-export const claimedVolumes = ({ volumes }: PodSpec): Volume[] =>
-  volumes.filter(({ claimName, template, disk }) => claimName ?? template ?? disk);
+export const claimedVolumes = ({ volumes }: PodSpec): readonly Volume[] =>
+  volumes.length === 0 ? volumes : volumes.filter(({ claimName, template, disk }) => claimName ?? template ?? disk);
 
 const byName = <Item extends { readonly name: string }>(items: readonly Item[]): Map<string, Item> =>
   new Map(items.map((item) => [item.name, item]));

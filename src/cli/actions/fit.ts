@@ -5,6 +5,7 @@ import { type FitResult, fit, formatFit } from '../../index.js';
 import type { FlagsOf } from '../../input/options.js';
 import { optionsOf } from '../options.js';
 import { type OutputFlags, perform, refuseUsage } from '../perform.js';
+import { favourManyPods } from '../short-run.js';
 
 type Flags = FlagsOf<'fit'> & OutputFlags<'json'>;
 
@@ -45,6 +46,7 @@ export function fitAction(manifests: string[], flags: Flags): Promise<void> {
       refuseUsage('--save is for --orders', 'Add --orders 100, or remove it.');
     // Refused before the long search, and again after it.
     if (save !== undefined) namedPath(save);
+    favourManyPods();
     const result = terminal.collectWarnings(
       fit({
         ...optionsOf('fit', flags),
