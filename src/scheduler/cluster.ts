@@ -12,6 +12,7 @@ import { Census, type Cohort } from './census.js';
 import { type Demand, demandOf } from './demand.js';
 import { type ClusterNode, NodeTable } from './nodes.js';
 import type { Namespaces } from './queries.js';
+import { balanceScore, MAX_SCORE } from './resource-scores.js';
 
 /** One resource on every node. Amounts are exact up to 2⁵³, which is 8 PiB. */
 export interface Ledger {
@@ -51,6 +52,8 @@ export class Cluster {
   readonly changes: number[] = [];
   /** Requests with the score's stand-ins, by node. */
   readonly scored: { readonly cpu: Float64Array; readonly memory: Float64Array };
+  /** By node, the balance score of what is bound. */
+  readonly balances: Int32Array;
   /** No pod that was ever bound has a lower priority. */
   lowestPriority = Number.POSITIVE_INFINITY;
   private readonly ledgers = new Map<string, Ledger>();
@@ -70,6 +73,7 @@ export class Cluster {
   ) {
     this.nodes = new NodeTable(nodes);
     this.census = new Census(namespaces);
+    this.balances = new Int32Array(nodes.length).fill(MAX_SCORE);
     this.scored = { cpu: new Float64Array(nodes.length), memory: new Float64Array(nodes.length) };
   }
 
@@ -120,6 +124,13 @@ export class Cluster {
     for (const [resource, amount] of demand.requests) addAt(this.ledger(resource).requested, node, change * amount);
     addAt(this.scored.cpu, node, change * demand.scoredBound.cpu);
     addAt(this.scored.memory, node, change * demand.scoredBound.memory);
+    const [cpu, memory] = [this.ledger('cpu'), this.ledger('memory')];
+    this.balances[node] = balanceScore(
+      cpu.requested[node] as number,
+      cpu.allocatable[node] as number,
+      memory.requested[node] as number,
+      memory.allocatable[node] as number,
+    );
     cohort.add(node, change);
     this.claims.volumes.setPresent(pod, node, present);
     enlist(this.residents, resident, present);

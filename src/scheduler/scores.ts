@@ -4,8 +4,8 @@
  */
 import { NO_DOMAIN } from './nodes.js';
 import { HOSTNAME_LABEL, type Plan, type Spread } from './plan.js';
+import { balanceScore, freeScore, MAX_SCORE } from './resource-scores.js';
 
-const MAX_SCORE = 100;
 const HALF_SCORE = 50;
 const UNRATED = -1;
 
@@ -15,24 +15,7 @@ export interface Candidate {
   readonly size: number;
 }
 
-const percentFree = (used: number, allocatable: number): number =>
-  used >= allocatable ? 0 : (((allocatable - used) * MAX_SCORE) / allocatable) | 0;
-
-/** NodeResourcesFit: the mean share of cpu and memory left free. A resource that the node lacks is left out. */
-export function freeScore(usedCpus: number, cpus: number, usedBytes: number, bytes: number): number {
-  const sum = percentFree(usedCpus, cpus) + percentFree(usedBytes, bytes);
-  return cpus > 0 && bytes > 0 ? sum >> 1 : sum;
-}
-
-/** NodeResourcesBalancedAllocation: how alike the requested shares of cpu and memory are, rounded towards 0. */
-function balanceScore(usedCpus: number, cpus: number, usedBytes: number, bytes: number): number {
-  if (!(cpus > 0 && bytes > 0)) return MAX_SCORE;
-  const cpuShare = usedCpus < cpus ? usedCpus / cpus : 1;
-  const memoryShare = usedBytes < bytes ? usedBytes / bytes : 1;
-  return ((1 - Math.abs(cpuShare - memoryShare) / 2) * MAX_SCORE) | 0;
-}
-
-/** Sets the sum of those two, each of weight 1, for the nodes `from` up to `to`. */
+/** Sets the sum of the two resource scores, each of weight 1, for the nodes `from` up to `to`. */
 export function setResourceScores(plan: Plan, scores: Int32Array, from: number, to: number): void {
   const { cluster, demand, rules, cpu, memory } = plan;
   const { allocatable: allCpus, requested: requestedCpus } = cpu.ledger;
@@ -42,14 +25,14 @@ export function setResourceScores(plan: Plan, scores: Int32Array, from: number, 
   const [moreCpus, moreBytes] = [cpu.amount, memory.amount];
   const skipsBalance = rules.balanceSkipsBestEffort && moreCpus === 0 && moreBytes === 0;
   const { scoresBalanceChange } = rules;
+  const { balances } = cluster;
   for (let node = from; node < to; node++) {
     const cpus = allCpus[node] as number;
     const bytes = allBytes[node] as number;
     const usedCpus = requestedCpus[node] as number;
     const usedBytes = requestedBytes[node] as number;
     let balance = balanceScore(usedCpus + moreCpus, cpus, usedBytes + moreBytes, bytes);
-    if (scoresBalanceChange)
-      balance = HALF_SCORE + ((HALF_SCORE + balance - balanceScore(usedCpus, cpus, usedBytes, bytes)) >> 1);
+    if (scoresBalanceChange) balance = HALF_SCORE + ((HALF_SCORE + balance - (balances[node] as number)) >> 1);
     scores[node] =
       freeScore(
         (scoredCpus[node] as number) + arrivingCpus,

@@ -3,7 +3,8 @@ import { MAX_NESTING } from './limits.js';
 import { closingQuote, type Span } from './outline.js';
 
 export interface JsonSpan extends Span {
-  readonly keys: number;
+  /** How many it states, or nothing if it is known to repeat none. */
+  readonly keys: number | undefined;
   /** It has a number that a double may not hold exactly. */
   readonly longNumber: boolean;
 }
@@ -60,7 +61,7 @@ export function tryJson(text: string, span: JsonSpan): unknown {
   if (span.longNumber) return undefined;
   try {
     const value: unknown = JSON.parse(text.slice(span.start, span.end));
-    return countKeys(value) === span.keys ? value : undefined;
+    return span.keys === undefined || countKeys(value) === span.keys ? value : undefined;
   } catch {
     return undefined;
   }

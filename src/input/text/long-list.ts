@@ -72,6 +72,8 @@ class ListReader {
   private place: Place = { line: 1, column: 1 };
   /** Items read of the present List. */
   private count = 0;
+  /** Layouts of items that repeated no key. */
+  private readonly sound = new Set<number>();
 
   constructor(
     private readonly file: LongFile,
@@ -144,11 +146,21 @@ class ListReader {
     }
   }
 
-  private parse(text: string, { json }: Item, source: FieldSource): Document | undefined {
+  private parse(text: string, { json, layout }: Item, source: FieldSource): Document | undefined {
     const parser = new DocumentParser({ name: this.file.name, text, jumps: [{ offset: 0, ...this.place }] });
-    const span = { start: json ? text.indexOf('{') : 0, end: text.length, ...json };
+    const [end, warned] = [text.length, this.warnings.length];
+    const span = json
+      ? {
+          start: text.indexOf('{'),
+          end,
+          keys: this.sound.has(layout) ? undefined : json.keys,
+          longNumber: json.longNumber,
+        }
+      : { start: 0, end };
     try {
-      return parser.read(span, this.warnings, source);
+      const parsed = parser.read(span, this.warnings, source);
+      if (this.warnings.length === warned) this.sound.add(layout);
+      return parsed;
     } catch (error) {
       if (error instanceof InputError) return undefined;
       throw error;

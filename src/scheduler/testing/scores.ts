@@ -1,6 +1,7 @@
 import type { Pod } from '../../pod/pod.js';
+import { freeScore } from '../resource-scores.js';
 import type { Scheduler } from '../scheduler.js';
-import { freeScore, RELATIVE_SCORES, setResourceScores } from '../scores.js';
+import { RELATIVE_SCORES, setResourceScores } from '../scores.js';
 
 /** Each feasible node's weighted scores, by plugin, with every node rated on its own. */
 export function scoresOf(scheduler: Scheduler, pod: Pod): Record<string, Record<string, number>> {
