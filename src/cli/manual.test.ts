@@ -1,13 +1,14 @@
 /** Keeps the manual true: its commands run, its links lead somewhere, and its lists match the code. */
-import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import pLimit from 'p-limit';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { WARNINGS } from '../index.js';
-import { scratchFolder } from '../testing/scratch.js';
 import { COMMANDS } from './commands.js';
 import { createProgram } from './program.js';
-import { BIN, ENV } from './testing/cgplan.js';
+import { startStandIns } from './testing/stand-ins.js';
+import { MISSING, play, stepsOf } from './testing/transcript.js';
 
 const read = (path) => readFileSync(path, 'utf8');
 const found = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
@@ -15,40 +16,74 @@ const pagesIn = (folder) =>
   readdirSync(folder)
     .filter((name) => name.endsWith('.md'))
     .map((name) => `${folder}/${name}`);
-const GUIDES = pagesIn('docs/guides');
+const PAGES = ['README.md', ...pagesIn('docs'), ...pagesIn('docs/guides')];
 
-/** In a `console` block, `$ ` starts a command, which a backslash continues. The lines below it are its output. */
-function commandsOf(page) {
-  return found(read(page), /^```console\n(.*?)^```/gms)
-    .flatMap((block) => block.split(/^\$ /m).slice(1))
-    .map((entry) => {
-      const [command, ...lines] = entry.replaceAll('\\\n', '').trimEnd().split('\n');
-      return { command, shown: lines.filter((line) => line !== '…') };
-    });
-}
+/** Pages whose commands do not all run yet. Delete a page's line when they do. */
+const UNCONVERTED = [
+  // Reference
+  'docs/kubelet-settings.md',
+  'docs/machines.md',
+  'docs/openshift.md',
+  // Commands
+  'docs/bench.md',
+  'docs/check.md',
+  'docs/claims.md',
+  'docs/cluster.md',
+  'docs/diff.md',
+  'docs/explain.md',
+  'docs/fit.md',
+  'docs/pinning.md',
+  'docs/real-nodes.md',
+  'docs/serve.md',
+  'docs/simulate.md',
+  // Guides, first half
+  'docs/guides/eks.md',
+  'docs/guides/helm-chart.md',
+  // Guides, second half
+  'docs/guides/golden-tests.md',
+  // End
+];
 
-/** The first of `shown` that `output` lacks, in that order. */
-function firstMissing(shown, output) {
-  const lines = output.split('\n');
-  let next = 0;
-  return shown.find((line) => {
-    next = lines.indexOf(line, next) + 1;
-    return next === 0;
-  });
-}
+let standIns;
+beforeAll(async () => {
+  standIns = await startStandIns();
+});
+afterAll(() => standIns.stop());
 
-test.each(['README.md', 'docs/tune.md', ...GUIDES])('the commands of %s print what it shows', (page) => {
-  const cwd = scratchFolder();
-  cpSync('examples', join(cwd, 'examples'), { recursive: true });
-  const commands = commandsOf(page);
-  expect(commands).not.toEqual([]);
-  for (const { command, shown } of commands) {
-    const script = `exec 2>&1; cgplan() { "${process.execPath}" "${BIN}" "$@"; }; ${command}`;
-    const { status, stdout } = spawnSync('sh', ['-c', script], { cwd, env: ENV, encoding: 'utf8' });
-    const transcript = `$ ${command}\n${stdout}`;
-    expect(firstMissing(shown, stdout), transcript).toBeUndefined();
-    expect(status, transcript).toBeLessThanOrEqual(shown.length > 0 ? 1 : 0);
+const inTurn = pLimit(availableParallelism());
+
+async function expectToPlay(what, steps, { expect, skip }) {
+  const { fault, transcript } = (await inTurn(() => play(steps, standIns))) ?? {};
+  const lacking = fault && MISSING.find((program) => new RegExp(`\\b${program}\\b`).test(transcript));
+  if (lacking) {
+    process.stderr.write(
+      `The commands of ${what} are skipped from the first that needs ${lacking}: there is none on PATH.\n`,
+    );
+    skip();
   }
+  expect(fault, transcript).toBeUndefined();
+}
+
+test.concurrent.for(PAGES.filter((page) => !UNCONVERTED.includes(page)))(
+  'the commands of %s run, and print what it shows',
+  async (page, context) => {
+    const { steps, unrun } = stepsOf(read(page));
+    context.expect(unrun, 'blocks that show a command, and are neither `console` nor `sh`').toEqual([]);
+    if (steps.length > 0) await expectToPlay(page, steps, context);
+  },
+);
+
+test.concurrent.for([
+  ['```console\n$ cgplan --version\nnone\n```', 'a line that is not printed'],
+  ['```sh\ncgplan render absent.yaml | cat\n```', 'an error that the page does not show'],
+  ['```console\n$ cgplan diff examples/shop.yaml --to-kubelet static > /dev/null\n```', 'exit status 1'],
+  ['```sh\ncgplan --version http://localhost:1\n```', 'a server that has no stand-in'],
+])('the runner finds the fault in %j', async ([markdown, fault], { expect }) => {
+  expect((await play(stepsOf(markdown).steps, standIns)).fault).toContain(fault);
+});
+
+test('the runner finds a command that it does not run', () => {
+  expect(stepsOf('```yaml\n- run: npx cgplan check\n```\n```\n$ kubectl cgplan fit\n```').unrun).toHaveLength(2);
 });
 
 const proseOf = (page) => read(page).replace(/^```.*?^```/gms, '');
@@ -59,7 +94,7 @@ const anchorOf = (heading) =>
     .replace(/[^\w -]/g, '')
     .replaceAll(' ', '-');
 
-test.each(['README.md', ...pagesIn('docs'), ...GUIDES])('the relative links of %s resolve', (page) => {
+test.each(PAGES)('the relative links of %s resolve', (page) => {
   const broken = found(proseOf(page), /\]\((?![a-z]+:)([^)\s]+)\)/g).filter((link) => {
     const [path, anchor] = link.split('#');
     const target = path === '' ? page : join(dirname(page), path);
