@@ -1,4 +1,4 @@
-/** The error of the enforcement model against recordings of a real kernel, for the table in docs/simulate.md. */
+/** The error of the enforcement model against recordings of a real kernel, for the table in docs/fidelity.md. */
 import { readFileSync } from 'node:fs';
 import { simulateCgroups } from '../src/index.js';
 import { type Comparison, comparisons, isWithinTolerance } from '../src/questions/simulate/testing/tolerance.js';

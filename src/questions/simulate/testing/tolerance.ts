@@ -1,4 +1,4 @@
-/** How far the model may be from a recording of a real kernel. docs/simulate.md has the same table. */
+/** How far the model may be from a recording of a real kernel. docs/fidelity.md has the measured error. */
 const MIB = 2 ** 20;
 
 interface Recording {
