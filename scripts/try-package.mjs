@@ -1,5 +1,5 @@
-// Installs cgplan as a user would, in a scratch project, then runs the main job and compiles a TypeScript consumer.
-// With no argument it installs the `npm pack` tarball; otherwise the argument, such as git+file:///path/to/cgplan.
+// Installs cgplan as a user would, in a scratch project, then runs both programs, writes the playground and compiles a
+// TypeScript consumer. It installs the `npm pack` tarball or, with the argument `git`, a git URL of the working tree.
 import assert from 'node:assert/strict';
 import { execFile, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
@@ -7,6 +7,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 
 const CONSUMER = `
@@ -63,15 +64,29 @@ async function tryPlugin() {
   assert.match((await ran.finally(() => server.close())).stdout, /"kind":"ClusterSnapshot"/);
 }
 
+const tarball = () => join(project, run('npm', ['pack', '--silent', '--pack-destination', project], '.').trim());
+
+function gitUrl() {
+  const repository = join(project, 'cgplan.git');
+  const git = (...args) => run('git', [`--git-dir=${repository}`, '--work-tree=.', ...args], '.');
+  run('git', ['init', '--quiet', '--bare', repository]);
+  git('add', '--all');
+  git('-c', 'user.name=cgplan', '-c', 'user.email=cgplan@localhost', 'commit', '--quiet', '--message=Trial');
+  return `git+${pathToFileURL(repository)}`;
+}
+
+const [way, source] = process.argv[2] === 'git' ? ['a git URL', gitUrl] : ['the tarball', tarball];
+
 try {
-  const packed = () => join(project, run('npm', ['pack', '--silent', '--pack-destination', project], '.').trim());
   const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
   writeFileSync(join(project, 'package.json'), '{"private": true, "type": "module"}');
-  run('npm', ['install', '--silent', process.argv[2] ?? packed(), `@types/node@${devDependencies['@types/node']}`]);
+  run('npm', ['install', '--silent', source(), `@types/node@${devDependencies['@types/node']}`]);
   cpSync('examples/shop.yaml', join(project, 'shop.yaml'));
   writeFileSync(join(project, 'dash.yaml'), BARE_DASH);
   check(run('node_modules/.bin/cgplan', ['render', 'shop.yaml', 'dash.yaml', '--kubelet', 'static', '-o', 'flat']));
   await tryPlugin();
+  run('node_modules/.bin/cgplan', ['playground', '--out', 'page.html']);
+  assert.equal(readFileSync(join(project, 'page.html'), 'utf8'), readFileSync('dist/playground.html', 'utf8'));
 
   writeFileSync(join(project, 'consumer.ts'), CONSUMER);
   const options = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
@@ -79,7 +94,7 @@ try {
   check(run(process.execPath, ['consumer.js']));
   const resolved = ['--conditions=browser', '--input-type=module', '-e', "console.log(import.meta.resolve('cgplan'))"];
   assert.match(readFileSync(new URL(run(process.execPath, resolved).trim()), 'utf8'), /a browser has no disk/);
-  console.log(`The package installs, runs and compiles on Node ${process.versions.node}.`);
+  console.log(`From ${way}, the package installs, runs and compiles on Node ${process.versions.node}.`);
 } finally {
   rmSync(project, { recursive: true });
 }
