@@ -25,17 +25,6 @@ const UNCONVERTED = [
   'docs/machines.md',
   'docs/openshift.md',
   // Commands
-  'docs/bench.md',
-  'docs/check.md',
-  'docs/claims.md',
-  'docs/cluster.md',
-  'docs/diff.md',
-  'docs/explain.md',
-  'docs/fit.md',
-  'docs/pinning.md',
-  'docs/real-nodes.md',
-  'docs/serve.md',
-  'docs/simulate.md',
   // Guides, first half
   'docs/guides/eks.md',
   'docs/guides/helm-chart.md',
