@@ -20,7 +20,7 @@ import { isOverQuota, refusal, type Verdict } from './verdict.js';
 export type Place = (pods: readonly StoredPod[], indexes: readonly number[]) => Iterable<StoredPod>;
 
 /** The version and gates that a cluster goes by: those of a kubelet in it. */
-export type ClusterRules = Pick<NodeSpec, 'release' | 'kubelet'>;
+type ClusterRules = Pick<NodeSpec, 'release' | 'kubelet'>;
 
 /** A kubelet's gates stand for its cluster's. Only one that turns pod-level resources off still gets pods that have them. */
 function clusterGates({ release, kubelet }: ClusterRules): Gates {

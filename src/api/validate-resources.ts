@@ -16,7 +16,7 @@ const COUNTED_OBJECTS =
 const QUOTA_AMOUNTS =
   /^((requests|limits)\.(cpu|memory|ephemeral-storage)|(requests\.)?storage|requests\.hugepages-.*)$/;
 
-export interface BlockContext {
+interface BlockContext {
   readonly rules: Rules;
   readonly level: 'container' | 'pod';
   /** Names in `spec.resourceClaims`. */

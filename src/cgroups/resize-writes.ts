@@ -21,7 +21,7 @@ export interface ContainerResize extends PlacedContainer {
   readonly before: ContainerAmounts;
 }
 
-export interface PodResize {
+interface PodResize {
   readonly pod: StoredPod;
   /** Those that stay running: sidecars first, then in spec order. */
   readonly containers: readonly ContainerResize[];

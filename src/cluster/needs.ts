@@ -18,7 +18,7 @@ export interface Purpose {
   readonly hasWorkloads: boolean;
 }
 
-export interface Need {
+interface Need {
   /** Only the namespaces in question matter. */
   readonly isLocal: boolean;
   /** Without it, no answer is yes. */

@@ -17,7 +17,7 @@ const ERRNOS = {
   EOPNOTSUPP: [95, 'operation not supported'],
 } as const;
 
-export type ErrnoCode = keyof typeof ERRNOS;
+type ErrnoCode = keyof typeof ERRNOS;
 
 /** The kernel's "no", before it is tied to a call and a path. */
 export class Errno {

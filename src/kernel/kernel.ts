@@ -23,7 +23,7 @@ export interface KernelMachine {
 }
 
 /** Called in the middle of the kernel's work, so they may look but must change nothing. */
-export interface KernelListener {
+interface KernelListener {
   /** Before the victims die. */
   oomKill?(kill: OomKill): void;
   stalled?(process: Process, cgroup: Cgroup): void;

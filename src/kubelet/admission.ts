@@ -44,7 +44,7 @@ export type Admission = { readonly warnings: readonly Warning[] } & (
   | { readonly outcome: 'undecided'; readonly message: string }
 );
 
-export interface AdmissionState {
+interface AdmissionState {
   readonly setup: KubeletContext;
   readonly managers: ResourceManagers;
   readonly active: ActivePods;

@@ -12,7 +12,7 @@ import { carryOn } from './resume.js';
 import { type KubeletContext, type StartOptions, startUp } from './startup.js';
 
 /** The reason and message of the `PodResizePending` condition. */
-export interface PendingResize {
+interface PendingResize {
   readonly reason: 'Deferred' | 'Infeasible';
   readonly message: string;
 }

@@ -10,7 +10,7 @@ import { swapObstacle } from '../pod/swap.js';
 import { podRequests } from '../pod/totals.js';
 import type { NodeResources } from './allocatable.js';
 
-export interface Resize {
+interface Resize {
   readonly allocated: StoredPod;
   readonly desired: StoredPod;
 }

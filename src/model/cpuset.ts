@@ -6,7 +6,7 @@
 export const MAX_CPUS = 8192;
 export const MAX_NUMA_NODES = 64;
 
-export interface CpuSetError {
+interface CpuSetError {
   readonly error: string;
 }
 

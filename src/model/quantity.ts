@@ -3,7 +3,7 @@
  * Format: https://kubernetes.io/docs/reference/kubernetes-api/common-definitions/quantity/
  */
 
-export type QuantityFormat = 'decimal' | 'binary' | 'exponent';
+type QuantityFormat = 'decimal' | 'binary' | 'exponent';
 
 /** Why a text is not a quantity, in the API server's words. */
 export interface QuantityError {

@@ -1,7 +1,7 @@
 /** What a visitor can start from. The first is what the page opens with. */
 import { BLANK, type State } from './state.js';
 
-export interface Example {
+interface Example {
   readonly title: string;
   /** What to look at, or to try. */
   readonly hint: string;

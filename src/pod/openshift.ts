@@ -56,7 +56,7 @@ export const isManagementPod = ({ annotations }: Pod): boolean =>
   annotations.has(MANAGEMENT_TARGET) && !annotations.has(MANAGEMENT_WARNING);
 
 /** What CRI-O gives a container of a management pod, in the place of what its spec says. The limit is millicores. */
-export interface ManagementResources {
+interface ManagementResources {
   readonly cpushares?: number;
   readonly cpulimit?: number;
 }

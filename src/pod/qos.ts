@@ -14,7 +14,7 @@ export interface QosShortfall {
   readonly limit: Quantity;
 }
 
-export interface QosDecision {
+interface QosDecision {
   readonly qosClass: QosClass;
   /** `spec.resources` alone decided, and the containers were not looked at. */
   readonly podLevel: boolean;

@@ -33,7 +33,7 @@ interface Query {
 }
 
 /** An affinity term of bound pods, which acts on the newcomers that it selects. The tally counts its carriers. */
-export interface CarriedTerm extends Query {
+interface CarriedTerm extends Query {
   readonly topologyKey: string;
   /** What it adds to a domain's score, or that it closes the domain. */
   readonly effect: number | 'forbids';

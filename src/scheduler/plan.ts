@@ -65,7 +65,7 @@ export interface Plan {
   readonly attractions: readonly { readonly counts: DomainCounts; readonly weight: number }[];
 }
 
-export interface PlannerOptions {
+interface PlannerOptions {
   readonly rules: Rules;
   readonly services: readonly Service[];
   /** Whether an extended resource is left to an extender. */

@@ -25,7 +25,7 @@ export interface Played {
 export type Inspector = (node: EmulatedNode) => void;
 
 /** What came of each step in the end, by its index. A pod that a later one preempts does not count as admitted. */
-export function outcomesOf(results: readonly StepResult[]): Map<number, string> {
+function outcomesOf(results: readonly StepResult[]): Map<number, string> {
   const preempted = new Set(
     results.flatMap(({ effects }) => effects.filter(({ event }) => event === 'preempted')).map(({ pod }) => pod),
   );

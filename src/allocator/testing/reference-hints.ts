@@ -4,7 +4,7 @@ import type { CpuHints, DeviceHints, HintList, MemoryHints, MergeOptions } from 
 import type { Topology } from '../topology.js';
 import { range } from './random.js';
 
-export interface Hint {
+interface Hint {
   readonly mask: number | undefined;
   readonly preferred: boolean;
 }

@@ -6,7 +6,7 @@ import type { ASTNode } from '@marcbachmann/cel-js';
 
 const LOOPS = ['all', 'exists', 'exists_one', 'map', 'filter'];
 
-export interface Rewritten {
+interface Rewritten {
   readonly text: string;
   /** The functions and methods that the selector calls, but for macros. */
   readonly calls: ReadonlySet<string>;

@@ -16,7 +16,7 @@ export interface Refusal {
   why(): string;
 }
 
-export interface Found {
+interface Found {
   readonly mount: DelayedMount;
   /** Absent if one is to be provisioned. */
   readonly volume?: PersistentVolume | undefined;

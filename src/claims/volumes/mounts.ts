@@ -8,7 +8,7 @@ import { type Claim, isLargeEnough, NO_PROVISIONER, type StorageCatalog, suits }
 export const GET_STORAGE = 'Add the output of "kubectl get pvc,pv,storageclasses,csinodes -A -o yaml".';
 
 /** A claim's volume: one of the input, or one that a provisioner makes. */
-export interface Bound {
+interface Bound {
   readonly volume?: PersistentVolume | undefined;
   readonly affinity?: NodeSelector | undefined;
   readonly driver?: string | undefined;

@@ -29,7 +29,7 @@ function modelledAmong(words: readonly Word[]): Word | undefined {
     .find(({ text }) => isModelled(text));
 }
 
-export interface Arguments {
+interface Arguments {
   readonly words: readonly Word[];
   /** They are those of a line that runs the kubelet, with no variable left that could hold more. */
   readonly isCommand: boolean;

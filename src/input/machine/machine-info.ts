@@ -25,7 +25,7 @@ interface NodeInfo {
 }
 
 /** The fields of cAdvisor's MachineInfo that the kubelet uses, and under `cgplan` what it has no place for. */
-export interface MachineInfo {
+interface MachineInfo {
   /** Logical CPUs. */
   readonly num_cores: number;
   readonly num_physical_cores: number;

@@ -7,16 +7,16 @@ import { sum } from '../../util/numbers.js';
 import type { ByNode, Description, Facts } from './description.js';
 import type { Guessing } from './guesses.js';
 
-export interface Memory {
+interface Memory {
   readonly memory: number;
   readonly hugepages: readonly HugepagePool[];
 }
 
-export interface MemoryLayout extends Memory {
+interface MemoryLayout extends Memory {
   readonly ofNode: ReadonlyMap<number, Memory>;
 }
 
-export interface MemoryContext {
+interface MemoryContext {
   readonly nodeIds: readonly number[];
   readonly nodesWithCpus: readonly number[];
   readonly cpuCount: number;

@@ -25,7 +25,7 @@ export interface Collections extends ClusterObjects {
 export type Collection = keyof Collections;
 
 /** What every object has. */
-export interface Header extends Identity {
+interface Header extends Identity {
   readonly labels: Labels;
   readonly source: Source;
 }

@@ -109,7 +109,7 @@ const TOP_SIGNS: typeof SIGNS = [
 export const isNamedLikeWorkload = (kind: string): boolean =>
   /(Cluster|Job|Run|Workflow|Deployment|(Stateful|Daemon|Clone|Replica|Pod)Set)$/.test(kind);
 
-export interface Sign {
+interface Sign {
   readonly path: FieldPath;
   readonly standIn: unknown;
 }

@@ -6,7 +6,7 @@ import { isMap } from '../../util/values.js';
 import { optional, quantity } from '../text/schemas.js';
 import { maybeText } from './fields.js';
 
-export interface ResourceVariable {
+interface ResourceVariable {
   readonly name: string;
   /** Such as `limits.cpu`. */
   readonly resource: string;

@@ -36,7 +36,7 @@ const NOTHING: Resources = { requests: NO_RESOURCES, limits: NO_RESOURCES };
 export const resourcesOf = (list: typeof amounts): z.ZodType<Resources> =>
   z.strictObject({ requests: list, limits: list, claims: optional(claimList) });
 
-export const resources: z.ZodType<Resources> = resourcesOf(amounts);
+const resources: z.ZodType<Resources> = resourcesOf(amounts);
 
 export const resizePolicyEntry = z.strictObject({ resourceName: textOrEmpty, restartPolicy: textOrEmpty });
 

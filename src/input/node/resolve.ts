@@ -71,7 +71,7 @@ export function resolveRelease(description: NodeDescription, warnings: Warning[]
   return version ? readRelease(version.name, version.at, warnings) : releaseOf(DEFAULT_MINOR);
 }
 
-export interface ResolvedSettings extends KubeletSettings {
+interface ResolvedSettings extends KubeletSettings {
   /** What the platform's settings took for granted. */
   readonly assumptions: readonly string[];
 }

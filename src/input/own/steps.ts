@@ -59,7 +59,7 @@ const VERBS = {
 export const stepSchema = z.strictObject(VERBS).partial();
 
 /** What the steps of one scenario are read against. */
-export interface StepContext {
+interface StepContext {
   readonly sections: NodeSectionReader;
   readonly warnings: Warning[];
   /** The workloads of an object, or of the manifest file that a text names. */

@@ -167,7 +167,7 @@ function parse<T>(schema: z.ZodType<T>, { value, source }: Document): z.ZodSafeP
   }
 }
 
-export type Decoded<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: Problem[] };
+type Decoded<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: Problem[] };
 
 /** As `decode`, for callers to whom a misfit is an answer and not an error. */
 export function tryDecode<T>(schema: z.ZodType<T>, document: Document): Decoded<T> {

@@ -47,7 +47,7 @@ export function boundsOfContent(text: string): [start: number, end: number] {
   return [start, end];
 }
 
-export interface Line {
+interface Line {
   /** Trimmed, with no-break spaces made plain. */
   readonly text: string;
   readonly source: Source;

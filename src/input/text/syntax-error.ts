@@ -2,7 +2,7 @@ import type { YAMLException } from 'js-yaml';
 import { TOO_DEEP, UNRENDERED } from './expand.js';
 import { RENDER_THE_TEMPLATE, remedyForDamage } from './pasted.js';
 
-export interface SyntaxFault {
+interface SyntaxFault {
   readonly message: string;
   readonly remedy: string;
   readonly offset: number;

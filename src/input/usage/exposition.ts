@@ -5,7 +5,7 @@ import { quote } from '../../util/values.js';
 
 export type MetricLabels = Readonly<Record<string, string>>;
 
-export interface MetricLine {
+interface MetricLine {
   readonly name: string;
   /** An empty label is left out, as Prometheus leaves it out. */
   readonly labels: MetricLabels;

@@ -9,7 +9,7 @@ const microseconds = (nanoseconds: bigint): number => Number(nanoseconds) / 1000
  * When periods are counted from. On a real node that is chance. Here it is the first demand below the outermost
  * limit, so that a job which arrives then waits about as long as it ever could.
  */
-export interface Phase {
+interface Phase {
   origin?: number;
 }
 

@@ -17,7 +17,7 @@ export interface Pool {
   readonly users: number;
 }
 
-export interface Applicant {
+interface Applicant {
   readonly pools: readonly Pool[];
   readonly threads: number;
   /** Its part of the machine, by weight. */

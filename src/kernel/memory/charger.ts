@@ -9,13 +9,13 @@ const MIN_SLEEP_US = 1e4;
 /** Against a boundary, pages are charged in steps of this part of it, so that the work does not grow with its size. */
 const STEPS_PER_LIMIT = 512;
 
-export interface Charged {
+interface Charged {
   readonly pages: number;
   /** How long the process must now sleep for being above `memory.high`. */
   readonly sleepUs: number;
 }
 
-export interface MemoryListener {
+interface MemoryListener {
   /** Must end the victims. */
   kill(kill: OomKill): void;
   stalled(process: Process, cgroup: Cgroup): void;

@@ -5,11 +5,11 @@ import type { Process } from '../process.js';
 export type PageKind = 'anon' | 'shmem' | 'inactiveFile' | 'activeFile' | 'kernel';
 
 /** The pages charged to a cgroup itself, leaving out its children. */
-export interface Account extends Record<PageKind, number> {
+interface Account extends Record<PageKind, number> {
   readonly processes: Set<Process>;
 }
 
-export interface MachinePages {
+interface MachinePages {
   readonly total: number;
   /** What can be charged before the machine runs out. */
   readonly usable: number;

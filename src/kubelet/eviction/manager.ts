@@ -48,7 +48,7 @@ export interface Eviction {
   readonly cause: { readonly pressure: Pressure } | { readonly storage: StorageBreach };
 }
 
-export interface Pass {
+interface Pass {
   readonly conditions: readonly NodeCondition[];
   readonly evictions: readonly Eviction[];
 }

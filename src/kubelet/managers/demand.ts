@@ -12,7 +12,7 @@ export interface DeviceAmount {
 }
 
 /** The demand of a container, or of a pod as a whole. */
-export interface Demand {
+interface Demand {
   /** Exclusive CPUs. */
   readonly cpus: number;
   /** Sorted by type. `undefined` if an amount is not a plain integer, which the memory manager cannot take. */

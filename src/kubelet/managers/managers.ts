@@ -34,7 +34,7 @@ export interface OnDisk<State> {
   readonly file: TextFile;
 }
 
-export interface Started {
+interface Started {
   readonly managers: Managers;
   readonly cpuFile: OnDisk<CpuState> | undefined;
   readonly memoryFile: OnDisk<MemoryState> | undefined;

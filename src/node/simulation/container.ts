@@ -24,7 +24,7 @@ interface Run {
   readonly told: Set<string>;
 }
 
-export interface Placing {
+interface Placing {
   readonly pod: StoredPod;
   readonly podCgroup: Cgroup;
   readonly tmpfs: ReadonlyMap<string, Tmpfs>;

@@ -3,7 +3,7 @@
 import type { Cloud, InstanceType } from '../../model/instance-type.js';
 import { MIB } from '../../util/numbers.js';
 
-export interface Estimate {
+interface Estimate {
   readonly likely: number;
   readonly least: number;
   readonly most: number;

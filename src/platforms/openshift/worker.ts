@@ -15,13 +15,13 @@ export const RESERVED_BY_DEFAULT: readonly string[] = Object.keys(FIXED);
 const OLD_BANDS: Bands = [[25, 4], [20, 8], [10, 16], [6, 128], [2]];
 
 /** Whole Gi to reserve, rounded half up, on a machine with `size` whole Gi. */
-export function autoSizedMemory(size: number, release: Release): number {
+function autoSizedMemory(size: number, release: Release): number {
   const current = size <= 128 ? 100 + 6 * Math.max(0, size - 8) : 772 + 2 * (size - 120);
   return Math.round((isSince(release, '4.21') ? current : tiers(size, OLD_BANDS)) / 100);
 }
 
 /** Millicores to reserve: 60 for the first CPU and 12 for each other, to the nearest 10 and at least 500. */
-export const autoSizedCpu = (cpus: number): number => Math.max(500, 10 * Math.round((60 + 12 * (cpus - 1)) / 10));
+const autoSizedCpu = (cpus: number): number => Math.max(500, 10 * Math.round((60 + 12 * (cpus - 1)) / 10));
 
 const statesReservation = ({ stated }: Host): boolean =>
   RESERVED_BY_DEFAULT.some((resource) => stated.systemReserved?.has(resource));

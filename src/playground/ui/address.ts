@@ -4,7 +4,7 @@ import type { Client } from './client.js';
 
 const KEY = 'cgplan-playground';
 
-export const currentLink = (): string => location.hash.slice(1);
+const currentLink = (): string => location.hash.slice(1);
 
 /** A browser that blocks cookies refuses all storage, and one that is full refuses more. The page works without. */
 function stored<Result>(use: (storage: Storage) => Result): Result | undefined {

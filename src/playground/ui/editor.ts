@@ -10,7 +10,7 @@ import type { Diagnostic } from '../../model/diagnostic.js';
 import type { Location } from '../../model/source.js';
 import { MAX_TEXT, tooLong } from '../state.js';
 
-export interface EditorOptions {
+interface EditorOptions {
   readonly file: string;
   readonly label: string;
   readonly hint: string;

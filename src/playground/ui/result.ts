@@ -9,7 +9,7 @@ import type { Answer } from '../engine/answer.js';
 
 const MAX_PROBLEMS_SHOWN = 5;
 
-export interface Requests {
+interface Requests {
   readonly apply: (pod: string, fix: Fix) => void;
   readonly json: () => Promise<string>;
   readonly wayTo: (location: Location) => (() => void) | undefined;

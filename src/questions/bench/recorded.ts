@@ -17,7 +17,7 @@ import { isUndecodable } from '../../pod/workload.js';
 import { isMap } from '../../util/values.js';
 import { type ManagersStep, playStep, tryAdmission } from './steps.js';
 
-export interface Prepared {
+interface Prepared {
   readonly run: () => unknown;
   /** How the result differs from upstream's, if it does. */
   readonly wrong: string | undefined;

@@ -1,6 +1,6 @@
 import { CALIBRATION_ROUNDS, type Clock, calibrate } from './calibrate.js';
 
-export interface Operation {
+interface Operation {
   /** For progress. */
   readonly name: string;
   /** Starts from the same state every time. */
@@ -12,7 +12,7 @@ export interface Stopwatch {
   readonly onProgress?: ((text: string) => void) | undefined;
 }
 
-export interface Timings {
+interface Timings {
   readonly calibrationNs: number;
   readonly nanoseconds: ReadonlyMap<Operation, number>;
 }

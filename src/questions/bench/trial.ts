@@ -42,7 +42,7 @@ export interface Batch {
   readonly run: () => void;
 }
 
-export interface BenchRun {
+interface BenchRun {
   readonly quality: Quality;
   readonly merges: Batch;
   readonly selections: Batch;

@@ -16,7 +16,7 @@ import { type Rendering, type RenderOptions, renderSetup } from '../render.js';
 type Resize = Pick<RenderOptions, 'resize' | 'patch'>;
 
 /** What the scheduler has against a pod on this node, whatever room there is. */
-export interface Bar {
+interface Bar {
   /** Words that follow the pod's name. */
   readonly why: string;
   /** Otherwise it hangs on a label that the node is not known to have or to lack. */

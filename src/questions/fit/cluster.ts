@@ -34,13 +34,13 @@ export interface Binding {
   readonly preemption?: Nomination & { readonly message: string };
 }
 
-export interface ClusterEvents {
+interface ClusterEvents {
   judged(pod: StoredPod, node: number, admission: Admission): void;
   evicted(victim: StoredPod, by: StoredPod): void;
 }
 
 /** A pod that is on a node whose kubelet would not admit it. */
-export interface Misfit {
+interface Misfit {
   readonly pod: StoredPod;
   readonly refusal: KubeletRejection;
 }

@@ -42,7 +42,7 @@ function byPreemption(items: readonly Item[], cluster: FitCluster): Rehearsal {
   return rehearse(items, copy, (item) => (copy.place(item) ? 'settled' : copy.preempt(item) ? 'evicted' : 'waits'));
 }
 
-export interface Queueing<Queued> {
+interface Queueing<Queued> {
   readonly cluster: FitCluster;
   /** All whose pods may be of a gang, with those that run or were refused. */
   readonly groups: Iterable<Group>;

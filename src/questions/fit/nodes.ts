@@ -35,7 +35,7 @@ export interface Pool {
   next(index: number): { readonly fitNode: FitNode; readonly copies?: FitNode };
 }
 
-export interface FitNodes {
+interface FitNodes {
   readonly fitNodes: readonly FitNode[];
   readonly pools: readonly Pool[];
 }

@@ -13,7 +13,7 @@ import { limit } from './limits.js';
 import type { FitProgress, OrdersVerdict } from './result.js';
 import { scenarioOf } from './scenario.js';
 
-export interface OrdersOptions {
+interface OrdersOptions {
   readonly orders: number;
   readonly seed: number;
   readonly onProgress: (progress: FitProgress) => void;

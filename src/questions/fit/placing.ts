@@ -20,7 +20,7 @@ export interface Queued extends PendingPod {
   readonly member: Member;
 }
 
-export interface PlacingOptions extends SchedulerOptions {
+interface PlacingOptions extends SchedulerOptions {
   readonly listsFeasible: boolean;
   readonly onProgress: (progress: FitProgress) => void;
 }

@@ -25,7 +25,7 @@ import { rankTypes } from './ranking.js';
 import type { FitResult, Growth, Headroom } from './result.js';
 import { withState } from './state.js';
 
-export interface Trial extends Pick<FitResult, 'headroom' | 'nodesToAdd' | 'orders'> {
+interface Trial extends Pick<FitResult, 'headroom' | 'nodesToAdd' | 'orders'> {
   readonly groups: readonly Group[];
   readonly placing: Placing;
   /** Nodes and pods together. */

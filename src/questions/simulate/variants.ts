@@ -14,7 +14,7 @@ interface Guess {
   readonly arrivals?: RequestLoad['arrivals'];
 }
 
-export interface Variant {
+interface Variant {
   readonly guess: Guess;
   readonly plan: Plan;
 }

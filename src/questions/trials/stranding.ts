@@ -5,7 +5,7 @@ import type { Kubelet } from '../../kubelet/kubelet.js';
 import { demandOf } from '../../kubelet/managers/demand.js';
 import type { StoredPod } from '../../pod/pod.js';
 
-export interface Stranded {
+interface Stranded {
   /** Held by a pod that does not use them, or left free although the managers refused a pod that needed no more. */
   readonly cpus: number;
   /** Left free, likewise. */

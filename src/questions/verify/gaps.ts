@@ -7,7 +7,7 @@ import { InputError } from '../../model/diagnostic.js';
 import { MINORS } from '../../model/releases.js';
 import { dependenceText } from '../../model/unknowns.js';
 
-export interface Gap {
+interface Gap {
   readonly fact: string;
   /** None if there are too many to try. */
   readonly values: readonly { readonly value: string; readonly layer: NodeLayer }[];

@@ -21,7 +21,7 @@ export interface Judgement {
   readonly why?: string;
 }
 
-export interface Evidence {
+interface Evidence {
   readonly start: NodeStart;
   readonly node: EmulatedNode;
   readonly capture: Capture;

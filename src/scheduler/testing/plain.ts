@@ -5,7 +5,7 @@ import { matchesNode, matchesSelector } from '../../pod/selectors.js';
 import { blockingTaint, type ClusterNode } from '../nodes.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../plan.js';
 
-export interface Bound {
+interface Bound {
   readonly pod: Pod;
   readonly node: ClusterNode;
 }

@@ -22,7 +22,7 @@ import type { Workload } from '../../pod/workload.js';
 import { holdingsOf } from './holdings.js';
 import { type Listed, podsInList, podsInTree, residentOf } from './residents.js';
 
-export interface Surroundings {
+interface Surroundings {
   readonly objects: ClusterObjects;
   /** Manifests that are given beside the state. Any pod among them that the state names by UID is on the node. */
   readonly workloads?: readonly Workload[];
@@ -143,7 +143,7 @@ function unlistedPods(
 }
 
 /** Who is on the node, which does not depend on what the node is like. */
-export interface Presence extends Listed {
+interface Presence extends Listed {
   readonly live: LiveState;
   readonly objects: ClusterObjects;
 }

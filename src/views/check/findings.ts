@@ -21,7 +21,7 @@ export const RULES = {
   ...WARNINGS,
 };
 
-export interface Finding {
+interface Finding {
   readonly rule: keyof typeof RULES;
   readonly level: 'error' | 'warning';
   readonly message: string;

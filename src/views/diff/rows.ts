@@ -162,7 +162,7 @@ export function reachOf({ changes }: Cause): string {
   return [...counts, ...(owners.some((owner) => !owner.includes(':')) ? ['the node'] : [])].join(', ');
 }
 
-export interface ChangeRow {
+interface ChangeRow {
   readonly owners: string;
   readonly field: string;
   readonly before: string;

@@ -6,7 +6,7 @@ import type { Diff } from '../../questions/diff/result.js';
 import { provisoOfStart, versionText } from '../node-header.js';
 import { paletteFor } from '../text.js';
 
-export interface StartNotice {
+interface StartNotice {
   readonly tone: 'good' | 'doubtful' | 'bad';
   /** The diff's first sentence. */
   readonly sentence: string;

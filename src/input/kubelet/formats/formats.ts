@@ -12,7 +12,7 @@ import { KUBELET_CONFIG } from './openshift-config.js';
 import { PERFORMANCE_PROFILE } from './performance-profile.js';
 
 /** The first that matches reads the document. */
-export const FORMATS: readonly SettingsFormat[] = [
+const FORMATS: readonly SettingsFormat[] = [
   KUBELET_CONFIG,
   PERFORMANCE_PROFILE,
   NODE_CONFIG,

@@ -68,7 +68,7 @@ function readVerified<Content>(codec: Codec<Content>, json: Json, withPods: bool
   throw new Unreadable(CORRUPTED);
 }
 
-export interface Reading<Content> {
+interface Reading<Content> {
   /** A plain file whose checksum is 0 is not verified. */
   readonly trustsZero: boolean;
   /** A last try for a file that is not in the plain format. It gets, and may throw, that format's error. */

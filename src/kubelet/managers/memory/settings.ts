@@ -16,7 +16,7 @@ import { reservedMemoryWraps } from '../defects.js';
 import { isMemoryType } from '../demand.js';
 
 /** The fixed part of one NUMA node's table, exactly as upstream has it. */
-export interface Capacity {
+interface Capacity {
   readonly total: bigint;
   readonly systemReserved: bigint;
   readonly allocatable: bigint;

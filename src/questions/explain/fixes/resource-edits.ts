@@ -13,7 +13,7 @@ import { containerText } from '../words.js';
 import type { Suggestion } from './suggestion.js';
 
 /** One resource of a container or, without one, of `spec.resources`. */
-export interface Target {
+interface Target {
   readonly container: Container | undefined;
   readonly resource: string;
 }

@@ -17,7 +17,7 @@ export const madeAgain = (pod: Pod, { objects }: Setup): Pod => ({
   isCopy: !objects.limitRanges.some(({ namespace }) => namespace === pod.namespace),
 });
 
-export interface Alone {
+interface Alone {
   readonly pod: StoredPod;
   /** A file of a container's cgroup or, with no container, of the pod's. */
   read(file: string, container?: string): string | undefined;

@@ -14,7 +14,7 @@ import { rank } from './ranking.js';
 import type { Score } from './result.js';
 import { presentAmong, Search, type Tried } from './search.js';
 
-export interface Plausible {
+interface Plausible {
   readonly unknowns: Candidates['unknowns'];
   /** The first is the one that is searched. */
   readonly nodes: readonly [PlausibleNode, ...PlausibleNode[]];

@@ -13,7 +13,7 @@ import { isRefusedByManagers, strandedOn } from '../../trials/stranding.js';
 import type { Need } from './needs.js';
 import type { Score } from './result.js';
 
-export interface Load {
+interface Load {
   readonly pods: readonly StoredPod[];
   /** One for each pod. */
   readonly needs: readonly Need[];

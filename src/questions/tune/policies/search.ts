@@ -18,7 +18,7 @@ import { type Scored, scoreOf } from './score.js';
 import { spaceOf } from './space.js';
 
 /** Settings with which the kubelet starts. */
-export interface Setting {
+interface Setting {
   readonly set: readonly string[];
   readonly kubelet: Kubelet;
 }

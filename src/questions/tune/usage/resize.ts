@@ -11,7 +11,7 @@ import { decoded, specPatch } from './patch.js';
 import type { TriedResize } from './result.js';
 import { type Proposal, type Sizes, sizeIn } from './sizes.js';
 
-export interface Resizing {
+interface Resizing {
   readonly pod: Pod;
   readonly proposal: Proposal;
   readonly usage: PodUsage | undefined;

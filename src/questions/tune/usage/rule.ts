@@ -19,7 +19,7 @@ export interface Size {
   readonly limit?: number | undefined;
 }
 
-export interface Need {
+interface Need {
   readonly request: number;
   readonly limit: number;
   readonly whyRequest: string;
@@ -28,7 +28,7 @@ export interface Need {
   readonly capped: boolean;
 }
 
-export interface Figures {
+interface Figures {
   readonly mean: number;
   /** p90 of CPU, p99 of memory. */
   readonly high: number;

@@ -78,7 +78,7 @@ function namedLike(pod: string, byName: ReadonlyMap<string, readonly Subject[]>)
   return [...found, ...cut, ...custom];
 }
 
-export interface Matched {
+interface Matched {
   readonly podsOf: ReadonlyMap<Subject, readonly PodUsage[]>;
   readonly assumptions: readonly string[];
 }

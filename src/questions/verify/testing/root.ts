@@ -10,7 +10,7 @@ const RECORDINGS = 'fixtures/recordings';
 const SHELL = existsSync('/bin/dash') ? '/bin/dash' : 'sh';
 export const KUBELET_PID = 900;
 
-export type Layout = Record<string, string>;
+type Layout = Record<string, string>;
 
 export const recording = (name: string) => JSON.parse(readFileSync(`${RECORDINGS}/node/${name}.json`, 'utf8'));
 

@@ -4,7 +4,7 @@ import { button, type Child, el, fill, section } from './dom.js';
 import type { Lens } from './lens.js';
 
 /** With a space between the parts, which `textContent` runs together. */
-export const wordsOf = (node: Node): string =>
+const wordsOf = (node: Node): string =>
   node.nodeValue ?? Array.from(node.childNodes, (child) => wordsOf(child)).join(' ');
 
 /** A list that shows its first items, and more on request. It stays as long when it is shown again. */

@@ -1,8 +1,8 @@
 export const Mi = 2 ** 20;
 export const START = 1767225600;
-export const STEP = 1800;
+const STEP = 1800;
 /** A week. */
-export const SAMPLES = 336;
+const SAMPLES = 336;
 
 export const file = (name, value) => ({ name, text: typeof value === 'string' ? value : JSON.stringify(value) });
 
