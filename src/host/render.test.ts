@@ -121,15 +121,32 @@ describe.skipIf(!HELM)('a real helm', { timeout: 60_000 }, () => {
     expect(() => namesIn('chart')).toThrow(`${at('chart/templates/pod.yaml')} (rendered):${line}:`);
   });
 
+  const bad = (text) => ({ 'chart/templates/bad.yaml': text });
+  const described = (more) => ({ 'chart/Chart.yaml': CHART['chart/Chart.yaml'] + more });
   test.each([
-    ['{{ required "name the tier" .Values.tier }}', 'name the tier'],
-    [`${SECRET}  - broken`, 'YAML parse error'],
-    ['kind: Secret\nmetadata: {{ "{{ hunter2 }}" }}', 'YAML parse error'],
-  ])('fails with one error, in its words %#', (template, words) => {
+    [
+      /refuses its values: name the tier \(\S+chart.templates.bad.yaml:1\)/,
+      bad('{{ required "name the tier" .Values.a }}'),
+    ],
+    [/refuses its values \(\S+bad.yaml:2\)/, bad('\n{{ fail (printf "%s is weak" .Values.key) }}')],
+    [/a template fails \(\S+bad.yaml:1\)/, bad('{{ tpl (cat .Values.key "{{") . }}')],
+    [/a template fails/, bad('{{ semver .Values.key }}{{ mustToDate "2006" .Values.key }}')],
+    [/\.Values\.a\.b lies below/, bad('{{ .Values.a.b }}')],
+    [/a template is not valid \(\S+bad.yaml:1\)/, bad('{{ hunter2 }}')],
+    [/output is not YAML \(\S+bad.yaml \(rendered\):4\)/, bad(`${SECRET}  - broken`)],
+    [/does not meet its values.schema/, { 'chart/values.schema.json': '{"properties":{"key":{"pattern":"^a$"}}}' }],
+    [/values is not valid \(\S+chart.values.yaml\)/, { 'chart/values.yaml': 'key: *hunter2' }],
+    [/values is not valid \(\S+own.yaml:2\)/, { 'f/own.yaml': 'a: 1\nkey: hunter2: b' }],
+    [/helm dependency build/, described('dependencies: [{name: db, version: 1.0.0}]')],
+    [/kubeVersion.*--kube-version 1.34.0/, described('kubeVersion: "<1.20"')],
+    [/is a library/, described('type: library')],
+    [/KEY=VALUE.*with your --set/, {}, 'key=a,hunter2'],
+  ])('fails with one error and no value: %s', (words, files, set = 'key=hunter2') => {
     vi.stubEnv('HELM_DEBUG', 'true');
-    write({ 'chart/templates/bad.yaml': template });
-    const said = goldenOf('../chart');
-    expect(said).toMatch(new RegExp(`^1 error.*helm cannot render.*${words}`));
+    write({ 'f/own.yaml': '{}', ...files });
+    const said = goldenOf({ chart: '../chart', values: 'own.yaml', set });
+    expect(said).toMatch(/^1 error.*helm cannot render/);
+    expect(said).toMatch(words);
     expect(said).not.toContain('hunter2');
   });
 });
@@ -152,29 +169,36 @@ describe.each([
     expect(check({ folders: [at('f')] }).ok).toBe(false);
   });
 
-  test
-    .skipIf(!path)
-    .each([
-      'resources: [gone.yaml]',
-      'secretGenerator: [{name: a, literals: [hunter2]}]',
-      'secretGenerator: [{name: a, literals: [a=hunter2, a=hunter2]}]',
-      `patches: [{patch: ${JSON.stringify(`${SECRET}  - broken`)}}]`,
-      `patches: [{patch: ${JSON.stringify(SECRET)}}]`,
-      'patches: [{target: {kind: Secret}, patch: "- op: add\\n  value: hunter2\\n - broken"}]',
-      'secretGenerator: [{name: a, envs: [latin1.env]}]',
-      'resources: [nameless.yaml]',
-      'resources: [secret.yaml, ./secret.yaml]',
-      'helmCharts: [{name: chart}]',
-    ])('fails with one error and no Secret: %s', (kustomization) => {
+  test.skipIf(!path).each([
+    ['resources: [gone.yaml]', /no resource ..gone.yaml/],
+    ['resources: [../overlay/broken]', /not YAML \(\S+overlay.broken.bad.yaml:4\)/],
+    ['resources: ["file:///absent/hunter2//base?ref=v1"]', /remote base/],
+    ['secretGenerator: [{name: a, literals: [hunter2]}]', /generator's literal/],
+    ['secretGenerator: [{name: a, literals: [a=hunter2, a=hunter2]}]', /status 1/],
+    ['secretGenerator: [{name: a, files: [a=hunter2]}]', /a file that it names is missing/],
+    ['secretGenerator: [{name: a, envs: [latin1.env]}]', /generator's literal/],
+    ['secretGenerator: [{name: a, envs: [.env]}]', /no file ...env/],
+    ['secretGenerator: [{name: a, hunter2}]', /kustomization is not valid/],
+    [`patches: [{patch: ${JSON.stringify(`${SECRET}  - broken`)}}]`, /patch is not valid/],
+    [`patches: [{patch: ${JSON.stringify(SECRET)}}]`, /matches no object/],
+    ['resources: [nameless.yaml]', /no metadata.name \(\S+nameless.yaml\)/],
+    ['resources: [secret.yaml, ./secret.yaml]', /twice/],
+    ['helmCharts: [{name: chart}]', /--enable-helm/],
+    ['transformers: [plugin.yaml]', /needs a plugin/],
+  ])('fails with one error and no Secret: %s', (kustomization, words) => {
     const nameless = SECRET.replace('name: key', '');
     write({
       'overlay/kustomization.yaml': kustomization,
       'overlay/nameless.yaml': nameless,
       'overlay/secret.yaml': SECRET,
+      'overlay/plugin.yaml': 'apiVersion: own/v1\nkind: Plugin\nmetadata: {name: a}\n',
+      'overlay/broken/kustomization.yaml': 'resources: [bad.yaml]',
+      'overlay/broken/bad.yaml': `${SECRET}  - broken`,
     });
     writeFileSync(at('overlay/latin1.env'), 'a=hunter2é', 'latin1');
     const said = goldenOf([{ kustomize: '../overlay' }]);
     expect(said).toMatch(new RegExp(`^1 error.*${program} cannot render`));
+    expect(said).toMatch(words);
     expect(said).not.toContain('hunter2');
   });
 });

@@ -2,17 +2,12 @@
 import { refuse } from '../model/diagnostic.js';
 import type { Chart, Recipe } from '../model/files.js';
 import { printBytes } from '../model/units.js';
+import { shellWord } from '../util/shell.js';
 import { errorCode } from './errors.js';
+import { causeOf } from './render-failure.js';
 
 const TIME_LIMIT_SECONDS = 120;
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
-const MAX_MESSAGE = 600;
-
-/** Where a program starts to quote what may be a Secret: a whole object or patch, a generator's literal, or a scalar. */
-const QUOTED_CONTENT =
-  /(?<=\b(?:stringData|data)\\*["']?\s*:|literal sources?|patch from|with config:|unknown anchor|env source files: \[[^\]]*\]: line |invalid map key:|unmarshal !!\w+ ).*/s;
-/** Kustomize quotes a transformer's whole configuration before it says what is wrong. */
-const QUOTED_CONFIG = / with config: `.*\n[ \t]*`(?=: )/s;
 
 type Command = readonly [program: string, ...args: string[]];
 
@@ -43,23 +38,22 @@ function environment(): NodeJS.ProcessEnv {
   return { ...process.env, ...off, GIT_TERMINAL_PROMPT: '0' };
 }
 
-function wordsOf(stderr: string): string {
-  const words = stderr
-    .slice(Math.max(stderr.search(/^error:/im), 0))
-    .replace(/^error: |^Use --debug flag.*/gim, '')
-    .replace(QUOTED_CONFIG, '')
-    .replace(QUOTED_CONTENT, ' …')
-    .replace(/\s+/g, ' ')
-    .trim();
-  return words.length > MAX_MESSAGE ? `${words.slice(0, MAX_MESSAGE / 2)} … ${words.slice(-MAX_MESSAGE / 2)}` : words;
+/** What shows the program's own words. It leaves out the single values, which may be secret. */
+function remedyFor([program, verb = '']: Command, recipe: Recipe): string {
+  const rest =
+    'chart' in recipe ? [recipe.chart, ...recipe.values.flatMap((path) => ['-f', path])] : [recipe.kustomize];
+  const version = 'chart' in recipe ? ['--kube-version', recipe.kubernetes] : [];
+  const more = 'chart' in recipe && recipe.set.length > 0 ? ', with your --set,' : '';
+  const line = [program, verb, ...rest, ...version].map(shellWord).join(' ');
+  return `Run \`${line}\`${more} for its own message, which is not shown because it can quote a secret.`;
 }
 
-/** Undefined if the program is not installed. What a failed run printed as its result is never quoted. */
-function outputOf([program, ...args]: Command, folder: string, seconds: number): Uint8Array | undefined {
+/** Undefined if the program is not installed. */
+function outputOf(command: Command, recipe: Recipe, seconds: number): Uint8Array | undefined {
+  const [program, ...args] = command;
+  const folder = 'chart' in recipe ? recipe.chart : recipe.kustomize;
   const fail = (why: string): never =>
-    refuse(`${program} cannot render "${folder}": ${why}`, {
-      remedy: `Mend it until \`${program} ${args[0]}\` works, or pipe in the output of your own command.`,
-    });
+    refuse(`${program} cannot render "${folder}": ${why}`, { remedy: remedyFor(command, recipe) });
   if (args.some((text) => text.includes('\0'))) fail('a setting holds a NUL character');
   const { error, status, signal, stdout, stderr } = process
     .getBuiltinModule('node:child_process')
@@ -74,14 +68,16 @@ function outputOf([program, ...args]: Command, folder: string, seconds: number):
   if (errorCode(error) === 'ETIMEDOUT') fail(`it did not finish in ${seconds} s`);
   if (errorCode(error) === 'ENOBUFS') fail(`it printed more than ${printBytes(MAX_OUTPUT_BYTES)}`);
   if (error) fail(error.message);
-  return status === 0 ? stdout : fail(wordsOf(stderr.toString()) || `it ended with ${signal ?? `status ${status}`}`);
+  return status === 0
+    ? stdout
+    : fail(causeOf(recipe, stderr.toString()) ?? `it ended with ${signal ?? `status ${status}`}`);
 }
 
 export function render(recipe: Recipe, seconds: number = TIME_LIMIT_SECONDS): Uint8Array | undefined {
-  if ('chart' in recipe) return outputOf(helmCommand(recipe), recipe.chart, seconds);
-  const folder = recipe.kustomize;
+  if ('chart' in recipe) return outputOf(helmCommand(recipe), recipe, seconds);
+  const folder = absolute(recipe.kustomize);
   return (
-    outputOf(['kustomize', 'build', absolute(folder)], folder, seconds) ??
-    outputOf(['kubectl', 'kustomize', absolute(folder)], folder, seconds)
+    outputOf(['kustomize', 'build', folder], recipe, seconds) ??
+    outputOf(['kubectl', 'kustomize', folder], recipe, seconds)
   );
 }
