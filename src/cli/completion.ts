@@ -2,6 +2,7 @@
 import type { Question } from '../input/options.js';
 import { WARNINGS } from '../model/warnings.js';
 import { KNOWN } from '../questions/known.evaluate.js';
+import { shellWord } from '../util/shell.js';
 import { flagRowsOf, flagsOf } from './flags.js';
 
 /** What completion reads of a row in the table of commands. */
@@ -85,7 +86,6 @@ complete -F _cgplan cgplan
 }
 
 function zsh(commands: readonly Command[]): string {
-  const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const offer = ({ words, files }: Offer): string => {
     if (words.length === 0) return files ? '_files' : ' ';
     return files ? `{compadd ${words.join(' ')}; _files}` : `(${words.join(' ')})`;
@@ -99,11 +99,11 @@ function zsh(commands: readonly Command[]): string {
     });
   const cases = commands.map(({ name, flags, operands }) => {
     const all = [...flags.flatMap(specs), `*:argument:${offer(operands)}`];
-    return `${name}) _arguments ${all.map(quoted).join(' \\\n      ')} ;;`;
+    return `${name}) _arguments ${all.map(shellWord).join(' \\\n      ')} ;;`;
   });
   return `_cgplan() {
   if ((CURRENT == 2)); then
-    local -a questions=(${commands.map(({ name, summary }) => quoted(`${name}:${summary}`)).join(' ')})
+    local -a questions=(${commands.map(({ name, summary }) => shellWord(`${name}:${summary}`)).join(' ')})
     _describe command questions
     return
   fi
