@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import pLimit from 'p-limit';
 import { errorCode } from '../host/errors.js';
-import { isPassing, MAX_RETRIES, objectIn, pauseFor, type Reply } from '../host/replies.js';
+import { isDropped, isPassing, MAX_RETRIES, objectIn, pauseFor, type Reply } from '../host/replies.js';
 import { InputError, problem, refuse } from '../model/diagnostic.js';
 import { printBytes } from '../model/units.js';
 import { isMap } from '../util/values.js';
@@ -82,7 +82,7 @@ export class Client {
       const used = this.credentials;
       const options = await used;
       const reply = await this.limit(() => this.send(path, asking, options)).catch((error) =>
-        errorCode(error) === 'ECONNRESET' && retries < 2 ? undefined : this.unreachable(error, path, asking),
+        isDropped(error, retries) ? undefined : this.unreachable(error, path, asking),
       );
       if (!reply) continue;
       if (reply.status === 200) return reply.text;

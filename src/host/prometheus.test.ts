@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { BIN, ENV } from '../cli/testing/cgplan.js';
 import { fetchUsage, tune } from '../index.js';
@@ -58,12 +59,19 @@ describe.skipIf(!HAS_PROMETHEUS)('a real Prometheus', { timeout: 60_000 }, () =>
     expect([requests, limits]).toEqual([{ cpu: '615m', memory: '1132Mi' }, { memory: '3364Mi' }]);
   });
 
+  test('gives no size when a store that it reads from is down', async () => {
+    const remote = `remote_read: [{url: "${server.url}/gone", read_recent: true}]`;
+    const partial = await startPrometheus(SERIES().slice(0, 3), [], remote);
+    onTestFinished(partial.stop);
+    await expect(ask({ usage: [partial.url], ...period })).rejects.toThrow(/is partial.*404/);
+  });
+
   test('gives an empty reply', async () => {
     await expect(ask({ usage: [server.url], until: '2025-06-01' })).rejects.toThrow('there is no usage to go by');
   });
 
   test('gives errors, and its limit on samples is met by halving the range', async () => {
-    const strict = await startPrometheus(SERIES().slice(0, 3), '--query.max-samples=4000');
+    const strict = await startPrometheus(SERIES().slice(0, 3), ['--query.max-samples=4000']);
     onTestFinished(strict.stop);
     const pod = manifests({
       apiVersion: 'v1',
@@ -85,9 +93,11 @@ describe('a server', { timeout: 60_000 }, () => {
 
   async function serve(answer) {
     const requests = [];
-    const server = createServer((request, response) => {
-      requests.push(request);
+    const server = createServer(async (request, response) => {
+      const fields = new URLSearchParams((await text(request)) || request.url.split('?')[1]);
+      requests.push(Object.assign(request, { fields }));
       const [status, body, headers] = answer(`${JSON.stringify(request.headers)} ${request.url}`);
+      if (!status) return response.destroy();
       response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
     }).listen(0, '127.0.0.1');
     await once(server, 'listening');
@@ -106,12 +116,26 @@ describe('a server', { timeout: 60_000 }, () => {
     [502, '<html>Bad Gateway</html>', 0],
     [504, '<html>Gateway Time-out</html>', 1],
     [422, { status: 'error', error: 'cannot select more than -search.maxSamplesPerQuery=1000 samples' }, 1],
+    [422, { status: 'error', error: 'cannot process more than 30 samples per series' }, 1],
+    [500, { status: 'error', error: 'failed to send samples: limit 10 violated (got 120)' }, 1],
+    [0, 'a dropped connection', 0],
   ])('that once answers %d is asked again, or for halves', async (status, body, halvings) => {
     const good = reply([series({ namespace: 'default', pod: WEB, container: 'app', measure: 'cpu' }, 0.5)]);
     const { host, requests } = await serve(() => (requests.length === 1 ? [status, body] : [200, good]));
     const { usage } = await fetchUsage({ manifests: APP, usage: [`http://${host}`] });
     const replies = usage[0].text.trim().split('\n');
     expect([replies.length - halvings, requests.length - replies.length]).toEqual([11, 1]);
+  });
+
+  test.each(['POST', 'GET'])('that takes %s is asked for whole replies, in equal ranges', async (method) => {
+    const { host, requests } = await serve(() => (requests.at(-1).method === method ? [200, reply([])] : [403, '']));
+    await fetchUsage({ manifests: APP, usage: [`http://${host}?partial_response=true`], since: '7d', step: '1m' });
+    const taken = requests.slice(method === 'GET' ? 1 : 0).map(({ fields }) => Object.fromEntries(fields));
+    expect(taken).toHaveLength(22);
+    for (const { start, end, ...rest } of taken) {
+      expect(rest).toMatchObject({ partial_response: 'false', deny_partial_response: '1' });
+      expect((end - start) / 60).toBeGreaterThan(5000);
+    }
   });
 
   test('that stays busy is given up', async () => {
@@ -152,7 +176,7 @@ describe('a server', { timeout: 60_000 }, () => {
       ['cpu', 0.5],
       ['memory', 900 * Mi],
     ].map(([measure, value]) => series({ namespace: 'default', pod: WEB, container: 'app', measure }, value));
-    const { host } = await serve((echo) => [200, reply(result, { warnings: [`a store is down for ${echo}`] })]);
+    const { host } = await serve((echo) => [200, reply(result, { warnings: [`PromQL info: for ${echo}`] })]);
     const cwd = scratchFolder();
     writeFileSync(join(cwd, 'app.json'), APP[0].text);
     const run = (...args) =>
@@ -174,7 +198,7 @@ describe('a server', { timeout: 60_000 }, () => {
       '-o',
       'html',
     );
-    expect(page).toMatch(/1022Mi \/ 1054Mi.*usage-partial/s);
+    expect(page).toContain('1022Mi / 1054Mi');
     expect(page + readFileSync(join(cwd, 'saved.json'), 'utf8')).not.toContain(SECRET);
     expect(await run('--usage', 'saved.json')).toContain('1022Mi / 1054Mi');
   });

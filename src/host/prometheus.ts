@@ -3,7 +3,7 @@ import { refuse } from '../model/diagnostic.js';
 import type { TextFile } from '../model/files.js';
 import type { Ask, Server } from '../questions/tune/usage/fetch.js';
 import type { RangeQuery } from '../questions/tune/usage/queries.js';
-import { isPassing, MAX_RETRIES, objectIn, pauseFor, type Reply } from './replies.js';
+import { isDropped, isPassing, MAX_RETRIES, objectIn, pauseFor, type Reply } from './replies.js';
 
 /** Past the two minutes after which Prometheus gives up by itself. */
 const TIMEOUT_MS = 150_000;
@@ -11,13 +11,19 @@ const MAX_MESSAGE = 300;
 /** A range of fewer points is not halved again. */
 const LEAST_POINTS = 100;
 /** How Prometheus, Mimir, Thanos and VictoriaMetrics say that a shorter range might do. */
-const TOO_MUCH = /too many (samples|points)|exceed|timed out|cannot select more than|not enough memory/i;
+const TOO_MUCH =
+  /too many (samples|points)|exceed|timed out|cannot (select|process) more than|not enough memory|limit \d+ violated/i;
+/** By default Thanos, and a cluster of VictoriaMetrics, answer from the stores that are up. Others ignore these. */
+const WHOLE = { partial_response: 'false', deny_partial_response: '1' };
+/** A proxy that allows only reads. Prometheus' own client tries GET after these too. */
+const NO_POST = [403, 405, 501];
 /** Characters of replies that go in one document. */
 const DOCUMENT_LENGTH = 2 ** 26;
 
 interface Endpoint {
   readonly url: URL;
   readonly headers: Headers;
+  method: 'POST' | 'GET';
   /** Without credentials or parameters. */
   readonly name: string;
   /** Takes all that was sent in confidence out of what the server says. */
@@ -63,12 +69,13 @@ function endpointOf({ url: typed, headers: lines, token }: Server): Endpoint {
   return {
     url: new URL(`${url.origin}${prefix}/api/v1/query_range${url.search}`),
     headers,
+    method: 'POST',
     name: url.origin + prefix,
     redact: (text) => hidden.reduce((rest, secret) => rest.replaceAll(secret, '***'), text),
   };
 }
 
-function remedyFor(status: number, said: string): string {
+function remedyFor(status: number, said: string, isTooMuch: boolean): string {
   if (said.includes('no org id')) return 'Name the tenant: --usage-header "X-Scope-OrgID: TENANT".';
   if (status === 401 || status === 403) return 'Give --usage-token FILE, or --usage-header "Authorization: …".';
   if (status === 429) return 'The server is busy, or limits this tenant. Try again later.';
@@ -76,18 +83,23 @@ function remedyFor(status: number, said: string): string {
     return 'Credentials follow no redirect. Give the final URL, or a token if this is a login.';
   if (status === 404 || status === 405 || status === 200)
     return "Give the URL below which /api/v1 is served. Mimir's ends in /prometheus.";
-  return 'Try a shorter --since, a longer --step, or fewer workloads with --namespace or --pod.';
+  if (isTooMuch) return 'Try a shorter --since, a longer --step, or fewer workloads with --namespace or --pod.';
+  return status === 400 ? 'Check the URL.' : 'The server, or a store behind it, may be down. Try again later.';
 }
 
-async function post({ url, headers, name, redact }: Endpoint, query: RangeQuery): Promise<Reply> {
-  const body = new URLSearchParams(Object.entries(query).map(([key, value]) => [key, `${value}`]));
+async function send(endpoint: Endpoint, query: RangeQuery, drops: number = 0): Promise<Reply> {
+  const { headers, method, name, redact } = endpoint;
+  const url = new URL(endpoint.url);
+  const fields = method === 'GET' ? url.searchParams : new URLSearchParams();
+  for (const [key, value] of Object.entries({ ...query, ...WHOLE })) fields.set(key, `${value}`);
   try {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
+    const [body, signal] = [method === 'GET' ? null : fields, AbortSignal.timeout(TIMEOUT_MS)];
+    const response = await fetch(url, { method, headers, body, redirect: 'manual', signal });
     const retryAfter = response.headers.get('retry-after') ?? undefined;
     return { status: response.status, retryAfter, text: await response.text() };
   } catch (error) {
     const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+    if (isDropped(cause, drops)) return send(endpoint, query, drops + 1);
     const why = cause instanceof Error ? cause.message || ('code' in cause && cause.code) : cause;
     return refuse(`${name} does not answer: ${redact(`${why}`)}`, {
       remedy: 'Check the URL and any port-forward. For a private certificate authority, set NODE_EXTRA_CA_CERTS.',
@@ -97,8 +109,12 @@ async function post({ url, headers, name, redact }: Endpoint, query: RangeQuery)
 
 /** One line of JSON for each reply. A range that is too much for the server is asked for in halves. */
 async function repliesTo(endpoint: Endpoint, query: RangeQuery, retries: number = 0): Promise<string[]> {
-  const reply = await post(endpoint, query);
+  const reply = await send(endpoint, query);
   const { status, text } = reply;
+  if (endpoint.method === 'POST' && NO_POST.includes(status)) {
+    endpoint.method = 'GET';
+    return repliesTo(endpoint, query);
+  }
   const { status: verdict, data, warnings, isPartial, error } = objectIn(text) ?? {};
   if (status === 200 && verdict === 'success') {
     const caveats = Array.isArray(warnings) ? warnings.map((caveat) => endpoint.redact(`${caveat}`)) : undefined;
@@ -118,7 +134,7 @@ async function repliesTo(endpoint: Endpoint, query: RangeQuery, retries: number 
     return [...first, ...(await repliesTo(endpoint, { ...query, start: start + half + step }))];
   }
   const words = said.replace(/\s+/g, ' ').trim().slice(0, MAX_MESSAGE) || "not as Prometheus' API does";
-  return refuse(`${endpoint.name} answers ${status}: ${words}`, { remedy: remedyFor(status, said) });
+  return refuse(`${endpoint.name} answers ${status}: ${words}`, { remedy: remedyFor(status, said, isTooMuch) });
 }
 
 export const askPrometheus: Ask = async (server, queries, onReply) => {

@@ -19,6 +19,10 @@ export function pauseFor({ retryAfter = '' }: Reply, retries: number): number {
 export const isPassing = ({ status, retryAfter }: Reply, retries: number): boolean =>
   status === 429 || (status >= 500 && retryAfter !== undefined) || (status >= 502 && status <= 504 && retries < 2);
 
+/** As when a kept connection is closed just as it is used again. The last code is that of `fetch`. */
+export const isDropped = (error: unknown, retries: number): boolean =>
+  retries < 2 && ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'].includes(`${Object(error).code}`);
+
 export function objectIn(text: string): Record<string, unknown> | undefined {
   try {
     const value: unknown = JSON.parse(text);

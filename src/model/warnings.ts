@@ -93,7 +93,6 @@ export const WARNINGS = {
   'state-resize-assumed': 'A waiting resize of pod-level resources is taken as done.',
   'taint-untolerated': "A pod does not tolerate a NoSchedule taint that the node's settings state.",
   'usage-empty': 'A source of usage holds no series.',
-  'usage-partial': 'The server says that its reply may lack data.',
   'verify-pods-absent': 'A pod that was given has no cgroup in the capture.',
 } as const satisfies Record<string, string>;
 

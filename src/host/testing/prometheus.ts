@@ -27,9 +27,9 @@ function writeRequest({ metric, values }) {
 }
 
 /** A real Prometheus on a free port of loopback, which holds these series. */
-export async function startPrometheus(series, ...flags) {
+export async function startPrometheus(series, flags = [], config = '{}') {
   const cwd = mkdtempSync(join(tmpdir(), 'cgplan-'));
-  writeFileSync(join(cwd, 'config.yaml'), '{}\n');
+  writeFileSync(join(cwd, 'config.yaml'), config);
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const address = `127.0.0.1:${probe.address().port}`;

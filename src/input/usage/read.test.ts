@@ -121,10 +121,13 @@ describe('a saved reply', () => {
     ]);
   });
 
-  test('reports what is partial or empty', () => {
+  test('refuses what is partial, and reports what is empty', () => {
     const ids = (value) => read(file('cpu.json', value)).warnings.map(({ id }) => id);
-    expect(ids(reply([listed(APP, [1])], { warnings: ['a store is down'] }))).toEqual(['usage-partial']);
-    expect(ids(reply([listed(APP, [1])], { isPartial: true }))).toEqual(['usage-partial']);
+    const remark = 'PromQL info: metric might not be a counter';
+    const having = (more) => ids(reply([listed(APP, [1])], more));
+    expect(() => having({ warnings: [remark, 'a store is down'] })).toThrow(/is partial.*a store is down/);
+    expect(() => having({ isPartial: true })).toThrow('is partial');
+    expect(having({ warnings: [remark], infos: ['any'], isPartial: false })).toEqual([]);
     expect(ids(reply([]))).toEqual(['usage-empty']);
   });
 

@@ -48,7 +48,7 @@ function ofQuery(series: readonly Unlabelled[], file: string, { assumptions }: N
 function readStructured(name: string, bytes: Uint8Array, notes: Notes): Reading[] {
   const { rest, lists } = liftPoints(name, bytes);
   return parseDocuments(rest, notes.warnings).flatMap((document) => {
-    if (isReply(document)) return ofQuery(readReply(document, lists, notes.warnings), name, notes);
+    if (isReply(document)) return ofQuery(readReply(document, lists), name, notes);
     if (isSummary(document)) return readSummary(document);
     return [...objectsOf(document)].flatMap((object) => {
       if ('kind' in object && object.kind === 'PodMetrics') return readPodMetrics(object.document);

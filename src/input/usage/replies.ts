@@ -1,6 +1,6 @@
 /** A saved reply of Prometheus' `query_range` or `query`. */
 import * as z from 'zod';
-import { refuse, type Warning, warning } from '../../model/diagnostic.js';
+import { refuse } from '../../model/diagnostic.js';
 import { isMap } from '../../util/values.js';
 import { decode } from '../text/decode.js';
 import type { Document } from '../text/documents.js';
@@ -31,11 +31,14 @@ const reply = z.object({
   ),
 });
 
+/** Remarks on how the query is written, and the count of those left out. Any other warning is a store's. */
+const OF_THE_QUERY = /^(PromQL (info|warning): |\d+ more info annotations omitted)/;
+
 export const isReply = ({ value }: Document): boolean =>
   isMap(value) && typeof value.status === 'string' && !('kind' in value);
 
 /** `lists` are the samples that `liftPoints` took out of it. */
-export function readReply(document: Document, lists: readonly Points[], warnings: Warning[]): Unlabelled[] {
+export function readReply(document: Document, lists: readonly Points[]): Unlabelled[] {
   const { status, error, data, isPartial, warnings: caveats = [] } = decode(reply, document);
   const at = { kind: 'file', file: document.source.document.file } as const;
   if (status === 'error')
@@ -43,10 +46,12 @@ export function readReply(document: Document, lists: readonly Points[], warnings
       at,
       remedy: 'Mend the query, and save the reply again.',
     });
-  for (const caveat of isPartial && caveats.length === 0 ? ['isPartial'] : caveats) {
-    const remedy = 'A peak may be missing, and a size too small. Fetch it again when the server has all its data.';
-    warnings.push(warning('usage-partial', `the server says that its reply may be partial: ${caveat}`, { at, remedy }));
-  }
+  const loss = caveats.find((caveat) => !OF_THE_QUERY.test(caveat));
+  if (isPartial || loss !== undefined)
+    refuse(`the server says that its reply is partial, so a peak may be missing: ${loss ?? 'isPartial'}`, {
+      at,
+      remedy: 'Ask again when the server has all its data.',
+    });
   return (data?.result ?? []).flatMap(({ metric: labels, values, value }) => {
     const points = value ? { times: [value[0]], values: [value[1]] } : lists[values ?? -1];
     return points ? { labels, ...points } : [];

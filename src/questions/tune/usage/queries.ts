@@ -43,9 +43,12 @@ function rangesOf({ since = '14d', until, step: every = '5m' }: Period, now: num
       remedy: 'Write 2026-01-15 or 2026-01-15T12:00:00Z.',
     });
   const points = Math.floor(span / step) + 1;
-  return range(Math.ceil(points / MOST_POINTS)).map((part) => {
-    const start = end - step * (points - 1 - part * MOST_POINTS);
-    return { start, end: Math.min(end, start + step * (MOST_POINTS - 1)), step };
+  // In equal parts: VictoriaMetrics rounds a range to its step unless it is short, which would leave a gap before it.
+  const parts = Math.ceil(points / MOST_POINTS);
+  const size = Math.ceil(points / parts);
+  return range(parts).map((part) => {
+    const start = end - step * (points - 1 - part * size);
+    return { start, end: Math.min(end, start + step * (size - 1)), step };
   });
 }
 
