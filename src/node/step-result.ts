@@ -12,6 +12,13 @@ import type { Undecodable } from '../pod/workload.js';
 import type { ResizeStatus } from './pod-status.js';
 import type { TreeChange } from './tree.js';
 
+/**
+ * - Of `create`: `admitted`, `pending` (for its claims), `rejected` (by the kubelet) or `invalid` (by the API server).
+ * - Of `resize`: `resized`, `deferred`, `infeasible` or `invalid`.
+ * - Of the rest: `done`; or `failed`, as on a container that is not running or a kubelet that does not start.
+ * - `undecided`: upstream would hang or crash, or it is not modelled, and the node is unchanged. With `dependsOn`, the
+ *   later steps go on from the assumed values.
+ */
 export type Outcome =
   | 'admitted'
   | 'pending'
@@ -36,12 +43,21 @@ export interface Effect {
 /** What came of a step, apart from its marks on the tree. */
 export interface Verdict {
   readonly outcome: Outcome;
-  /** The kubelet's reason, when rejected. */
+  /**
+   * The kubelet's reason, when rejected. In the order of its checks:
+   * 1. `SysctlForbidden`
+   * 2. `TopologyAffinityError`, `SMTAlignmentError`, `EmptyPodSharedPoolError`, `UnexpectedAdmissionError`
+   * 3. `PodOSSelectorNodeLabelDoesNotMatch`, `PodOSNotSupported`
+   * 4. `OutOfpods`, `OutOfcpu`, `OutOfmemory`, and so on for each resource
+   * 5. `NodeAffinity`, `NodeName`, `NodePorts`, `TaintToleration`
+   * 6. `PodLevelResourcesNotSupported`
+   */
   readonly reason?: string;
   /** Upstream's words, when the answer is no. */
   readonly message?: string;
   /** The API server's status code, when invalid. */
   readonly code?: number;
+  /** The paths of the fields at fault, and the API server's text for each fault. */
   readonly fields?: readonly string[];
   readonly errors?: readonly string[];
   /** The same faults, each with its place in the input and a remedy. */
@@ -52,7 +68,9 @@ export interface Verdict {
   readonly claims?: Diagnosis;
   readonly claimedDevices?: readonly ClaimedDevice[];
   readonly qosClass?: QosClass;
+  /** As the API server stored them. */
   readonly resources?: StoredResources;
+  /** The containers that a resize restarted. */
   readonly restarted?: readonly string[];
   readonly status?: ResizeStatus;
   /** When undecided because the node is described in part: the facts that would decide it. */
@@ -68,6 +86,7 @@ export interface StepResult extends Verdict {
   readonly effects: readonly Effect[];
   /** In the order that they happened. A write that changed nothing is left out. */
   readonly writes: readonly TreeChange[];
+  /** Of a resize, by file, for each limit that changed both in the pod and in a container. */
   readonly writeOrder?: Readonly<Record<string, 'pod-first' | 'containers-first'>>;
   readonly warnings: readonly Warning[];
 }

@@ -10,6 +10,10 @@ import type { Traced } from '../model/reason.js';
 
 /** One cgroup as a result shows it. `files` holds what `cat` prints, less the final newline. */
 export interface CgroupView {
+  /**
+   * Such as `/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-podUID.slice/cri-containerd-ID.scope` under the
+   * systemd driver, or `/kubepods/burstable/podUID/ID` under cgroupfs. CRI-O has `crio-ID`, and a Guaranteed pod no tier.
+   */
   readonly path: string;
   readonly files: Readonly<Record<string, string>>;
   readonly oomScoreAdj?: number;

@@ -22,11 +22,23 @@ export interface Endpoints {
   readonly node: NodeSummary;
   /** What `List` returns. */
   readonly listed: readonly PodResources[];
-  /** The pods that `Get` finds; absent if its gate is off. */
+  /** The pods that `Get` finds; absent if its gate is off. For any other it fails with `UNKNOWN`. */
   readonly gettable?: readonly PodResources[] | undefined;
+  /** What `GetAllocatableResources` returns: all that the managers can hand out, not what is free. */
   readonly allocatable: HeldResources;
   /** This release's API has CPUs and memory at the pod's level. */
   readonly podLevelFields: boolean;
+  /**
+   * Each release has only its own of these families:
+   * - `kubelet_topology_manager_admission_*_total`, `kubelet_container_aligned_compute_resources_*`,
+   *   `kubelet_cpu_manager_*`, `kubelet_memory_manager_*`;
+   * - `kubelet_admission_rejections_total` from 1.32, and `kubelet_pod_level_resources_admission_total` from 1.37;
+   * - with the gate `PodLevelResourceManagers`, `resource_manager_allocations_total`,
+   *   `resource_manager_allocation_errors_total` and `resource_manager_container_assignments`. On 1.37 they start with
+   *   `kubelet_`, and the last ends in `_total`.
+   *
+   * A server adds `kubelet_pod_resources_endpoint_*`, which count its calls.
+   */
   readonly metrics: readonly MetricSample[];
   readonly warnings: readonly Warning[];
 }

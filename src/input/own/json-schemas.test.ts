@@ -27,7 +27,7 @@ function standIn(schema): z.ZodType | undefined {
   return schema.out instanceof z.ZodMap ? z.record(z.string(), schema.out.valueType).nullable() : schema.out;
 }
 
-const ANYTHING_OR_NULL = '{"anyOf":[{},{"type":"null"}]}';
+const ANYTHING_OR_NULL = /,?"anyOf":\[\{\},\{"type":"null"\}\]/g;
 
 function describeInput(schema: z.ZodType) {
   const { $schema: _, ...described } = z.toJSONSchema(schema, {
@@ -41,7 +41,7 @@ function describeInput(schema: z.ZodType) {
       Object.assign(jsonSchema, describeInput(other));
     },
   });
-  return JSON.parse(JSON.stringify(described).replaceAll(ANYTHING_OR_NULL, '{}'));
+  return JSON.parse(JSON.stringify(described).replaceAll(ANYTHING_OR_NULL, ''));
 }
 
 const filesNamed = (folder, name) =>

@@ -1,7 +1,17 @@
 /** The version of the archive's layout. */
 export const CAPTURE_FORMAT = 1;
 
-/** What `cgplan capture` prints. capture.ts reads what it packs. */
+/**
+ * What `cgplan capture` prints. capture.ts reads what it packs, below `cgplan-capture/`:
+ * - `capture.txt`: the format's version, host name, time, cgroup version, program versions and disk size.
+ * - `system.txt`: CPU, cache and NUMA topology, memory, huge pages, pid limits and the kernel's version.
+ * - `kubelet.conf`, `drop-in-*.conf`: the configuration, less comments, `staticPodURL` and `staticPodURLHeader`.
+ * - `flags.txt`: the kubelet's flags that bear on resources.
+ * - `cpu_manager_state`, `memory_manager_state`: the checkpoints.
+ * - `kubelet_internal_checkpoint`: device assignments, less the plugins' replies, which hold environment variables.
+ * - `cgroups.txt`: the control files below kubepods, and each first process's `oom_score_adj` and start time.
+ * - `names.txt`: the names, never the contents, of pods' log files.
+ */
 export const CAPTURE_SCRIPT: string = String.raw`#!/bin/sh
 # Packs what cgplan needs to know about a Kubernetes node. Run it as root:
 #   sh capture.sh [ROOT] > node.tar.gz        ROOT is where the node's files are: / or, in a debug pod, /host

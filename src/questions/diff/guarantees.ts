@@ -9,6 +9,7 @@ import type { PodVerdict } from '../pod-verdicts.js';
 
 /** A guarantee that a pod had. For `qosClass` it is any change of class, up or down. */
 export interface Loss {
+  /** Other or fewer exclusive CPUs are a change of value, and no loss. */
   readonly what: 'admission' | 'qosClass' | 'exclusiveCpus' | 'pinnedMemory' | 'numaAlignment';
   /** `NAMESPACE/NAME`. */
   readonly pod: string;

@@ -9,7 +9,28 @@ import { freeOn, narrowestOf, type Offered } from './supply.js';
 import { amountText, listText } from './words.js';
 
 export interface ExplainedCause {
-  /** A stable name, such as `fragmented` or `memory-group`. */
+  /**
+   * A stable name. Those of a rejection:
+   * - `exhausted`: too little is free on all NUMA nodes together.
+   * - `fragmented`: enough is free, but on more nodes than the policy allows.
+   * - `reserved-cpus`, beside either of those: the reserved CPUs alone keep it out.
+   * - `larger-than-a-node`: under `single-numa-node`, no node is that large.
+   * - `tied-by-init-container`: it must stay where its init container was, and there is no room there.
+   * - `memory-group`: the nodes have the memory, but already hold pinned memory in another combination.
+   * - `different-widths`: under `restricted`, the resources need different numbers of nodes.
+   * - `different-nodes`: each resource is free, but not in the same place.
+   * - `sent-elsewhere`: the merged hint names nodes that lack the memory or huge pages.
+   * - `partial-core`, `few-whole-cores`: under `full-pcpus-only`.
+   * - `empty-pool`: the slices of a pod's bubble leave nothing for its other containers.
+   * - `memory-not-integer`: an amount such as `1.1Gi` is not a whole number of bytes.
+   * - `bare-container`, `cpu-accounting`: defects of the kubelet.
+   * - `does-not-fit`, `nothing-to-preempt`: requests exceed what is left of allocatable.
+   * - `predicate`: the operating system, a selector, a host port, a taint or a sysctl.
+   *
+   * A resize can also have `pinned` or `swap`. A live pod's trouble can have `stated` (by its status alone),
+   * `container-limit`, `pod-limit`, `node-limit`, `volume-limit`, `tmpfs`, `other-containers`, `memory-min`,
+   * `node-pressure`, `ranking` or `quota`.
+   */
   readonly kind: string;
   /** Whole sentences. */
   readonly text: string;

@@ -24,7 +24,15 @@ export interface FitPod {
   readonly outcome: FitOutcome;
   /** Where the scheduler binds it at the first attempt. */
   readonly node: string | null;
-  /** The kubelet's reason, `SchedulingGated`, `GangIncomplete`, `OtherScheduler`, `ClaimsUnknown`, `ClaimsUnserved`, `VolumeElsewhere` or `PinningUnknown`. */
+  /**
+   * The kubelet's reason, `SchedulingGated`, or one of:
+   * - `GangIncomplete`: too few of its gang find room.
+   * - `OtherScheduler`: the default scheduler would place it, but it names another.
+   * - `ClaimsUnknown`: the input lacks what its claims depend on.
+   * - `ClaimsUnserved`: it names a node that cannot serve its claims.
+   * - `VolumeElsewhere`: its ReadWriteOnce claim is in use on another node.
+   * - `PinningUnknown`: it may be pinned, on a node that runs a pod which the kubelet as described would not admit.
+   */
   readonly reason?: string;
   /** Upstream's words, unless it is simply placed. */
   readonly message?: string;

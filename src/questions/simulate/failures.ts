@@ -5,7 +5,13 @@ import type { ContainerReport, NodeReport, Shortage } from '../../node/simulatio
 export interface Failure {
   /** `NAMESPACE/POD/CONTAINER`. */
   readonly container: string;
-  /** `stopped`: its pod failed. `unloaded`: its load, or its first request, comes only after the end. */
+  /**
+   * - `stopped`: its pod failed.
+   * - `unloaded`: its load, or its first request, comes only after the end.
+   * - `stalled`: it sleeps above `memory.high` for over 1% of the run.
+   * - `short-of-threads`, `short-of-quota`: its requests need more CPU time than its threads can use, or a limit allows.
+   * - `short-of-cpus`: its queue at the end is longer than chance explains.
+   */
   readonly cause: 'not-started' | 'evicted' | 'killed' | 'stopped' | 'unloaded' | 'stalled' | `short-of-${Shortage}`;
 }
 

@@ -1,4 +1,7 @@
-/** One file that needs nothing else: the page's style, its data and the script that draws it. */
+/**
+ * One file that needs nothing else: the page's style, its data and the script that draws it. The script and style are
+ * in page/, which the build bundles into page.generated.ts.
+ */
 
 import type { DiffReport } from '../../questions/report/diff.js';
 import type { RenderReport } from '../../questions/report/render.js';

@@ -18,11 +18,13 @@ export const arrivalPattern = z.enum(['even', 'random']);
 
 const requests = z
   .strictObject({
-    perRequest: span,
-    rate: optional(requestRate),
-    every: optional(span),
-    batch: optional(threadCount),
-    arrivals: optional(arrivalPattern),
+    perRequest: span.describe('CPU time of one request, such as 20ms.'),
+    rate: optional(requestRate).describe('Requests in a unit of time, such as 50/s.'),
+    every: optional(span).describe('Instead of rate: the time between batches.'),
+    batch: optional(threadCount).describe('Requests that arrive together; 1 by default.'),
+    arrivals: optional(arrivalPattern).describe(
+      'even by default. random is a seeded Poisson process, as from many clients.',
+    ),
   })
   .transform(
     (stated, context) =>
@@ -37,22 +39,28 @@ const busy = fromText((typed, context) =>
 );
 
 const systemFields = {
-  memory: optional(growingSize),
-  disk: optional(growingSize),
-  files: optional(growingCount),
-  pids: optional(growingCount),
+  memory: optional(growingSize).describe('Anonymous memory. Like each amount, one figure or {start, growth, max}.'),
+  disk: optional(growingSize).describe('Bytes in the writable layer and logs.'),
+  files: optional(growingCount).describe('Inodes in the writable layer and logs.'),
+  pids: optional(growingCount).describe('Further processes that take only a pid.'),
 };
 
 const container = z.strictObject({
-  startAt: optional(delay),
-  threads: optional(threadCount),
-  cpu: optional(mapOr<'busy' | RequestLoad>(requests, busy)),
-  processes: optional(countUpTo(MAX_LOAD_PROCESSES)),
+  startAt: optional(delay).describe('When the load first begins.'),
+  threads: optional(threadCount).describe('Threads that do the CPU work; 1 by default.'),
+  cpu: optional(mapOr<'busy' | RequestLoad>(requests, busy)).describe(
+    'busy, for a loop on every thread; or requests, which queue for a thread.',
+  ),
+  processes: optional(countUpTo(MAX_LOAD_PROCESSES)).describe(
+    'How many share the memory equally, which matters with singleProcessOOMKill.',
+  ),
   ...systemFields,
-  pageCache: optional(growingSize),
-  activePageCache: optional(growingSize),
-  volumes: optional(mapOf(growingSize)),
-  shutdown: optional(delay),
+  pageCache: optional(growingSize).describe('Files read once: reclaimed first, and outside the working set.'),
+  activePageCache: optional(growingSize).describe(
+    'Files read again and again: reclaimed second, and inside the working set.',
+  ),
+  volumes: optional(mapOf(growingSize)).describe('What it writes to each emptyDir, by name.'),
+  shutdown: optional(delay).describe('Time from SIGTERM to exit; 0 by default.'),
 });
 
 const version = z.unknown().transform((value, context) => {
@@ -65,9 +73,11 @@ const version = z.unknown().transform((value, context) => {
 export const loadSchema = z.strictObject({
   $schema: optional(text),
   version,
-  duration: optional(span),
-  containers: optional(mapOf(container)),
-  system: optional(z.strictObject(systemFields)),
+  duration: optional(span).describe('10m by default.'),
+  containers: optional(mapOf(container)).describe(
+    'By [NAMESPACE/]POD[/CONTAINER], with globs. Later keys override earlier ones field by field.',
+  ),
+  system: optional(z.strictObject(systemFields)).describe('Everything outside the pods.'),
 });
 
 export function readLoadFile(file: TextFile, warnings: Warning[]): Partial<Load> {
