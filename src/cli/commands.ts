@@ -19,6 +19,8 @@ export interface Declaration {
   readonly no?: string;
   /** Whether nothing is named for it to answer about; by default, whether there are no paths. */
   readonly lacksInput?: (paths: readonly string[], flags: Readonly<Record<string, unknown>>) => boolean;
+  /** An argument that is no path stands for `--pod`. */
+  readonly takesPodName?: true;
   /** Each action is a bundle of its own, and the page of `-o html` is in another. */
   readonly load: (html: boolean) => Promise<Action>;
 }
@@ -52,9 +54,10 @@ export const COMMANDS: readonly Declaration[] = [
       "Of a live pod, as JSON or from kubectl describe: its status, its cause, and fixes that were tried. Without --pod, lists those in trouble. Of a manifest or a scenario: why a pod is placed, rejected or not resized, and the rule behind each value; without --pod, the node's own.",
     arguments: MANIFESTS,
     asks: ['explain', 'connect'],
+    takesPodName: true,
     formats: ['json'],
     examples: [
-      'kubectl cgplan explain --pod web',
+      'kubectl cgplan explain web',
       'kubectl describe pod web | cgplan explain -',
       'kubectl get nodes,pods -A -o json | cgplan explain -',
       'cgplan explain app.yaml --pod web --file cpu.max',
@@ -74,8 +77,8 @@ export const COMMANDS: readonly Declaration[] = [
     asks: ['diff', 'connect'],
     formats: ['json', 'markdown', 'html'],
     examples: [
+      'cgplan diff app.yaml --kubelet config.yaml --kubernetes 1.31 --to-kubernetes 1.37',
       'cgplan diff app.yaml --runtime runc@1.2 --to-runtime runc@1.4',
-      'cgplan diff app.yaml --kubelet memory-qos --to-kubernetes 1.37',
       'cgplan diff app.yaml --kubelet config.yaml --to-feature-gates MemoryQoS=true',
       'cgplan diff old/ --to new/ -o markdown',
     ],
@@ -164,6 +167,7 @@ export const COMMANDS: readonly Declaration[] = [
     asks: ['fit', 'connect'],
     formats: ['json'],
     examples: [
+      'cgplan fit ./chart -f prod.yaml --machine m6i.xlarge --kubelet eks --add-nodes',
       'cgplan fit app.yaml --live',
       'kubectl get nodes,pods -A -o json | cgplan fit - app.yaml',
       'cgplan fit app.yaml --nodes 3 --machine vm-2s-16 --headroom web --add-nodes',

@@ -6,6 +6,7 @@ import { EXIT } from './exit.js';
 import { flagsOf } from './flags.js';
 import { objectionTo } from './guards.js';
 import { COMMAND_HELP, epilogue, helpWidth, overview } from './help.js';
+import { podAmong } from './pod-name.js';
 import { complain, write } from './streams.js';
 
 function declare(program: Command, declared: Declaration, isPlugin: boolean, words: readonly string[]): void {
@@ -24,9 +25,12 @@ function declare(program: Command, declared: Declaration, isPlugin: boolean, wor
 
   for (const flag of flagsOf(declared.asks, declared.formats ?? [])) command.addOption(flag);
   command.action(async () => {
-    const [paths, given] = [command.args, command.opts()];
-    const flags = given.allNamespaces ? { ...given, namespace: '*' } : given;
+    const { values = [], ...given } = command.opts();
     const isLive = connects && (isPlugin || (given.live ?? given.context ?? given.kubeconfig) !== undefined);
+    // What a file holds tells values from manifests, so kubectl's meaning of -f works as well as helm's.
+    const typed = [...command.args, ...values];
+    const [paths, pod] = declared.takesPodName && given.pod === undefined ? podAmong(typed, isLive) : [typed];
+    const flags = { ...given, ...(given.allNamespaces && { namespace: '*' }), ...(pod && { pod }) };
     if (!isLive && paths.length === 0 && declared.arguments?.['<paths...>'])
       command.error("error: missing required argument 'paths'");
     const objection = await objectionTo(declared, paths, flags, isLive);

@@ -3,14 +3,17 @@ import { hostFiles } from '../host/files.js';
 import { checkedFor, type OptionsOf } from '../input/options.js';
 import { printSnapshot, scopeOf } from '../input/own/cluster-snapshot.js';
 import { loadText } from '../input/text/load.js';
+import { withChartOf } from '../input/text/rendered.js';
+import { isValuesFile } from '../input/text/values.js';
 import { readAll, refuse } from '../model/diagnostic.js';
 import type { Files, Input, TextFile } from '../model/files.js';
 import { checked } from '../model/options.js';
+import { SNAPSHOT_NAME } from '../model/source.js';
 import { podsCalled } from '../setup/select.js';
 import { readDocuments } from '../setup/snapshot.js';
 import { quote } from '../util/values.js';
 import { Client } from './client.js';
-import { Gathering, SNAPSHOT_NAME } from './gathering.js';
+import { Gathering } from './gathering.js';
 import { contextOf } from './kubeconfig.js';
 import { NAME, planFit, planNode, planTriage, planTune, type Subject } from './plans.js';
 
@@ -86,10 +89,12 @@ async function snapshotFor(
   }
 }
 
-/** A pipe can be read only once. */
+/** A pipe can be read only once. Helm reads a chart and its values by their paths. */
 const loaded = (inputs: readonly Input[], files: Files): Input[] =>
   readAll(inputs, (input) =>
-    typeof input === 'string' && files.kind(input) === 'folder' ? input : loadText(input, files),
+    (typeof input === 'string' && files.kind(input) === 'folder') || isValuesFile(input, files)
+      ? input
+      : loadText(input, files),
   );
 
 /** Returns the question's options with the cluster's snapshot first among the manifests. */
@@ -103,7 +108,10 @@ export async function withCluster<Question extends LiveQuestion>(
   checkedFor('connect', connection, 'withCluster');
   const { manifests = [], to, ...rest } = options as Asked;
   checkedFor(question, { ...options, manifests });
-  const [before, after] = [loaded(manifests, files), to?.manifests && loaded(to.manifests, files)];
+  const [before, after] = [
+    loaded(manifests, files),
+    to?.manifests && loaded(withChartOf(manifests, to.manifests, files), files),
+  ];
   const sides = (first: readonly Input[]): Asked => ({
     ...rest,
     manifests: [...first, ...before],

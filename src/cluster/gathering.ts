@@ -1,4 +1,5 @@
 /** A snapshot in the making. Each object is pruned as it arrives, and what cannot be read is noted. */
+
 import { readObjects } from '../input/manifests/objects.js';
 import { ALL_PODS, type ClusterScope, KUBELETS, printSnapshot, type Unread } from '../input/own/cluster-snapshot.js';
 import { prunedObjects } from '../input/prune/objects.js';
@@ -6,14 +7,13 @@ import { prunedReport } from '../input/prune/reports.js';
 import { documentOfScrape } from '../input/reports/read.js';
 import { type Document, documentOf } from '../input/text/documents.js';
 import { InputError } from '../model/diagnostic.js';
+import { SNAPSHOT_NAME } from '../model/source.js';
 import type { Pod } from '../pod/pod.js';
 import { obtain } from '../util/memo.js';
 import { isMap } from '../util/values.js';
 import { type Client, Refusal } from './client.js';
 import { apiVersionOf, discover, EVENTS, NODES, PODS, pathOf, type Resource } from './discovery.js';
 import { needOf, type Purpose } from './needs.js';
-
-export const SNAPSHOT_NAME = '<cluster>';
 
 export interface Item {
   readonly kind: string;

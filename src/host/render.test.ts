@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { BIN, ENV } from '../cli/testing/cgplan.js';
+import { BIN, cgplan, ENV } from '../cli/testing/cgplan.js';
 import { check, diff, initFixture, render } from '../index.js';
 import { scratchFolder } from '../testing/scratch.js';
 import { render as run } from './render.js';
@@ -104,6 +104,26 @@ describe.skipIf(!HELM)('a real helm', { timeout: 60_000 }, () => {
     write({ 'chart/templates/pod.yaml': pod('web', '{{ .Capabilities.KubeVersion.Minor }}Mi') });
     const changes = upgrade().causes.flatMap((cause) => cause.changes);
     expect(changes).toContainEqual(expect.objectContaining({ before: `${35 << 20}`, after: `${36 << 20}` }));
+  });
+
+  test('takes values after the folder or by -f, in a fixture too', () => {
+    write({ 'a.yaml': 'memory: 1Gi\nname: a\nkind: Pod\n', 'b.yml': 'memory: 2Gi\n', 'db.yaml': pod('db', '1Gi') });
+    const typed = (line) => cgplan(line.split(' '), { cwd: root }).stdout;
+    for (const line of ['chart db.yaml a.yaml b.yml', '-f a.yaml chart --values b.yml -f db.yaml'])
+      expect(typed(`render ${line} -o flat`)).toMatch(
+        /pod:default\/db outcome.*release-name-a memory.max = 2147483648/s,
+      );
+    typed('check --init f chart -f a.yaml');
+    expect(readFileSync(at('f/cgplan.yaml'), 'utf8')).toContain('values: [../a.yaml]');
+    expect(readFileSync(at('f/cgplan.golden'), 'utf8')).toContain('release-name-a outcome');
+  });
+
+  test("keeps a diff's chart under other values, and its values under another chart", () => {
+    write({ 'a.yaml': 'memory: 1Gi\n', 'b.yaml': 'memory: 2Gi\n' });
+    const against = (path) => diff({ manifests: [at('chart'), at('a.yaml')], to: { manifests: [at(path)] } });
+    expect(against('chart').same).toBe(true);
+    const changes = against('b.yaml').causes.flatMap((cause) => cause.changes);
+    expect(changes).toContainEqual(expect.objectContaining({ before: `${2 ** 30}`, after: `${2 ** 31}` }));
   });
 
   test('takes no text for a flag', () => {

@@ -94,6 +94,13 @@ const ONE_NODE = [...SETS_UP_PODS, 'explain'] as const;
 export const OPTIONS = [
   { of: [...ONE_NODE, 'verify', 'tune', 'fetchUsage'], rows: MANIFESTS },
   { of: ['fit'], rows: { manifests: { kind: 'inputs', required: true } } },
+  {
+    of: [...ONE_NODE, 'fit', 'verify', 'tune'],
+    flagsOnly: true,
+    rows: {
+      values: { kind: 'inputs', short: 'f', value: 'file', help: "values for the chart's folder among the paths" },
+    },
+  },
   { of: ['run'], rows: { scenarios: { kind: 'inputs', required: true } } },
   { of: ['verify'], rows: { capture: { kind: 'text', required: true } } },
   { of: ['initFixture'], rows: { folder: { kind: 'text', required: true } } },

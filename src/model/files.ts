@@ -1,3 +1,5 @@
+import { obtain } from '../util/memo.js';
+
 /** Text that is already in memory. `name` stands for the file in messages. */
 export interface TextFile {
   readonly name: string;
@@ -41,13 +43,14 @@ export interface Files {
   render?(recipe: Recipe): Uint8Array | undefined;
 }
 
-/** For a question that reads its input several times, since standard input and pipes can be read only once. */
+/** For a question that reads its input several times. A pipe can be read only once, and a chart is slow to render. */
 export function readingOnce(files: Files): Files {
   const contents = new Map<string, Uint8Array>();
+  const outputs = new Map<string, Uint8Array | undefined>();
   return {
     kind: (path) => files.kind(path),
     list: (path) => files.list(path),
-    render: (recipe) => files.render?.(recipe),
+    render: (recipe) => obtain(outputs, JSON.stringify(recipe), () => files.render?.(recipe)),
     read(path, maxBytes) {
       const bytes = contents.get(path) ?? files.read(path, maxBytes);
       contents.set(path, bytes);

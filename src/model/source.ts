@@ -88,3 +88,6 @@ export function printLocation({ file, line, column, field }: Location): string {
   const place = [file, line, column].filter((part) => part !== undefined).join(':');
   return field === undefined ? place : `${place}  ${field}`;
 }
+
+/** What a live cluster's snapshot is called. Nobody can open it at a line. */
+export const SNAPSHOT_NAME = '<cluster>';

@@ -61,6 +61,7 @@ export function printPodSelector(selector: PodSelector): string {
 
 /** A remedy for a name that matches nothing: the pod that it is a slip for, or else the workloads. */
 export function choicesFor(pods: readonly Pod[], glob: string): string {
+  if (pods.length === 0) return 'There is no pod in the input. Name a file of pods, or add --live to ask your cluster.';
   const names = pods.map((pod) => namesOf(pod).filter((name) => name.includes('/') === glob.includes('/')));
   return didYouMean(glob, new Set(nearest(glob, names.flat()) ? names.flat() : names.flatMap((own) => own.slice(-1))));
 }

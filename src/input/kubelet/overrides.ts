@@ -1,7 +1,7 @@
 /** cgplan's own `--set` and `--feature-gates`. */
 import { refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Source } from '../../model/source.js';
-import { didYouMean } from '../../model/suggest.js';
+import { nearest } from '../../model/suggest.js';
 import { quote } from '../../util/values.js';
 import { parseDocuments } from '../text/documents.js';
 import { placedAt } from '../text/placed.js';
@@ -22,9 +22,12 @@ export function editsOfSet(assignment: string, warnings: Warning[]): SettingEdit
     return [];
   }
   if (!isField(name)) {
+    const meant = nearest(fieldMeantBy(name) ?? name, [...Object.keys(FIELDS), ...OTHER_FIELDS]);
     refuse(`unknown field ${quote(name)}`, {
       at,
-      remedy: didYouMean(fieldMeantBy(name) ?? name, [...Object.keys(FIELDS), ...OTHER_FIELDS]),
+      remedy: meant
+        ? `Did you mean "${meant}"?`
+        : "--set takes a field of the KubeletConfiguration, such as maxPods. A chart's values go in a file: -f FILE.",
     });
   }
   if (/^[^{["']*,\s*[\w.]+=/.test(text))

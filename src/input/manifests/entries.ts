@@ -117,6 +117,15 @@ function holdsWorkload(value: unknown): boolean {
 const withoutPods = ({ document }: TypedObject): Content =>
   holdsWorkload(document.value) ? skippedWith(WRAPS_WORKLOADS) : MAKES_NO_PODS;
 
+export const HELM_HOOK = 'helm.sh/hook';
+
+/** `helm template` prints these, and no install or upgrade makes them. A live one is there all the same. */
+function isHelmTest({ kind, document: { value } }: TypedObject): boolean {
+  const stated = (kind === 'Pod' || kind === 'Job') && isMap(value) && value.metadata;
+  const hooks = isMap(stated) && !stated.uid && isMap(stated.annotations) && stated.annotations[HELM_HOOK];
+  return typeof hooks === 'string' && hooks.split(',').every((hook) => /^\s*test(-success)?\s*$/.test(hook));
+}
+
 /** Why an object is skipped for its kind alone, if it is. */
 function unreadContent(object: TypedObject): Content | undefined {
   const { kind, group } = object;
@@ -181,6 +190,7 @@ export class EntryReader implements Reading {
 
   read(object: TypedObject, { rows, neighbours }: Surroundings = ALONE): Entry {
     const { kind, group, document } = object;
+    if (isHelmTest(object)) return skippedEntry(object, { skipped: 'only `helm test` makes it' });
     if (kind === 'Pod' && isBuiltIn(object)) {
       const { pod, metadata: stated } = this.pods.read(document);
       const workload = { kind, namespace: pod.namespace, name: pod.name, replicas: 1, template: pod };

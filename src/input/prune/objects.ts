@@ -13,7 +13,7 @@ import { CONTROLLER_KINDS } from '../manifests/controllers.js';
 import { COUNT_FIELDS, signOfPods } from '../manifests/custom-resources.js';
 import { isFromResource, resourceVariable } from '../manifests/downward.js';
 import type { Entry } from '../manifests/entries.js';
-import { EntryReader } from '../manifests/entries.js';
+import { EntryReader, HELM_HOOK } from '../manifests/entries.js';
 import { fieldsOfEvent } from '../manifests/events.js';
 import { objectsOf } from '../manifests/lists.js';
 import { metadata } from '../manifests/metadata.js';
@@ -44,6 +44,7 @@ function annotations(all: unknown): unknown {
     (name) =>
       STATIC_ANNOTATIONS.includes(name) ||
       STORAGE_ANNOTATIONS.includes(name) ||
+      name === HELM_HOOK ||
       CRIO_TUNING.test(name) ||
       bearsOnPods(name) ||
       isOpenShiftAnnotation(name),

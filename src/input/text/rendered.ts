@@ -4,6 +4,7 @@ import { readAll, refuse } from '../../model/diagnostic.js';
 import type { Chart, Files, Input, Kustomization, Recipe, TextFile } from '../../model/files.js';
 import { DEFAULT_MINOR } from '../../model/releases.js';
 import { CHART_FILE, nameOfFile, textOfBytes } from './load.js';
+import { isValuesFile } from './values.js';
 
 /** As `helm template` names a release that has no name. */
 export const DEFAULT_RELEASE = 'release-name';
@@ -30,10 +31,37 @@ export const asChart = (path: string, files: Files): StatedChart | undefined =>
   namesIn(path, files).includes(CHART_FILE) ? { chart: path } : undefined;
 
 /** A chart's folder or a kustomization's stands for its output. */
-export function asRenderable(input: Input, files: Files): Renderable {
+function asRenderable(input: Input, files: Files): Renderable {
   if (typeof input !== 'string') return input;
   if (namesIn(input, files).some((name) => KUSTOMIZATION_FILES.includes(name))) return { kustomize: input };
   return asChart(input, files) ?? input;
+}
+
+const isChart = (one: Renderable): one is StatedChart => typeof one !== 'string' && 'chart' in one;
+
+/** Each file of values goes to the last chart before it. */
+export function renderablesOf(inputs: readonly Input[], files: Files): Renderable[] {
+  const found: Renderable[] = [];
+  let last = -1;
+  for (const input of inputs) {
+    const [chart, own] = [found[last], asRenderable(input, files)];
+    if (chart && isChart(chart) && isValuesFile(input, files))
+      found[last] = { ...chart, values: [...(chart.values ?? []), `${input}`] };
+    else if (isChart(own)) last = found.push(own) - 1;
+    else found.push(own);
+  }
+  return found;
+}
+
+/** For the second side of a diff. Another chart keeps the first side's values, and other values keep its chart. */
+export function withChartOf(first: readonly Input[], second: readonly Input[], files: Files): readonly Input[] {
+  const [before, after] = [first, second].map((side) => renderablesOf(side, files).filter(isChart));
+  if (before?.length !== 1) return second;
+  const old: readonly Input[] = before[0]?.values ?? [];
+  if (after?.length) return after.length > 1 || after[0]?.values ? second : [...second, ...old];
+  const values = second.filter((input) => isValuesFile(input, files));
+  const isAll = values.length > 0 && second.every((input) => values.includes(input) || first.includes(input));
+  return isAll ? [...first.filter((input) => !old.includes(input)), ...values] : second;
 }
 
 /** The release's namespace. A pattern selects among namespaces, and names none. */
@@ -91,7 +119,5 @@ export function renderAll(inputs: readonly Renderable[], files: Files, target: T
 }
 
 /** For manifests as a command is given them. */
-export function renderFolders(inputs: readonly Input[], files: Files, target: Target): Input[] {
-  const renderables = inputs.map((input) => asRenderable(input, files));
-  return renderAll(renderables, files, target);
-}
+export const renderFolders = (inputs: readonly Input[], files: Files, target: Target): Input[] =>
+  renderAll(renderablesOf(inputs, files), files, target);

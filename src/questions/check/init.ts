@@ -14,8 +14,16 @@ import { prunedMachine } from '../../input/prune/machine.js';
 import { prunedManifests } from '../../input/prune/manifests.js';
 import { prunedState } from '../../input/prune/state.js';
 import { FIXTURE_FILE, loadAll, loadText } from '../../input/text/load.js';
-import { asRenderable, DEFAULT_RELEASE, namespaceOf, renderFolders, type Target } from '../../input/text/rendered.js';
+import {
+  DEFAULT_RELEASE,
+  namespaceOf,
+  type Renderable,
+  renderablesOf,
+  renderFolders,
+  type Target,
+} from '../../input/text/rendered.js';
 import { refuse, type Warning, warning } from '../../model/diagnostic.js';
+import type { Kustomization } from '../../model/files.js';
 import { type Files, type Input, type Recipe, readingOnce, type TextFile } from '../../model/files.js';
 import { printRuntime } from '../../model/runtimes.js';
 import { type Setup, setupOf } from '../../setup/setup.js';
@@ -158,12 +166,11 @@ function nodeSectionOf(
 }
 
 /** A chart or a kustomization is named as such, so that each check renders it anew. */
-function entryFor(path: string, target: Target, files: NewFiles): unknown {
-  const [found, named] = [asRenderable(path, files), files.named(path)];
-  if (typeof found === 'string') return named;
-  return 'chart' in found
-    ? { chart: named, release: DEFAULT_RELEASE, namespace: namespaceOf(target), values: [], set: [] }
-    : { kustomize: named };
+function entryFor(found: Renderable, target: Target, files: NewFiles): unknown {
+  if (typeof found === 'string') return files.named(found);
+  if (!('chart' in found)) return { kustomize: files.named((found as Kustomization).kustomize) };
+  const values = (found.values ?? []).map((path) => files.named(path));
+  return { chart: files.named(found.chart), release: DEFAULT_RELEASE, namespace: namespaceOf(target), values, set: [] };
 }
 
 const frozenCopy = (file: string): Warning =>
@@ -177,7 +184,7 @@ function fixtureText(options: InitFixtureOptions, setup: Setup, files: NewFiles)
   const manifests = files.keep(options.manifests, 'manifests');
   const fixture = stated({
     version: FIXTURE_VERSION,
-    manifests: manifests.map((path) => entryFor(path, options, files)),
+    manifests: renderablesOf(manifests, files).map((found) => entryFor(found, options, files)),
     node: nodeSectionOf(options, setup, files),
     select: stated({ replicas, atMax, pod, namespace, node, each }),
     resize: stated({ pod: resize, patch }),

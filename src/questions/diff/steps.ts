@@ -9,9 +9,9 @@ import { vary } from '../../input/node/description.js';
 import { readDescription } from '../../input/node/read.js';
 import { resolveRelease } from '../../input/node/resolve.js';
 import type { Counterparts, PodSelection } from '../../input/options.js';
-import { renderFolders } from '../../input/text/rendered.js';
+import { renderFolders, withChartOf } from '../../input/text/rendered.js';
 import { InputError, refuse } from '../../model/diagnostic.js';
-import type { Files } from '../../model/files.js';
+import type { Files, Input } from '../../model/files.js';
 import { readingOnce } from '../../model/files.js';
 import { type Release, releasesOnTheWay } from '../../model/releases.js';
 import type { Setup, SetupOptions } from '../../setup/setup.js';
@@ -63,16 +63,28 @@ function afterTheChange<Result>(act: () => Result): Result {
   }
 }
 
+/** As in `diff 1.31 1.37` or `--to 1.37`. */
+function refuseVersionsAsPaths(paths: readonly Input[], files: Files): void {
+  const versions = paths.filter((path) => typeof path === 'string' && /^v?1\.\d\d\b/.test(path) && !files.kind(path));
+  if (versions.length === 0) return;
+  const from = versions.length > 1 ? `--kubernetes ${versions[0]} ` : '';
+  refuse(`there is no file "${versions[0]}"`, {
+    remedy: `For a change of version, write ${from}--to-kubernetes ${versions.at(-1)}.`,
+  });
+}
+
 /** One side may be empty, as before a chart is added. */
 export function readComparison(options: SnapshotOptions, stated: Counterparts, host: Files): Comparison {
   const files = readingOnce(host);
+  refuseVersionsAsPaths([...(options.manifests ?? []), ...(stated.manifests ?? [])], files);
   const description = readDescription(options, files);
   const later = [...description, ...afterTheChange(() => readDescription({ kubernetes: stated.kubernetes }, files))];
   const renderedFor = (node: NodeDescription): string =>
     JSON.stringify(renderFolders(options.manifests ?? [], files, targetOf(node, options.namespace)));
   // A chart that turns out otherwise for the later version is other manifests.
   const isAnew = stated.kubernetes && !stated.manifests && renderedFor(description) !== renderedFor(later);
-  const to = isAnew ? { ...stated, manifests: options.manifests } : stated;
+  const manifests = stated.manifests && withChartOf(options.manifests ?? [], stated.manifests, files);
+  const to = { ...stated, manifests: isAnew ? options.manifests : manifests };
   const changed = ASPECTS.filter(([, names]) => names.some((name) => to[name] !== undefined));
   if (changed.length === 0) {
     refuse('there is nothing to compare with', {

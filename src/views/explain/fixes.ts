@@ -1,4 +1,4 @@
-import { printLocation } from '../../model/source.js';
+import { printLocation, SNAPSHOT_NAME } from '../../model/source.js';
 import type { Fix, FixStep } from '../../questions/explain/fixes/fix.js';
 import { shellWord } from '../../util/shell.js';
 import { indent, oneLine, type Palette, prose } from '../text.js';
@@ -22,7 +22,10 @@ export function stepWords({ summary, cost, set = [], kubernetes, location }: Fix
   ];
   return {
     text: [place > 0 && 'And:', summary, cost].filter(Boolean).join(' '),
-    how: location ? printLocation({ file: location.file, line: location.line }) : flags.join(' '),
+    how:
+      location && location.file !== SNAPSHOT_NAME
+        ? printLocation({ file: location.file, line: location.line })
+        : flags.join(' '),
   };
 }
 

@@ -39,22 +39,43 @@ function alignedNeeds({ pod }: Scene): string {
   return listText(needs) || 'resources';
 }
 
+/** The device manager counts before it aligns, so this needs none of the kubelet's settings. */
+function deviceShortageIn(message = ''): ExplainedCause | undefined {
+  const [, resource, requested, available] =
+    /devices unavailable for (\S+)\. Requested: (\d{1,9}), Available: (\d{1,9})/.exec(message) ?? [];
+  if (!resource) return undefined;
+  return {
+    kind: 'does-not-fit',
+    resource,
+    shortfall: Number(requested) - Number(available),
+    text: `It needs ${amountText(resource, Number(requested))}, and the kubelet had ${available} healthy and free. A scheduler sends a pod only where it counts enough: a device failed, a pod that had just ended still held one, or this pod named its node itself.`,
+  };
+}
+
 /** As far as the status alone tells. */
 function statedCause(scene: Scene, { reason = '', message = '' }: Trouble): ExplainedCause {
   const shortage = shortageIn(message);
   if (shortage) return shortageCause(shortage);
+  const ofDevices = deviceShortageIn(message);
+  if (ofDevices) return ofDevices;
   const [, conditions] = /The node had condition: \[?([\w ]+)/.exec(message) ?? [];
   if (conditions)
     return {
       kind: 'node-pressure',
       text: `The node was under ${conditions} when the pod arrived, and took no such pod until that passed.`,
     };
-  const [, device] = /cannot allocate (?:unhealthy|unregistered) devices? ([\w./-]+)/.exec(message) ?? [];
+  const [, device] = /can(?:not|'t) allocate (?:unhealthy|unregistered) devices? ([\w./-]+)/.exec(message) ?? [];
   if (device)
     return {
       kind: 'stated',
       resource: device,
       text: `The device plugin of ${device} had reported no healthy device, as when the node has just restarted. No other pod was in the way: once the plugin runs, delete this one and create it anew.`,
+    };
+  if (/Allocate failed due to .*(?:rpc error|rpc failed|unknown Device Plugin)/.test(message))
+    return {
+      kind: 'stated',
+      resource: [...podRequests(scene.pod.spec).keys()].find(isExtended) ?? 'devices',
+      text: 'The device plugin failed when the kubelet asked it for the devices. Neither the pod nor its neighbours are the cause: read the log of the plugin on that node, and once it works, delete this pod and create it anew.',
     };
   const texts: Readonly<Record<string, string>> = {
     TopologyAffinityError: `The kubelet could not find its ${alignedNeeds(scene)} on as few NUMA nodes as its topology policy demands. The scheduler does not look at NUMA nodes.`,
@@ -166,19 +187,20 @@ export function diagnoseRejection(scene: Scene, trouble: Trouble, isSupposed = f
   const { real: setup } = scene;
   const stated = statedCause(scene, trouble);
   const isByManagers = BY_MANAGERS.test(trouble.reason ?? '');
-  const missing = scene.lacks('node', ...(isByManagers ? (['settings'] as const) : []), 'neighbours');
+  const needsSettings = isByManagers && !deviceShortageIn(trouble.message);
+  const missing = scene.lacks('node', ...(needsSettings ? (['settings'] as const) : []), 'neighbours');
   const told: Diagnosis = { ...trouble, summary: stated.text, causes: [], missing };
   if (stated.kind === 'node-pressure' || (stated.kind === 'stated' && stated.resource)) return { ...told, missing: [] };
   const adopted = setup && new Admitter(setup.spec, setup.objects).adopt({ ...scene.pod, status: undefined });
   if (!setup || !adopted?.accepted) return told;
-  if (isByManagers && !scene.knowsSettings) return withImpliedSettings(scene, trouble, told);
+  if (needsSettings && !scene.knowsSettings) return withImpliedSettings(scene, trouble, told);
   const { pod } = adopted;
   // A row of a node's table does not say which of its CPUs are pinned.
-  const hasRows = isByManagers && scene.neighbours.some(({ described }) => described === 'row');
+  const hasRows = needsSettings && scene.neighbours.some(({ described }) => described === 'row');
   const pasts = pastsOf(scene, setup, pod, trouble.reason, isByManagers && scene.knowsNeighbours);
   const [{ met, answer, candidate }] = pasts;
   const guessesLayout =
-    isByManagers &&
+    needsSettings &&
     new Set(setup.candidates.all.map(({ spec }) => spec.machine.nodes.length)).size > 1 &&
     pinnedCounts(scene).size === 0;
   const found =
@@ -188,7 +210,7 @@ export function diagnoseRejection(scene: Scene, trouble: Trouble, isSupposed = f
   const [now, nowText] = isSupposed ? UNDECIDED : nowOf(pasts, pod, isTelling);
   // The kubelet's own figures outrank those of the replay.
   const [first = stated, ...causes] = stated.kind === 'stated' ? (found?.causes ?? []) : [];
-  const unsettled = isByManagers && now === 'undecided' && scene.knowsNeighbours && !isSupposed;
+  const unsettled = needsSettings && now === 'undecided' && scene.knowsNeighbours && !isSupposed;
   return {
     ...told,
     summary: first.text,
