@@ -45,7 +45,7 @@ export function dependenceText(dependsOn: readonly Dependence[]): string {
   return dependsOn
     .map(({ fact, verdicts, remedy }) => {
       const parts = [...groupBy(verdicts, ({ verdict }) => verdict)].map(
-        ([verdict, same]) => `${verdict} with ${alternatives(same.map(({ value }) => value))}`,
+        ([verdict, same]) => `${verdict} with ${alternatives([...new Set(same.map(({ value }) => value))])}`,
       );
       return `It depends on ${fact}, which is not known: ${parts.join('; ')}.\n${remedy}`;
     })

@@ -23,10 +23,12 @@ import { documentOfScrape, isPodTable, isReport, type NodeReport, readReport } f
 import { isScrape } from '../input/reports/samples.js';
 import { loadAll } from '../input/text/load.js';
 import { openText } from '../input/text/open.js';
-import { renderFolders, type Target } from '../input/text/rendered.js';
+import { NAMESPACE_NAME, renderFolders, type Target } from '../input/text/rendered.js';
 import type { Problem, Warning } from '../model/diagnostic.js';
 import { InputError, problem, readAll } from '../model/diagnostic.js';
 import type { Files, Input, TextFile } from '../model/files.js';
+import { isLive } from '../pod/pod.js';
+import type { Workload } from '../pod/workload.js';
 import { withAssumedClasses } from './classes.js';
 import { lacksOf } from './scope.js';
 
@@ -130,6 +132,18 @@ export function readRendered(inputs: readonly Input[], files: Files, namespace?:
     unread: scopes.flatMap((scope) => scope.unread),
   };
   const { workloads, nodes, objects, events, skipped, unknownPods } = manifests;
+  // As to kubectl, a namespace that no manifest names is where those without one go.
+  const isUnplaced = ({ namespace: own, template }: Workload): boolean => own === 'default' && !isLive(template);
+  // A long List cannot be read again.
+  const isElsewhere =
+    namespace !== 'default' &&
+    NAMESPACE_NAME.test(namespace ?? '') &&
+    !cluster &&
+    !texts.some((one) => 'window' in one);
+  if (isElsewhere && workloads[0] && workloads.every(isUnplaced) && texts.some((one) => one.namespace !== namespace)) {
+    const placed = texts.map((one) => ({ ...one, namespace }));
+    return readRendered(placed, files, namespace);
+  }
   const isEmpty = [
     workloads,
     nodes,

@@ -1,8 +1,11 @@
 /** From documents to single objects, each with its kind. */
+
+import { dirname } from 'pathe';
 import { type Problem, problem } from '../../model/diagnostic.js';
 import { describeDocument, isMap } from '../../util/values.js';
 import { failureIn } from '../server-errors.js';
 import { type Document, documentAt } from '../text/documents.js';
+import { isKustomizationFile } from '../text/rendered.js';
 import { attempt } from './attempt.js';
 import { isTemplate, processTemplate } from './openshift.js';
 
@@ -30,9 +33,17 @@ function notAnObject(document: Document): Problem {
     const remedy = 'Give the output of `helm template`, or of `helm get manifest RELEASE`.';
     return problem("this is Helm's report on a release, not a manifest", { at: source, remedy });
   }
+  if (isKustomizationFile(source.document.file)) {
+    const remedy = `Name its folder, ${dirname(source.document.file)}, to have it built. In a fixture, write {kustomize: FOLDER}.`;
+    return problem('this is a kustomization, not a manifest', { at: source, remedy });
+  }
+  if (isMap(value.data) && value.data.resultType !== undefined) {
+    const remedy = 'Put --usage before each file of measured usage.';
+    return problem('this is a reply of Prometheus, not a manifest', { at: source, remedy });
+  }
   const remedy =
     value.metadata === undefined && value.spec === undefined
-      ? 'Pass only manifests. For a Helm chart, pipe the output of `helm template` in.'
+      ? "Pass only manifests. For Helm's values, name the chart's folder, and then -f and this file."
       : 'Add it, as in "kind: Deployment".';
   return problem('this is not a Kubernetes object: "kind" is missing', { at: source, remedy });
 }

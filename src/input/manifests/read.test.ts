@@ -312,7 +312,7 @@ describe('bad input', () => {
       'Did you mean "Container"?',
     ],
     ['no kind', { metadata: { name: 'w' } }, '"kind" is missing'],
-    ["a chart's values", { replicaCount: 1 }, 'helm template'],
+    ["a chart's values", { replicaCount: 1 }, '-f and this file'],
     ['no template', object('apps/v1', 'Deployment', { name: 'w' }, { spec: APP }), 'belong under spec.template.spec'],
     ['no name', controller('Deployment', {}), 'Add metadata.name.'],
     ['misspelt replicas', controller('Deployment', { name: 'w' }, { replica: 3 }), 'Did you mean "replicas"?'],

@@ -1,9 +1,9 @@
 /** Turns Helm charts and kustomizations into the manifests that they make. `Files` runs the program. */
-import { join } from 'pathe';
+import { basename, join } from 'pathe';
 import { readAll, refuse } from '../../model/diagnostic.js';
 import type { Chart, Files, Input, Kustomization, Recipe, TextFile } from '../../model/files.js';
 import { DEFAULT_MINOR } from '../../model/releases.js';
-import { CHART_FILE, nameOfFile, textOfBytes } from './load.js';
+import { CHART_FILE, loadText, nameOfFile, pathsBelow, textOfBytes } from './load.js';
 import { isValuesFile } from './values.js';
 
 /** As `helm template` names a release that has no name. */
@@ -11,6 +11,8 @@ export const DEFAULT_RELEASE = 'release-name';
 export const NAMESPACE_NAME = /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/;
 
 const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+export const isKustomizationFile = (path: string): boolean => KUSTOMIZATION_FILES.includes(basename(path));
 
 /** Helm puts this above each object. The path begins with the chart's name, which need not be its folder's. */
 const HEADER = /^---\n# Source: [^/\n]*\/(.*)\n/gm;
@@ -62,6 +64,16 @@ export function withChartOf(first: readonly Input[], second: readonly Input[], f
   const values = second.filter((input) => isValuesFile(input, files));
   const isAll = values.length > 0 && second.every((input) => values.includes(input) || first.includes(input));
   return isAll ? [...first.filter((input) => !old.includes(input)), ...values] : second;
+}
+
+const CHANGES_PODS = /^(?:patches\w*|replicas|components|transformers|replacements) *:/m;
+
+/** The kustomizations that would be read as plain files, although they change the pods of those files. */
+export function unbuiltAmong(inputs: readonly Renderable[], files: Files): string[] {
+  return inputs
+    .filter((input) => typeof input === 'string')
+    .flatMap((path) => (files.kind(path) === 'folder' ? pathsBelow(path, files, /^kustomization/i) : path))
+    .filter((path) => isKustomizationFile(path) && CHANGES_PODS.test(loadText(path, files).text));
 }
 
 /** The release's namespace. A pattern selects among namespaces, and names none. */

@@ -9,15 +9,7 @@ import { Quantity } from '../../model/quantity.js';
 import { belowPath, type Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
 import { dependenceText } from '../../model/unknowns.js';
-import {
-  allContainers,
-  type Container,
-  containerPath,
-  type Pod,
-  type PodSpec,
-  podKey,
-  runningContainers,
-} from '../../pod/pod.js';
+import { allContainers, type Container, type Pod, type PodSpec, podKey, runningContainers } from '../../pod/pod.js';
 import { weigh } from '../../setup/candidates.js';
 import { choicesFor, podsCalled, podsMatching, printPodSelector } from '../../setup/select.js';
 import { globMatcher } from '../../util/glob.js';
@@ -26,7 +18,15 @@ import type { PodVerdict } from '../pod-verdicts.js';
 import { runs } from '../pod-verdicts.js';
 import type { Rendering } from '../render.js';
 import { containerClaims, notThrottledBelow, type Subject } from './claims.js';
-import { type ClaimResult, type Finding, failing, outcomeOf, resultOf, type Violation } from './findings.js';
+import {
+  type ClaimResult,
+  type Finding,
+  failing,
+  outcomeOf,
+  resourcesOf,
+  resultOf,
+  type Violation,
+} from './findings.js';
 import { headroomViolations, printMargin } from './headroom.js';
 import type { Scene } from './scene.js';
 
@@ -73,16 +73,12 @@ export function unknownAmong({ pod = '*', namespace = '*', cgroup }: Assertion, 
     .map(({ kind, name }) => ({ message: `the pods of ${kind} ${name} are not known` }));
 }
 
-const resourcesOf = (spec: PodSpec, container: Container): Source =>
-  belowPath(spec.source, containerPath(spec, container, 'resources'));
-
 /** The resources that keep a pod from being Guaranteed, or else its first. */
 function classSource(spec: PodSpec): Source {
   if (spec.resources) return belowPath(spec.source, ['resources']);
   const isLoose = ({ resources: { requests, limits } }: Container): boolean =>
     ['cpu', 'memory'].some((name) => !limits.has(name) || requests.get(name)?.nano !== limits.get(name)?.nano);
-  const blamed = allContainers(spec).find(isLoose) ?? spec.containers[0];
-  return blamed ? resourcesOf(spec, blamed) : spec.source;
+  return resourcesOf(spec, (allContainers(spec).find(isLoose) ?? spec.containers[0])?.name);
 }
 
 class PodJudge {
@@ -133,7 +129,13 @@ class PodJudge {
 
   private subject(pod: Pod, { name }: Container): Subject {
     const { scene } = this;
-    return { rendering: scene.nodeOf(pod), devices: scene.setup.spec.devices, pod: podKey(pod), container: name };
+    return {
+      rendering: scene.nodeOf(pod),
+      devices: scene.setup.spec.devices,
+      pod: podKey(pod),
+      container: name,
+      whyNotPinned: scene.guarantees.get(podKey(pod))?.containers?.get(name)?.whyNotPinned,
+    };
   }
 
   /** Nothing holds of a pod that is undecided. */
@@ -174,10 +176,7 @@ class PodJudge {
         );
         return failing(key, [false, `has no running container "${glob}". ${hint}`], pod.spec.source);
       }
-      return chosen.flatMap((one) => {
-        const isWritten = allContainers(pod.spec).some(({ name }) => name === one.name);
-        return failing(`${key}/${one.name}`, judge(pod, one), isWritten ? resourcesOf(pod.spec, one) : pod.spec.source);
-      });
+      return chosen.flatMap((one) => failing(`${key}/${one.name}`, judge(pod, one), resourcesOf(pod.spec, one.name)));
     });
   }
 }

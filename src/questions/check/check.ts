@@ -10,8 +10,10 @@ import { groupBy } from '../../util/group.js';
 import { compareFacts, type Difference, type Fact } from '../compare.js';
 import { lacking, type MayLackPods } from '../unknown-pods.js';
 import { judgeAcross } from './across.js';
+import type { Violation } from './findings.js';
 import { type AssertionResult, assertionResults, type Judged, judgeNode, type Undecided } from './fixture.js';
 import { GOLDEN_NAMES, goldenName, readGolden } from './golden.js';
+import { type RecordedWorkload, recordedIn, unpinnedSince } from './pinning.js';
 import type { Scene } from './scene.js';
 
 export type CheckOptions = OptionsOf<'check'>;
@@ -21,6 +23,8 @@ export interface GoldenResult {
   readonly status: 'same' | 'differs' | 'missing' | 'written';
   /** `before` is the golden's value. */
   readonly differences: readonly Difference[];
+  /** The containers that had exclusive CPUs in the golden, and now have none. */
+  readonly unpinned?: readonly Violation[] | undefined;
 }
 
 export interface FixtureResult extends MayLackPods {
@@ -34,6 +38,8 @@ export interface FixtureResult extends MayLackPods {
   readonly assertions: readonly AssertionResult[];
   /** Verdicts that hang on facts that the fixture does not state. Any of them fails it. */
   readonly undecided: readonly Undecided[];
+  /** Of a new fixture: what its golden holds, by workload. */
+  readonly recorded?: readonly RecordedWorkload[];
   /** Why it could not be checked. */
   readonly problems: readonly Problem[];
 }
@@ -93,7 +99,7 @@ function recordedFacts(file: string, files: Files, replacing: boolean): Fact[] |
 function checkGolden(
   file: string,
   facts: readonly Fact[],
-  lacksPods: boolean,
+  { lacksPods, scene }: Judged,
   files: Files,
   save?: SaveGolden,
 ): GoldenResult {
@@ -107,7 +113,9 @@ function checkGolden(
   }
   if (recorded && differences.length === 0) return { file, status: 'same', differences };
   save?.(file, facts);
-  return { file, status: save ? 'written' : recorded ? 'differs' : 'missing', differences };
+  const unpinned = recorded ? unpinnedSince(recorded, scene) : [];
+  const status = save ? 'written' : recorded ? 'differs' : 'missing';
+  return { file, status, differences, ...(unpinned.length > 0 && { unpinned }) };
 }
 
 const allHold = (assertions: readonly AssertionResult[]): boolean =>
@@ -119,9 +127,9 @@ function unchecked(error: unknown, folder: string, node?: string): FixtureResult
 }
 
 function nodeResult(folder: string, judged: Judged, files: Files, save?: SaveGolden): FixtureResult {
-  const { scene, facts, lacksPods, undecided, assertions } = judged;
+  const { scene, facts, undecided, assertions } = judged;
   const node = scene.node.name;
-  const golden = facts && checkGolden(join(folder, goldenName(node)), facts, lacksPods, files, save);
+  const golden = facts && checkGolden(join(folder, goldenName(node)), facts, judged, files, save);
   const ok =
     undecided.length === 0 && golden?.status !== 'differs' && golden?.status !== 'missing' && allHold(assertions);
   return { folder, node, ok, golden, assertions, undecided, problems: [], ...lacking(judged) };
@@ -136,16 +144,20 @@ function checkOnlyNode(
   files: Files,
   warnings: Warning[],
   save?: SaveGolden,
+  judged = judgeNode(fixture, fixture.nodes[0], files),
 ): FixtureResult {
-  const judged = judgeNode(fixture, fixture.nodes[0], files);
   for (const item of judged.warnings) warnings.push(item);
   const assertions = [...judged.assertions, ...acrossNodes(fixture, [judged.scene])];
   return nodeResult(folder, { ...judged, assertions }, files, save);
 }
 
-/** Of a fixture without `nodes`. With `save`, a golden that is missing or differs is written. Throws if it cannot be checked. */
-export const checkFixture = (path: string, files: Files, warnings: Warning[], save?: SaveGolden): FixtureResult =>
-  checkOnlyNode(dirname(path), readFixture(path, files), files, warnings, save);
+/** Of a fixture that `--init` has made. Throws if it cannot be checked. */
+export function checkNewFixture(path: string, files: Files, warnings: Warning[], save: SaveGolden): FixtureResult {
+  const fixture = readFixture(path, files);
+  const judged = judgeNode(fixture, fixture.nodes[0], files);
+  const result = checkOnlyNode(dirname(path), fixture, files, warnings, save, judged);
+  return { ...result, recorded: recordedIn(judged.scene) };
+}
 
 /** A node that cannot be checked fails, and the others are still checked; but nothing is then said of them all. */
 function checkNamedNodes(

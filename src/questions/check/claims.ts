@@ -19,6 +19,7 @@ export interface Subject {
   /** `NAMESPACE/NAME`. */
   readonly pod: string;
   readonly container: string;
+  readonly whyNotPinned: string | undefined;
 }
 
 function cpuSetIn({ rendering, pod, container }: Subject, file: string): CpuSet {
@@ -33,17 +34,18 @@ function exclusiveCpusOf({ rendering, pod, container }: Subject): CpuSet {
   return (held?.kind === 'exclusive' || held?.kind === 'slice' ? held.cpus : undefined) ?? CpuSet.EMPTY;
 }
 
-const NO_EXCLUSIVE_CPUS = 'has no exclusive CPUs';
+const noExclusiveCpus = ({ whyNotPinned }: Subject): string =>
+  `has no exclusive CPUs${whyNotPinned ? `: ${whyNotPinned}` : ''}`;
 
 function exclusiveCpus(subject: Subject, wanted: boolean | number): Finding {
   const cpus = exclusiveCpusOf(subject);
   const holds = typeof wanted === 'number' ? cpus.size === wanted : cpus.isEmpty !== wanted;
-  return [holds, cpus.isEmpty ? NO_EXCLUSIVE_CPUS : `has ${plural(cpus.size, 'exclusive CPU')} (${cpus})`];
+  return [holds, cpus.isEmpty ? noExclusiveCpus(subject) : `has ${plural(cpus.size, 'exclusive CPU')} (${cpus})`];
 }
 
 function wholeCores(subject: Subject): Finding {
   const cpus = exclusiveCpusOf(subject);
-  if (cpus.isEmpty) return [false, NO_EXCLUSIVE_CPUS];
+  if (cpus.isEmpty) return [false, noExclusiveCpus(subject)];
   const cores = subject.rendering.machine.nodes.flatMap((node) => node.cores);
   const split = cores.find((core) => core.cpus.some((id) => cpus.has(id)) && !core.cpus.every((id) => cpus.has(id)));
   return split
@@ -140,6 +142,14 @@ export function notThrottledBelow(subject: Subject, spec: PodSpec, container: Co
 
 const asWanted = ([holds, actual]: Finding, wanted: boolean): Finding => [holds === wanted, actual];
 
+/** With no manager on, other NUMA layouts are not tried, since they change no verdict. They would change this claim. */
+function onKnownLayout({ rendering: { machine, node } }: Subject, finding: Finding): Finding {
+  const isGuess = machine.guesses.some(({ topic }) => topic === 'nodes') && node.kubelet.cpuManagerPolicy !== 'static';
+  return finding[0] && isGuess
+    ? [false, 'is undecided, since the NUMA layout is not known. Add the output of `lscpu -e` to the machine']
+    : finding;
+}
+
 /** The assertion's claims about containers, each under the words that state it. */
 export function containerClaims(stated: Assertion): [claim: string, judge: (subject: Subject) => Finding][] {
   const claim = <Wanted>(
@@ -151,8 +161,12 @@ export function containerClaims(stated: Assertion): [claim: string, judge: (subj
   return [
     ...claim('exclusiveCpus', stated.exclusiveCpus, exclusiveCpus),
     ...claim('wholeCores', stated.wholeCores, (subject, wanted) => asWanted(wholeCores(subject), wanted)),
-    ...claim('oneNumaNode', stated.oneNumaNode, (subject, wanted) => asWanted(oneNumaNode(subject), wanted)),
-    ...claim('oneNumaNodeWith', stated.oneNumaNodeWith, oneNumaNodeWith),
+    ...claim('oneNumaNode', stated.oneNumaNode, (subject, wanted) =>
+      onKnownLayout(subject, asWanted(oneNumaNode(subject), wanted)),
+    ),
+    ...claim('oneNumaNodeWith', stated.oneNumaNodeWith, (subject, resource) =>
+      onKnownLayout(subject, oneNumaNodeWith(subject, resource)),
+    ),
     ...claim('cpuQuota', stated.cpuQuota, (subject, wanted) => asWanted(cpuQuota(subject), wanted)),
   ];
 }

@@ -1,6 +1,7 @@
 /** What a claim finds, and how that is reported. */
 
-import { type Location, locate, type Source } from '../../model/source.js';
+import { belowPath, type Location, locate, type Source } from '../../model/source.js';
+import { allContainers, containerPath, type PodSpec } from '../../pod/pod.js';
 import type { PodVerdict } from '../pod-verdicts.js';
 
 /** Whether a claim holds; in either case what is so, as words that follow the subject's name; and the field to blame. */
@@ -30,6 +31,12 @@ export const resultOf = (claim: string, violations: readonly Violation[]): Claim
 export function failing(subject: string, [holds, actual, at]: Finding, otherwise?: Source): Violation[] {
   const source = at ?? otherwise;
   return holds ? [] : [{ message: `${subject} ${actual}`, location: source && locate(source) }];
+}
+
+/** Where a container's resources are written; for one that admission injects, its pod. */
+export function resourcesOf(spec: PodSpec, name: string | undefined): Source {
+  const container = allContainers(spec).find((one) => one.name === name);
+  return container ? belowPath(spec.source, containerPath(spec, container, 'resources')) : spec.source;
 }
 
 export function outcomeOf({ outcome, reason, cannotStart, message = cannotStart }: PodVerdict): string {

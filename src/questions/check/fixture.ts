@@ -17,7 +17,7 @@ import { type Setup, setupOf } from '../../setup/setup.js';
 import { readRendered, refuseEmpty, targetOf } from '../../setup/snapshot.js';
 import { type Fact, flatten } from '../compare.js';
 import { judgeAssertion } from './assertions.js';
-import type { ClaimResult } from './findings.js';
+import { type ClaimResult, resultOf, type Violation } from './findings.js';
 import { Scene } from './scene.js';
 
 export interface AssertionResult extends ClaimResult {
@@ -85,20 +85,29 @@ function undecidedIn(scene: Scene, facts: readonly Fact[] | undefined): Undecide
   ];
 }
 
+/** A rule cannot hold of pods that are not those deployed. */
+const notBuilt = (file: string): Violation => ({
+  message: 'this kustomization changes the pods, and is not built. Under "manifests", write {kustomize: FOLDER}.',
+  location: { file },
+});
+
 export function assertionResults(
-  { stated, document }: Fixture,
+  { stated, document, unbuilt }: Fixture,
   judge: (assertion: Assertion) => ClaimResult[],
 ): AssertionResult[] {
   return (stated.assert ?? []).flatMap((assertion, index) => {
     const location = locate(documentAt(document, 'assert', index).source);
-    return judge(assertion).map((result) => ({ ...result, location }));
+    return judge(assertion).map(({ claim, violations }) => ({
+      ...resultOf(claim, [...violations, ...unbuilt.map(notBuilt)]),
+      location,
+    }));
   });
 }
 
 export function judgeNode(fixture: Fixture, node: FixtureNode, files: Files): Judged {
   const [{ stated, document }, { description }] = [fixture, node];
   const documents = namedAt(documentAt(document, 'manifests').source, () =>
-    readRendered(renderAll(fixture.manifests, files, targetOf(description)), files),
+    readRendered(renderAll(fixture.manifests, files, targetOf(description)), files, stated.select?.namespace),
   );
   const snapshot = { ...refuseEmpty(documents), description };
   const setup = placedAt(documentAt(document, 'select').source, () => setupOf(snapshot, stated.select ?? {}));

@@ -1,7 +1,7 @@
 /** Makes a fixture of what `render` would be given. */
 
 import { dump } from 'js-yaml';
-import { join, relative } from 'pathe';
+import { dirname, join, relative } from 'pathe';
 import { devicesAsStated } from '../../input/devices.js';
 import { fileAndGroup } from '../../input/kubelet/groups.js';
 import { isPreset } from '../../input/kubelet/presets.js';
@@ -21,6 +21,7 @@ import {
   renderablesOf,
   renderFolders,
   type Target,
+  unbuiltAmong,
 } from '../../input/text/rendered.js';
 import { refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Kustomization } from '../../model/files.js';
@@ -30,7 +31,7 @@ import { type Setup, setupOf } from '../../setup/setup.js';
 import { readSnapshot } from '../../setup/snapshot.js';
 import { quote } from '../../util/values.js';
 import type { Fact } from '../compare.js';
-import { type CheckResult, checkFixture, type SaveGolden } from './check.js';
+import { type CheckResult, checkNewFixture, type SaveGolden } from './check.js';
 
 export type InitFixtureOptions = OptionsOf<'initFixture'>;
 
@@ -117,6 +118,13 @@ function setupAsGiven(options: InitFixtureOptions, files: Files): Setup {
   for (const path of options.manifests ?? []) {
     if (typeof path === 'string' && files.kind(path) === undefined)
       refuse(`there is no file or folder "${path}"`, { remedy });
+  }
+  const [unbuilt] = unbuiltAmong(renderablesOf(options.manifests ?? [], files), files);
+  if (unbuilt !== undefined) {
+    refuse('this kustomization changes its pods, and would not be built', {
+      at: { kind: 'file', file: unbuilt },
+      remedy: `Name the one that you deploy, as in: cgplan check --init FOLDER ${dirname(unbuilt)}`,
+    });
   }
   const setup = setupOf(readSnapshot(options, files), options);
   const [skipped] = setup.pods.length === 0 ? [...setup.unknownPods, ...setup.skipped] : [];
@@ -210,7 +218,9 @@ export function initFixture(
   files.add(FIXTURE_FILE, fixtureText(given, setup, files));
   const warnings: Warning[] = [];
   const goldens = new Map<string, readonly Fact[]>();
-  const result = checkFixture(join(folder, FIXTURE_FILE), files, warnings, (path, facts) => goldens.set(path, facts));
+  const result = checkNewFixture(join(folder, FIXTURE_FILE), files, warnings, (path, facts) =>
+    goldens.set(path, facts),
+  );
   // cgplan.yaml comes last, so that the fixture does not exist until it is whole.
   for (const [path, facts] of goldens) save(path, facts);
   for (const [path, text] of files.texts) write(path, text);

@@ -4,6 +4,7 @@ import { Admitter } from '../../api/admitter.js';
 import type { FixtureNode } from '../../input/own/fixture/nodes.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { unknownSelectorKeys } from '../../kubelet/predicates.js';
+import type { EmulatedNode } from '../../node/emulated-node.js';
 import { type Pod, type PodSpec, podKey } from '../../pod/pod.js';
 import { matchesNode } from '../../pod/selectors.js';
 import { tolerates } from '../../pod/taints.js';
@@ -11,6 +12,7 @@ import type { Candidate } from '../../setup/candidates.js';
 import { podsCalled } from '../../setup/select.js';
 import { narrowedTo, type Setup } from '../../setup/setup.js';
 import { obtain, oncePer } from '../../util/memo.js';
+import { type Guarantees, guaranteesOf } from '../diff/guarantees.js';
 import { type Rendering, type RenderOptions, renderSetup } from '../render.js';
 
 type Resize = Pick<RenderOptions, 'resize' | 'patch'>;
@@ -27,6 +29,8 @@ export class Scene {
   /** Those that go to this node. A fixture's only node gets them all. */
   readonly pods: readonly Pod[];
   readonly rendering: Rendering;
+  /** What each pod has of its own, and why not. */
+  readonly guarantees: Guarantees;
   private readonly others = new Map<Candidate, Scene>();
 
   constructor(
@@ -38,7 +42,10 @@ export class Scene {
     const pods = node.name === undefined ? setup.pods : setup.pods.filter((pod) => !this.barTo(pod)?.isSure);
     const isAmong = (some: readonly Pod[]): boolean => podsCalled(some, resize.resize ?? '').length > 0;
     this.pods = pods;
-    this.rendering = renderSetup({ ...setup, pods }, isAmong(setup.pods) && !isAmong(pods) ? {} : resize);
+    const nodes: EmulatedNode[] = [];
+    const asked = isAmong(setup.pods) && !isAmong(pods) ? {} : resize;
+    this.rendering = renderSetup({ ...setup, pods }, asked, (one) => nodes.push(one));
+    this.guarantees = guaranteesOf(nodes, this.rendering.pods);
   }
 
   /** The same on one of the nodes that a description in part could be of. */

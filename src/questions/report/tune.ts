@@ -6,7 +6,5 @@ import { commandLineOf } from './command-line.js';
 export type TuneReport = Tuning & { readonly kind: 'tune'; readonly commandLine: string };
 
 export function tuneReport(snapshot: Snapshot, options: TuneOptions, files: Files): TuneReport {
-  const { podBudget = true, ...flags } = options;
-  const commandLine = commandLineOf('tune', flags) + (podBudget ? '' : ' --no-pod-budget');
-  return { ...tune(snapshot, options, files), kind: 'tune', commandLine };
+  return { ...tune(snapshot, options, files), kind: 'tune', commandLine: commandLineOf('tune', options) };
 }

@@ -11,6 +11,7 @@ import { diagnosticLines } from '../diagnostics.js';
 import { toneOf } from '../outcome.js';
 import { indent, oneLine, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
 import { unknownPodsText } from '../unknown-pods.js';
+import { nextSteps, recordedLines } from './recorded.js';
 
 /** Past these, more lines only hide the other fixtures. JSON output has them all. */
 const MAX_GOLDEN_LINES = 40;
@@ -73,19 +74,23 @@ export function goldenFault({ file, status, differences }: GoldenResult): string
 export function goldenLines(golden: GoldenResult): string[] {
   const fault = goldenFault(golden);
   const changes = differenceLines(golden.differences, MAX_GOLDEN_LINES);
-  if (golden.status === 'written') return [`wrote ${oneLine(golden.file)}`, ...indent(changes)];
-  return fault ? [changes.length > 0 ? `${fault} (golden → now)` : fault, ...indent(changes)] : [];
+  const lost = violationLines(golden.unpinned ?? []);
+  if (golden.status === 'written') return [...lost, `wrote ${oneLine(golden.file)}`, ...indent(changes)];
+  return fault ? [...lost, changes.length > 0 ? `${fault} (golden → now)` : fault, ...indent(changes)] : [];
 }
 
 const lineOf = ({ file, line }: Location): string => printLocation({ file, line });
 
 export const violationLine = ({ message, location }: Violation): string =>
-  oneLine(location ? `${lineOf(location)}: ${message}` : message);
+  oneLine(`${location ? `${lineOf(location)}: ` : ''}${message.replaceAll('\n', ' ')}`);
+
+const violationLines = (violations: readonly Violation[]): string[] =>
+  firstOf(violations.map(violationLine), MAX_FAILURES);
 
 export function assertionLines({ claim, violations, location }: AssertionResult): string[] {
   if (violations.length === 0) return [];
   const place = location ? `  ${lineOf(location)}` : '';
-  return [oneLine(`expected ${claim}${place}`), ...indent(firstOf(violations.map(violationLine), MAX_FAILURES))];
+  return [oneLine(`expected ${claim}${place}`), ...indent(violationLines(violations))];
 }
 
 /** The folder, and which of its nodes if it has several. */
@@ -112,11 +117,14 @@ function fixtureLines(fixture: FixtureResult, title: string, options: TextOption
   const { ok, golden, assertions, problems } = fixture;
   const paint = paletteFor(options);
   const mark = ok ? paint.green('ok   ') : paint.red(problems.length > 0 ? 'ERROR' : 'FAIL ');
+  const told = new Set(assertions.flatMap(({ failures }) => failures.map((message) => message.split(' ')[0])));
+  const isUntold = ({ message }: Violation): boolean => !told.has(message.split(' ')[0]);
   const details = [
     ...problems.flatMap((found) => diagnosticLines(found, options)),
     ...undecidedLines(fixture),
-    ...(golden ? goldenLines(golden) : []),
     ...assertions.flatMap(assertionLines),
+    ...(golden ? goldenLines({ ...golden, unpinned: golden.unpinned?.filter(isUntold) }) : []),
+    ...recordedLines(fixture),
   ];
   return [`${mark} ${oneLine(title)}`, ...indent(details, '      ')];
 }
@@ -135,12 +143,20 @@ export function checkText({ fixtures }: CheckResult, options: TextOptions): stri
     ...count(isBroken, 'could not be checked'),
     ...count((own) => own.some(({ golden }) => golden?.status === 'written'), 'written'),
   ];
-  const stale = fixtures.some(({ golden, undecided }) => undecided.length === 0 && golden && goldenFault(golden));
+  // Accepting a golden does not help a fixture that fails for more than that.
+  const stale = folders.some(
+    (own) =>
+      own.some(({ golden }) => golden && goldenFault(golden)) &&
+      own.every(
+        ({ undecided, assertions }) => undecided.length === 0 && !assertions.some(({ failures }) => failures[0]),
+      ),
+  );
   return paragraphs([
     fixtures.flatMap((fixture) => fixtureLines(fixture, fixtureTitle(fixture, fixtures), options)),
     [
       `${plural(folders.length, 'fixture')}: ${counts.join(', ')}.`,
       ...(stale ? ['If the change is meant, accept it with cgplan check --update.'] : []),
     ],
+    fixtures.flatMap(nextSteps),
   ]);
 }
