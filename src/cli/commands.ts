@@ -247,8 +247,8 @@ export const COMMANDS: readonly Declaration[] = [
     asks: ['serve', 'endpoints'],
     formats: ['json'],
     examples: [
-      'cgplan serve app.yaml --kubelet pod-scope --socket /tmp/kubelet.sock --metrics-port 10255',
-      'grpcurl -plaintext unix:///tmp/kubelet.sock v1.PodResourcesLister/List',
+      'cgplan serve app.yaml --kubelet pod-scope --socket kubelet.sock --metrics-port 10255',
+      'grpcurl -plaintext unix://$PWD/kubelet.sock v1.PodResourcesLister/List',
     ],
     load: async () => (await import('./actions/serve.js')).serveAction,
   },
@@ -262,9 +262,9 @@ export const COMMANDS: readonly Declaration[] = [
     asks: ['bench'],
     formats: ['json'],
     examples: [
-      'cgplan bench --machine epyc-2s-nps4-256 --vary topologyManagerPolicy=none,single-numa-node',
+      'cgplan bench --machine epyc-2s-nps4-256 --mix wide --vary topologyManagerPolicy=none,single-numa-node',
       'cgplan bench app.yaml --replicas 20 --machine lscpu.txt --kubelet config.yaml',
-      'cgplan bench -o json > before.json && cgplan bench --baseline before.json',
+      'cgplan bench --mix small -o json > before.json && cgplan bench --mix small --baseline before.json',
     ],
     no: 'anything is worse than in --baseline',
     lacksInput: (paths, { mix, workloads }) => paths.length === 0 && !mix && !workloads,

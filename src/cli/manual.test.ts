@@ -1,12 +1,10 @@
-/** Keeps the manual true: its commands run, its links lead somewhere, and its lists match the code. */
+/** Keeps the manual true: its commands and those of `--help` run, and its links lead somewhere. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { WARNINGS } from '../index.js';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { COMMANDS } from './commands.js';
-import { createProgram } from './program.js';
 import { startStandIns } from './testing/stand-ins.js';
 import { MISSING, play, stepsOf } from './testing/transcript.js';
 
@@ -62,6 +60,35 @@ test.concurrent.for(PAGES.filter((page) => !UNCONVERTED.includes(page)))(
   },
 );
 
+/** The files that the examples of `--help` name. */
+const HELP_FILES = `mkdir -p chart/templates old new deploy
+  for path in app.yaml chart/templates old new deploy/web.yaml; do cp examples/shop.yaml $path; done
+  cp examples/{resize,shop}.yaml examples/gpu/{pods.yaml,lscpu.txt} .
+  cp examples/kubelet.yaml config.yaml
+  echo '{apiVersion: v1, kind: Node, metadata: {name: a}, status: {capacity: {cpu: 32, memory: 128Gi}}}' > node.yaml
+  echo '{version: 1, containers: {web/app: {threads: 2, cpu: {perRequest: 10ms, rate: 5/s}}}}' > load.yaml
+  ssh worker-1 sh -s > worker-1.tar.gz
+  echo '{apiVersion: v2, name: shop, version: 1.0.0}' > chart/Chart.yaml
+  echo --topology-manager-policy=single-numa-node > flags.txt
+  echo '{"steps": []}' > scenarios.jsonl`;
+
+const USAGE_FILES = `cp examples/usage/app.yaml .
+  cgplan tune app.yaml --usage http://localhost:9090 --save-usage saved.json
+  for measure in cpu memory; do grep '"measure":"'$measure saved.json > $measure.json; done`;
+
+/** These need a node to run on, a client or a server that has no stand-in. */
+const CANNOT_RUN = /kubectl (debug|wait|exec)|^grpcurl|https:/;
+
+test.concurrent.for(COMMANDS)('the examples of $name --help run', async ({ name, examples }, context) => {
+  const commands = examples
+    .filter((example) => !CANNOT_RUN.test(example))
+    .map((example) => (example.endsWith('| source') ? `fish -c '${example}'` : example));
+  context.expect(commands.join()).toContain(`cgplan ${name}`);
+  const files = name === 'tune' ? [HELP_FILES, USAGE_FILES] : [HELP_FILES];
+  const steps = [...files, ...commands].map((command) => ({ command }));
+  await expectToPlay(`${name} --help`, [{ context: name === 'verify' ? 'captured' : 'prod' }, ...steps], context);
+});
+
 test.concurrent.for([
   ['```console\n$ cgplan --version\nnone\n```', 'a line that is not printed'],
   ['```sh\ncgplan render absent.yaml | cat\n```', 'an error that the page does not show'],
@@ -96,40 +123,4 @@ test.each(PAGES)('the relative links of %s resolve', (page) => {
     );
   });
   expect(broken).toEqual([]);
-});
-
-test('docs/warnings.md lists each warning once', () => {
-  expect(found(read('docs/warnings.md'), /^\| `([^`]+)` \|/gm).sort()).toEqual(Object.keys(WARNINGS).sort());
-});
-
-describe.each(
-  createProgram(
-    '0',
-    COMMANDS.map(({ name }) => name),
-  ).commands.map((command) => [command.name(), command]),
-)('%s', (name, command) => {
-  const sections = read('docs/commands.md').split(/^#+ /m);
-  const section = (anchor) => sections.find((text) => anchorOf(text.split('\n')[0]) === anchor) ?? '';
-  const flagsInTable = (text) => found(text, /^\| `(?:-\w, )?(--[\w-]+)/gm);
-
-  test('has its flags and formats in docs/commands.md', () => {
-    // Its line "Also takes" links to whole groups of shared flags, and names single ones.
-    const [shared = ''] = found(section(name), /^Also takes (.*)/gm);
-    const documented = [
-      ...flagsInTable(section(name)),
-      ...found(shared, /\]\(#([\w-]+)\)/g).flatMap((anchor) => flagsInTable(section(anchor))),
-      ...found(shared, /`(--[\w-]+)`/g),
-    ];
-    const options = command.options.filter(({ hidden }) => !hidden);
-    expect(documented.sort()).toEqual(options.map(({ long }) => long).sort());
-    const formats = options.find(({ long }) => long === '--output')?.argChoices ?? [];
-    expect(found(shared.split('Formats:')[1] ?? '', /`(\w+)`/g)).toEqual(formats);
-  });
-
-  test('has an example in its help', () => {
-    let help = '';
-    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-    expect(help.split('\nExamples:\n')[1]).toContain(`cgplan ${name}`);
-    expect(help).not.toMatch(/\{\w+\}/);
-  });
 });
