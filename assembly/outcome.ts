@@ -19,9 +19,8 @@ export const STATUS_BITS: i32 = 15;
 export const PREFERRED: i32 = 16;
 export const STALLS: i32 = 32;
 export const OVERWRITTEN: i32 = 64;
-export const OUTSIDE_POOL: i32 = 128;
 /** Some CPUs were taken one by one. */
-export const SPLITS_CORES: i32 = 256;
+export const SPLITS_CORES: i32 = 128;
 
 export const MASK_OUTPUT: usize = memory.data(8, 8);
 export const VALUE_OUTPUT: usize = memory.data(4, 4);

@@ -12,8 +12,6 @@ import {
   hasFailed,
   IRREGULAR,
   MISCOUNTED,
-  OUTSIDE_POOL,
-  raise,
   SHORTAGE,
   TOO_LARGE,
   VALUE_OUTPUT,
@@ -33,7 +31,6 @@ function accept(taken: Cpus): void {
   const pool = slotsAt<u32>(CPU_INPUT);
   for (let word = machine().words - 1; word >= 0; word--) {
     if (taken[word] === 0) continue;
-    if ((taken[word] & ~pool[word]) !== 0) raise(OUTSIDE_POOL);
     pool[word] &= ~taken[word];
     slotsAt<u32>(CPU_OUTPUT)[word] |= taken[word];
     missing -= i32(popcnt(taken[word]));

@@ -77,9 +77,9 @@ describe('selectCpus', () => {
     expect([...seen].sort()).toEqual(['failed', 'overwritten', 'selected', 'undecided']);
   });
 
-  it('says when a half-used core passes for free on a hybrid machine', () => {
+  it('lets a half-used core pass for free on a hybrid machine', () => {
     const selection = selectCpus(recordedTopology('machines/hybrid-8p16e-32.json'), CpuSet.parse('1-31'), 2, PLAIN);
-    expect(selection).toMatchObject({ cpus: CpuSet.parse('0-1'), outsidePool: true });
+    expect(selection).toMatchObject({ cpus: CpuSet.parse('0-1') });
   });
 
   it('says when the kubelet would take seconds', () => {

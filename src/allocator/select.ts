@@ -30,9 +30,8 @@ interface SelectionNotes {
 
 export interface Selected extends SelectionNotes {
   readonly outcome: 'selected';
+  /** Not always within the pool: on an uneven machine a partly used core or socket can pass for free. */
   readonly cpus: CpuSet;
-  /** Some of `cpus` were not in the pool: on an uneven machine a partly used core or socket can pass for free. */
-  readonly outsidePool: boolean;
   /** False if `cpus` are sure to be whole cores. */
   readonly maySplitCores: boolean;
 }
@@ -48,7 +47,6 @@ export type Selection = Selected | SelectionFailed | Undecided;
 const NO_CPUS: Selected = {
   outcome: 'selected',
   cpus: CpuSet.EMPTY,
-  outsidePool: false,
   maySplitCores: false,
   overwritten: false,
   stalls: false,
@@ -74,9 +72,8 @@ export function selectCpus(topology: Topology, pool: CpuSet, count: number, opti
   const stalls = (result & codes.STALLS) !== 0;
   switch (result & codes.STATUS_BITS) {
     case codes.DONE: {
-      const outsidePool = (result & codes.OUTSIDE_POOL) !== 0;
       const maySplitCores = (result & codes.SPLITS_CORES) !== 0;
-      return { outcome: 'selected', cpus: core.readCpus(), outsidePool, maySplitCores, overwritten, stalls };
+      return { outcome: 'selected', cpus: core.readCpus(), maySplitCores, overwritten, stalls };
     }
     case codes.SHORTAGE: {
       const message = `not enough cpus available to satisfy request: requested=${count}, available=${pool.size}`;

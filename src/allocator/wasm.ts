@@ -56,7 +56,6 @@ const CODES = [
   'PREFERRED',
   'STALLS',
   'OVERWRITTEN',
-  'OUTSIDE_POOL',
   'SPLITS_CORES',
 ] as const;
 

@@ -5,7 +5,7 @@ import { below } from '../../model/source.js';
 import type { Autoscaler, AutoscalerTarget, Workload } from '../../pod/workload.js';
 import { decode } from '../text/decode.js';
 import type { Document } from '../text/documents.js';
-import { optional, quantity } from '../text/schemas.js';
+import { optional } from '../text/schemas.js';
 import { listOf, maybeInteger, maybeText, orElse, textOrEmpty } from './fields.js';
 import type { Identity } from './metadata.js';
 import { limitReplicas } from './template.js';
@@ -16,7 +16,7 @@ const DEFAULT_UTILIZATION = 80;
 
 export const autoscalerSchema = z.lazy(() => {
   const count = optional(z.int().min(0));
-  const target = z.object({ averageUtilization: maybeInteger, averageValue: optional(quantity) });
+  const target = z.object({ averageUtilization: maybeInteger });
   const resource = optional(z.object({ name: textOrEmpty, container: maybeText, target: optional(target) }));
   const spec = z.object({
     scaleTargetRef: optional(z.object({ kind: orElse(z.string(), 'Deployment'), name: textOrEmpty })),
@@ -55,8 +55,7 @@ export function readAutoscaler(kind: string, object: Document, { namespace, name
   }
   const stated = spec.metrics.flatMap(({ resource, containerResource }): AutoscalerTarget[] => {
     const { name, container, target } = resource ?? containerResource ?? {};
-    const { averageUtilization: utilization, averageValue } = target ?? {};
-    return name ? [{ resource: name, container, utilization, averageValue }] : [];
+    return name ? [{ resource: name, container, utilization: target?.averageUtilization }] : [];
   });
   const standard = { resource: 'cpu', utilization: spec.targetCPUUtilizationPercentage ?? DEFAULT_UTILIZATION };
   const targets = isKeda || spec.metrics.length > 0 ? stated : [standard];
