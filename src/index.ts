@@ -73,12 +73,7 @@ import { type Report, reportHtml } from './views/html/report.js';
 import { instanceTypesText } from './views/instance-types.js';
 import { machineText, presetsText } from './views/machine.js';
 import { renderingJson, renderingText } from './views/render/render.js';
-import {
-  cgroupSimulationJson,
-  cgroupSimulationText,
-  simulationJson,
-  simulationText,
-} from './views/simulate/simulation.js';
+import { cgroupSimulationText, simulationJson, simulationText } from './views/simulate/simulation.js';
 import { json } from './views/text.js';
 import { timelineJson, timelineText } from './views/timeline.js';
 import { patchesText } from './views/tune/patches.js';
@@ -253,7 +248,7 @@ export function simulateCgroups(options: CgroupSimulationOptions, files: Files =
 }
 
 export function formatCgroupSimulation(simulation: CgroupSimulation, options: FormatOptions<'json'> = {}): string {
-  if (wantsJson('formatCgroupSimulation', options)) return cgroupSimulationJson(simulation);
+  if (wantsJson('formatCgroupSimulation', options)) return simulationJson(simulation);
   return cgroupSimulationText(simulation, options);
 }
 

@@ -1,5 +1,6 @@
 /** Lays a machine out as the records of assembly/machine.ts, field for field. */
 import { CpuSet, MAX_NUMA_NODES } from '../model/cpuset.js';
+import { range } from '../util/numbers.js';
 import { distanceRows, joinsOf, sumStepOf, twinsOf } from './distances.js';
 import { coresBy, type Level, type Topology, type TopologyCore } from './topology.js';
 
@@ -108,7 +109,7 @@ export function machineTables(topology: Topology, base: number): Int32Array {
   const numaFirst = machine.socketCount >= topology.cpuNodes.size;
   const { nodes, topLevel } = unitsOf(layout, cores, numaFirst);
   const maskable = machine.nodes.filter((node) => node.id < MAX_NUMA_NODES);
-  const ids = Array.from({ length: (maskable.at(-1)?.id ?? 0) + 1 }, (_, id) => id);
+  const ids = range((maskable.at(-1)?.id ?? 0) + 1);
   const average = (units: number): number => (units === 0 ? 0 : Math.floor(machine.cpuCount / units));
   const rows = machine.nodes.map((node) => node.distances);
   const twins = twinsOf(maskable);

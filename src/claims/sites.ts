@@ -1,7 +1,7 @@
 /** The nodes, as slices, allocations and volumes select them. */
 import type { ResourceList } from '../model/resources.js';
 import type { NodeSelector } from '../pod/listed.js';
-import type { NodeSelectorTerm } from '../pod/scheduling.js';
+import { HOSTNAME_LABEL, type NodeSelectorTerm } from '../pod/scheduling.js';
 import { type LabelledNode, matchesNodeTerm, matchesSelector } from '../pod/selectors.js';
 import { groupBy } from '../util/group.js';
 import { obtain, oncePer } from '../util/memo.js';
@@ -17,8 +17,6 @@ export interface Site extends LabelledNode {
   /** It is made up and all nodes are of its kind, so it stands for any: its name and the labels that it lacks are open. */
   readonly isUnnamed?: boolean | undefined;
 }
-
-const HOSTNAME = 'kubernetes.io/hostname';
 
 export const selectsName = (name: string): NodeSelector => [
   { matchExpressions: [], matchFields: [{ key: 'metadata.name', operator: 'In', values: [name] }] },
@@ -38,7 +36,7 @@ export const selectorText = (selector: NodeSelector): string =>
 
 const mayMatch = ({ matchExpressions }: NodeSelectorTerm, { labels }: Site): boolean =>
   matchesSelector(
-    matchExpressions.filter(({ key }) => key !== HOSTNAME && labels.has(key)),
+    matchExpressions.filter(({ key }) => key !== HOSTNAME_LABEL && labels.has(key)),
     labels,
   );
 

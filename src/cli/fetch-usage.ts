@@ -10,7 +10,7 @@ export async function fetchedUsage(
   flags: FlagsOf<'fetchUsage'>,
   terminal: Terminal<string>,
 ): Promise<FetchedUsage> {
-  const onProgress = (done: number): void => terminal.progress(`Fetching usage: ${Math.floor(100 * done)}%`);
+  const onProgress = (done: number): void => terminal.bar('Fetching usage', done);
   const fetched = await fetchUsage({ ...optionsOf('fetchUsage', flags), manifests, onProgress });
   const replies = fetched.usage.flatMap((input) => (typeof input === 'string' ? [] : input.text));
   const stray = (['since', 'until', 'step', 'saveUsage'] as const).find((name) => flags[name] !== undefined);

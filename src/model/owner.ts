@@ -7,3 +7,6 @@ export const containerOwner = (pod: string, container: string): string => `conta
 
 /** `NAMESPACE/NAME` of the pod that a cgroup belongs to, if it belongs to one. */
 export const podOfOwner = (owner: string): string | undefined => /:([^:/]+\/[^/]+)/.exec(owner)?.[1];
+
+/** `container default/web/app`. */
+export const ownerTitle = (owner: string): string => owner.replaceAll(':', ' ');

@@ -12,8 +12,16 @@ export const firstFew = (items: readonly string[], most: number): string =>
 /** A mean of counts, such as `0.005`, `1.25` or `14.2`. Only nothing prints as 0. */
 export const printMean = (mean: number): string => `${Number(mean < 1 ? mean.toPrecision(2) : mean.toPrecision(3))}`;
 
-/** A share from 0 to 1. Only the whole prints as 100%. */
-export const percentText = (share: number): string =>
-  share < 1 && share > 0.99 ? `${Math.floor(1000 * share) / 10}%` : `${Math.round(100 * share)}%`;
+/** Only nothing prints as 0%, and nothing less than the whole as 100%. */
+export function percent(part: number, whole = 1): string {
+  const share = whole > 0 ? (100 * part) / whole : 0;
+  if (share > 0 && share < 1) return '<1%';
+  return `${share >= 99.5 && share < 100 ? Math.floor(10 * share) / 10 : Math.round(share)}%`;
+}
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+const ROLES = { init: 'init container', sidecar: 'sidecar', app: 'container' } as const;
+
+export const containerText = ({ role, name }: { role: keyof typeof ROLES; name: string }): string =>
+  `${ROLES[role]} ${name}`;

@@ -72,3 +72,7 @@ export interface Taint {
 /** GKE gives pods the second in a cluster that optimises for utilisation. It is the default one with other scores. */
 export const hasUsualFilters = (schedulerName: string | undefined): boolean =>
   !schedulerName || schedulerName === 'default-scheduler' || schedulerName === 'gke.io/optimize-utilization-scheduler';
+
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';

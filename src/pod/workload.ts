@@ -1,5 +1,4 @@
 import type { Problem } from '../model/diagnostic.js';
-import type { Quantity } from '../model/quantity.js';
 import type { Source } from '../model/source.js';
 import type { Pod } from './pod.js';
 import type { LabelSelector } from './scheduling.js';
@@ -24,7 +23,6 @@ export interface AutoscalerTarget {
   readonly container?: string | undefined;
   /** In percent of the request. */
   readonly utilization?: number | undefined;
-  readonly averageValue?: Quantity | undefined;
 }
 
 /** A HorizontalPodAutoscaler, a KEDA ScaledObject, or an operator that scales its own pods. */
@@ -105,3 +103,10 @@ export const titleOf = ({ kind, name }: ReturnType<typeof workloadOf>): string =
 /** The title of the workload that this is or, for a pod or a ReplicaSet, is a part of. */
 export const familyOf = ({ kind, name, template }: Workload): string =>
   titleOf(workloadOf(kind === 'Pod' ? template : { ...template, owner: { kind, name } }));
+
+/** A count of pods or, as `25%`, a share of `pods`. */
+export const podCountOf = (
+  amount: number | string = 0,
+  pods: number,
+  round: (exact: number) => number = Math.ceil,
+): number => (typeof amount === 'number' ? amount : round((Number.parseInt(amount, 10) * pods) / 100));

@@ -1,6 +1,7 @@
 /** PodDisruptionBudgets, as preemption respects them: it breaks one only when it must. */
 import type { PodDisruptionBudget } from '../pod/objects.js';
 import type { LabelSelector } from '../pod/scheduling.js';
+import { podCountOf } from '../pod/workload.js';
 import type { Census } from './census.js';
 import type { Resident } from './cluster.js';
 import { SelectorIndex } from './label-index.js';
@@ -14,10 +15,6 @@ interface Budget {
   readonly tally: Tally;
   evicted: number;
 }
-
-/** A percentage is rounded up. */
-const countOf = (amount: number | string, pods: number): number =>
-  typeof amount === 'number' ? amount : Math.ceil((Number.parseInt(amount, 10) * pods) / 100);
 
 export class Budgets {
   private readonly index = new SelectorIndex<Budget>();
@@ -65,7 +62,7 @@ export class Budgets {
   private allowed({ object: { disruptionsAllowed, minAvailable, maxUnavailable }, tally, evicted }: Budget): number {
     if (disruptionsAllowed !== undefined) return disruptionsAllowed - evicted;
     const expected = tally.total + evicted;
-    if (maxUnavailable !== undefined) return countOf(maxUnavailable, expected) - evicted;
-    return minAvailable === undefined ? 0 : tally.total - countOf(minAvailable, expected);
+    if (maxUnavailable !== undefined) return podCountOf(maxUnavailable, expected) - evicted;
+    return minAvailable === undefined ? 0 : tally.total - podCountOf(minAvailable, expected);
   }
 }

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { StoredPod } from '../pod/pod.js';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../pod/scheduling.js';
 import type { Resident } from './cluster.js';
 import { hasRoom } from './filters.js';
-import { HOSTNAME_LABEL, ZONE_LABEL } from './plan.js';
 import { amounts, mapOf, nodeOf, podOf, schedulerOf, selecting, source, specOf } from './testing/build.js';
 import { PlainRules } from './testing/plain.js';
 import { scoresOf } from './testing/scores.js';

@@ -6,7 +6,13 @@ import { isExtended } from '../model/resources.js';
 import type { Service } from '../pod/objects.js';
 import type { Pod, PodSpec } from '../pod/pod.js';
 import { type HostPort, hostPorts } from '../pod/ports.js';
-import type { LabelSelector, PodAffinityTerm, SpreadConstraint } from '../pod/scheduling.js';
+import {
+  HOSTNAME_LABEL,
+  type LabelSelector,
+  type PodAffinityTerm,
+  type SpreadConstraint,
+  ZONE_LABEL,
+} from '../pod/scheduling.js';
 import { matchesSelector, selectorOfLabels } from '../pod/selectors.js';
 import { type Cohort, preferredTerms } from './census.js';
 import type { Cluster, Ledger } from './cluster.js';
@@ -15,9 +21,6 @@ import { SelectorIndex } from './label-index.js';
 import type { Eligibility } from './nodes.js';
 import { inNamespace, siblingsOf, spreadQuery, termQuery } from './queries.js';
 import type { DomainCounts } from './tally.js';
-
-export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
-export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 /** `maxSkew` of the soft constraints that a pod of a Service or controller gets when it states none. */
 const DEFAULT_SKEWS = [

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { PodDisruptionBudget } from '../pod/objects.js';
 import type { StoredPod } from '../pod/pod.js';
-import { HOSTNAME_LABEL, ZONE_LABEL } from './plan.js';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../pod/scheduling.js';
 import type { Scheduler } from './scheduler.js';
 import { mapOf, nodeOf, podOf, schedulerOf, selecting, source, specOf } from './testing/build.js';
 import { scoresOf } from './testing/scores.js';

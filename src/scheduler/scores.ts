@@ -2,8 +2,10 @@
  * The default profile's scores, each from 0 to 100 before its weight. Three depend on the node alone. The others
  * are relative: they are scaled against the other feasible nodes.
  */
+
+import { HOSTNAME_LABEL } from '../pod/scheduling.js';
 import { NO_DOMAIN } from './nodes.js';
-import { HOSTNAME_LABEL, type Plan, type Spread } from './plan.js';
+import type { Plan, Spread } from './plan.js';
 import { balanceScore, freeScore, MAX_SCORE } from './resource-scores.js';
 
 const HALF_SCORE = 50;

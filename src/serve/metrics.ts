@@ -1,6 +1,7 @@
 import { createServer, type Server } from 'node:http';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { Endpoints } from '../index.js';
+import { byKey } from '../util/values.js';
 
 const CALL_COUNTERS = {
   requests_total: 'Calls to the PodResources API.',
@@ -36,7 +37,7 @@ export class NodeMetrics {
 
   /** Labels are sorted by name, as the kubelet prints them. */
   private add({ name, help, type, labels, value }: Endpoints['metrics'][number]): void {
-    const sorted = Object.fromEntries(Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1)));
+    const sorted = Object.fromEntries(Object.entries(labels).sort(byKey));
     const options = { name, help, labelNames: Object.keys(sorted), registers: [this.registry] };
     const metric =
       this.registry.getSingleMetric(name) ?? (type === 'gauge' ? new Gauge(options) : new Counter(options));

@@ -20,3 +20,15 @@ export function describeValue(value: unknown): string {
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
   return String(value);
 }
+
+/** Orders by code unit, as Go does, whatever the locale. */
+export const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
+export const byKey = ([a]: readonly [string, unknown], [b]: readonly [string, unknown]): number => (a < b ? -1 : 1);
+
+/** Equal values give equal text, whatever the order of their keys. */
+export const canonical = (value: unknown): string =>
+  JSON.stringify(value ?? null, (_key, part) => {
+    if (typeof part === 'bigint') return `${part}`;
+    return isMap(part) ? Object.fromEntries(Object.entries(part).sort(byKey)) : part;
+  });

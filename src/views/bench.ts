@@ -1,3 +1,4 @@
+import { percent } from '../model/phrases.js';
 import { plural } from '../model/units.js';
 import type { Comparison, Regression } from '../questions/bench/baseline.js';
 import type { BenchResult } from '../questions/bench/bench.js';
@@ -5,7 +6,7 @@ import type { TimedTrial, TrialTimes } from '../questions/bench/trials.js';
 import type { TimedCase, WorkloadTimes } from '../questions/bench/workloads.js';
 import { nodeHeader, nodeNotes } from './node-header.js';
 import { undecidedLines } from './outcome.js';
-import { indent, oneLine, type Palette, paletteFor, paragraphs, percent, type TextOptions, table } from './text.js';
+import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from './text.js';
 import { unknownPodsLines } from './unknown-pods.js';
 
 const ABSENT = '-';
@@ -54,7 +55,7 @@ function trialRow(trial: TimedTrial): string[] {
     ...trial.settings.map((setting) => setting.slice(setting.indexOf('=') + 1)),
     `${trial.admitted} of ${trial.pods}${trial.undecided ? `, ${trial.undecided} undecided` : ''}`,
     `${trial.pinned}`,
-    trial.alignedShare === null ? ABSENT : percent(trial.alignedShare, 1),
+    trial.alignedShare === null ? ABSENT : percent(trial.alignedShare),
     `${trial.strandedCpus}`,
     ...[trial.mergeNs, trial.selectNs, trial.admitNs].map(printNanoseconds),
   ];
@@ -78,7 +79,7 @@ const MEASURES: Readonly<Record<Regression['measure'], readonly [label: string, 
   selectNs: ['select', printNanoseconds],
   admitNs: ['admit', printNanoseconds],
   admitted: ['admitted', String],
-  alignedShare: ['aligned', (share) => percent(share, 1)],
+  alignedShare: ['aligned', (share) => percent(share)],
   strandedCpus: ['stranded CPUs', String],
 };
 

@@ -14,9 +14,10 @@ export function toneOf(outcome: string): Tone {
   return ['deferred', 'undecided'].includes(outcome) ? 'doubtful' : 'bad';
 }
 
-export function paintOutcome(outcome: string, paint: Palette): string {
-  return { good: paint.green, doubtful: paint.yellow, bad: paint.red }[toneOf(outcome)](outcome);
-}
+export const paintOf = (tone: Tone, paint: Palette): Palette['red'] =>
+  ({ good: paint.green, doubtful: paint.yellow, bad: paint.red })[tone];
+
+export const paintOutcome = (outcome: string, paint: Palette): string => paintOf(toneOf(outcome), paint)(outcome);
 
 interface RefusalFields {
   readonly reason?: string | undefined;

@@ -1,5 +1,5 @@
 /** One step of a timeline as a story: what happened, then only what changed. */
-import { podOfOwner } from '../model/owner.js';
+import { ownerTitle, podOfOwner } from '../model/owner.js';
 import { plural } from '../model/units.js';
 import type { ResizeStatus } from '../node/pod-status.js';
 import type { Effect, StepResult } from '../node/step-result.js';
@@ -22,7 +22,7 @@ const VERBS: Record<StepResult['step'], string> = {
 /** Nearly every container has these, so they would drown what is particular to one. */
 const COMMONPLACE = ['memory.oom.group 1', 'memory.swap.max 0', 'hugetlb.* 0'];
 
-const named = (owner: string): string => oneLine(owner.replaceAll(':', ' '));
+const named = (owner: string): string => oneLine(ownerTitle(owner));
 
 function withMeaning(file: string, text: string): string {
   const meaning = file === 'cpuset.cpus' ? '' : meaningOf(file, text).replace(/:.*/, '');

@@ -1,5 +1,6 @@
 /** The parts that every text view is made of. */
 import picocolors from 'picocolors';
+import { plural } from '../model/units.js';
 
 export interface TextOptions {
   /** Use terminal colours. Off unless asked for. */
@@ -68,11 +69,6 @@ export function paragraphs(blocks: readonly (readonly string[])[]): string {
   return `${blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
 }
 
-export function percent(part: number, whole: number): string {
-  const share = whole > 0 ? (100 * part) / whole : 0;
-  return share > 0 && share < 1 ? '<1%' : `${Math.round(share)}%`;
-}
-
 export const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** Sentences, made safe and broken at spaces into lines that fit a terminal once indented. */
@@ -85,3 +81,7 @@ export function prose(text: string, margin = 0): string[] {
   }
   return lines;
 }
+
+/** The line that counts what a long list leaves to JSON output, if it leaves anything. */
+export const leftOut = (count: number, noun?: string): string[] =>
+  count > 0 ? [`and ${noun ? plural(count, `more ${noun}`) : `${count} more`}; -o json has them all`] : [];

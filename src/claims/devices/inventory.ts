@@ -11,6 +11,7 @@ import {
 import type { Taint } from '../../pod/scheduling.js';
 import { groupBy } from '../../util/group.js';
 import { obtain, oncePer } from '../../util/memo.js';
+import { byText } from '../../util/values.js';
 import type { Features } from '../features.js';
 import type { Sites } from '../sites.js';
 
@@ -56,7 +57,6 @@ const PCIE_ROOT = 'resource.kubernetes.io/pcieRoot';
 const NUMA_ATTRIBUTE = /(^|\/)numa(_?node)?(_?id)?$/i;
 
 const poolIdOf = ({ driver, pool }: ResourceSlice): string => `${driver}/${pool.name}`;
-const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);
 
 const inOrder = (a: ResourceSlice, b: ResourceSlice): number =>
   byText(a.driver, b.driver) || byText(a.pool.name, b.pool.name) || byText(a.name, b.name);

@@ -3,7 +3,7 @@
 import type { Diagnosis } from '../../model/diagnosis.js';
 import type { NodeSelector } from '../../pod/listed.js';
 import { isLive, type Pod, podKey } from '../../pod/pod.js';
-import type { Labels } from '../../pod/scheduling.js';
+import { type Labels, ZONE_LABEL } from '../../pod/scheduling.js';
 import { selectorOfLabels } from '../../pod/selectors.js';
 import { groupBy } from '../../util/group.js';
 import type { Features } from '../features.js';
@@ -30,7 +30,6 @@ export interface VolumeNeeds {
   readonly attaching: readonly (readonly [driver: string, ids: readonly (string | undefined)[]])[];
 }
 
-const ZONE = 'topology.kubernetes.io/zone';
 /** Each label, with the one that stands in on a node which lacks it. */
 const ZONE_LABELS = ['zone', 'region'].flatMap((name) =>
   ['topology', 'failure-domain.beta'].map(
@@ -241,7 +240,7 @@ export class VolumeClaims {
   private reachOfNew({ driver = '', delayed }: DelayedMount, node: number): NodeSelector | undefined {
     const { name, like = name, labels } = this.sites.at(node);
     const isDisk = !delayed.spec.accessModes.some((mode) => mode.endsWith('Many'));
-    const keys = this.catalog.csiNodes.get(like)?.drivers.get(driver)?.topologyKeys ?? (isDisk ? [ZONE] : []);
+    const keys = this.catalog.csiNodes.get(like)?.drivers.get(driver)?.topologyKeys ?? (isDisk ? [ZONE_LABEL] : []);
     const matchExpressions = selectorOfLabels(new Map([...labels].filter(([key]) => keys.includes(key))));
     return matchExpressions.length > 0
       ? [{ matchExpressions, matchFields: [] }]

@@ -30,7 +30,7 @@ export function simulateWith<Result extends Simulation>(
   return perform(flags, async (terminal) => {
     const { cgroups } = flags;
     const options = optionsOf('simulate', flags);
-    const onProgress = (done: number): void => terminal.progress(`Simulating: ${Math.floor(100 * done)}%`);
+    const onProgress = (done: number): void => terminal.bar('Simulating', done);
     if (cgroups === undefined) {
       const fetched = await fetchedUsage(manifests, flags, terminal);
       const simulation = terminal.collectWarnings(ask({ ...options, ...fetched, onProgress }));

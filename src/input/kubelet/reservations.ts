@@ -9,6 +9,7 @@ import type { Source } from '../../model/source.js';
 import { below } from '../../model/source.js';
 import { readThresholdAmount, resolveThreshold } from '../../model/threshold-amount.js';
 import type { NodeObject } from '../../pod/node-object.js';
+import { ascending } from '../../util/numbers.js';
 import type { Managers } from '../machine/description.js';
 import type { Draft } from './edits.js';
 import type { Field } from './fields.js';
@@ -29,7 +30,7 @@ const states = (fields: Fields, resource: string): boolean =>
 /** The core with the lowest CPU, or that CPU alone if there is no other core. */
 function* cpuFills(fields: Fields, machine: Machine): Generator<Fill> {
   if (fields.reservedSystemCPUs?.cpus.size || states(fields, 'cpu')) return;
-  const cores = machine.nodes.flatMap((node) => node.cores).map((core) => core.cpus.toSorted((a, b) => a - b));
+  const cores = machine.nodes.flatMap((node) => node.cores).map((core) => core.cpus.toSorted(ascending));
   const [first = []] = cores.sort((a, b) => (a[0] ?? 0) - (b[0] ?? 0));
   const cpus = CpuSet.of(cores.length > 1 ? first : first.slice(0, 1));
   // The kubelet refuses a list of CPUs beside a reserved cgroup.

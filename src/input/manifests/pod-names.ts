@@ -1,4 +1,5 @@
 import type { Workload } from '../../pod/workload.js';
+import { byText } from '../../util/values.js';
 
 /** Who keeps a shared name: the order in which Helm prints kinds. Other kinds follow, by alphabet. */
 const PRECEDENCE = ['DaemonSet', 'ReplicationController', 'ReplicaSet', 'Deployment', 'StatefulSet', 'Job', 'CronJob'];
@@ -6,10 +7,7 @@ const PRECEDENCE = ['DaemonSet', 'ReplicationController', 'ReplicaSet', 'Deploym
 const rankOf = ({ kind, name }: Workload): string =>
   `${PRECEDENCE.includes(kind) ? PRECEDENCE.indexOf(kind) : `z${kind}`} ${name}`;
 
-function byPrecedence(a: Workload, b: Workload): number {
-  const [first, second] = [rankOf(a), rankOf(b)];
-  return first === second ? 0 : first < second ? -1 : 1;
-}
+const byPrecedence = (a: Workload, b: Workload): number => byText(rankOf(a), rankOf(b));
 
 /**
  * Pods are named `STEM-0`, `STEM-1`…, so a Deployment and a Job of one name, or a Deployment `web` and a Pod `web-0`,

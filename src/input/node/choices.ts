@@ -8,13 +8,11 @@ import { statedEdit } from '../kubelet/edits.js';
 import type { KubeletLayer } from '../kubelet/merge.js';
 import { presetLayer } from '../kubelet/presets.js';
 import type { NodeDescription, NodeLayer } from './description.js';
-import { lacksSettings, nodeObjectIn, statedIn } from './description.js';
+import { kubeletLayersIn, lacksSettings, nodeObjectIn, statedIn } from './description.js';
 import { machinesIn } from './machines.js';
 import { platformIn } from './platform.js';
 import { hostOf, namesOnlyCri, resolveRuntime } from './resolve.js';
 import { PLAUSIBLE, type Plausible, type Scene, type Unknown } from './scene.js';
-
-const layersIn = (description: NodeDescription): KubeletLayer[] => statedIn(description, 'kubelet').flat();
 
 const choosing = (options: PlatformOptions): NodeLayer => ({
   origin: 'platform',
@@ -23,7 +21,7 @@ const choosing = (options: PlatformOptions): NodeLayer => ({
 
 /** Every provider reserves something, and upstream nothing. */
 function provider({ description, machine, settings: { fields } }: Scene): Unknown | false {
-  const isTold = layersIn(description).some(({ kind }) => kind !== 'preset');
+  const isTold = kubeletLayersIn(description).some(({ kind }) => kind !== 'preset');
   const reserves = fields.kubeReserved ?? fields.systemReserved ?? fields.reservedSystemCPUs;
   const providers = PLATFORMS.filter(({ cloud }) => cloud && cloud === (machine.instance?.cloud ?? cloud));
   const [usual] = providers;
@@ -45,7 +43,7 @@ function provider({ description, machine, settings: { fields } }: Scene): Unknow
 /** A Node has the amounts that these are about, and so has a /configz reply. */
 function ofPlatform({ description, machine }: Scene): Unknown | false {
   const host = hostOf(description, machine);
-  const isKnown = host.node?.allocatable !== undefined || layersIn(description).some(({ isWhole }) => isWhole);
+  const isKnown = host.node?.allocatable !== undefined || kubeletLayersIn(description).some(({ isWhole }) => isWhole);
   const open = isKnown ? undefined : platformIn(description)?.leavesOpen?.(host);
   return (
     open !== undefined && {
@@ -69,7 +67,7 @@ function settingsBeside({ description, machine }: Scene): Unknown | false {
     .flat()
     .filter(({ layers }) => layers.every(mayBeFor) && (!node?.allocatable || layers.some(turnsManagerOn)));
   return (
-    layersIn(description).every(({ kind }) => kind === 'platform' || kind === 'preset') && {
+    kubeletLayersIn(description).every(({ kind }) => kind === 'platform' || kind === 'preset') && {
       fact: "the kubelet's configuration",
       values: [
         { value: 'none of those in the input' },

@@ -97,3 +97,6 @@ export const lacksSettings = (description: NodeDescription): boolean =>
   description.some(({ isLive }) => isLive) &&
   nodeObjectIn(statedIn(description, 'machine').flat()) !== undefined &&
   !description.some(({ origin, kubelet, state }) => state || (origin !== 'platform' && kubelet?.length));
+
+export const kubeletLayersIn = (description: NodeDescription): KubeletLayer[] =>
+  statedIn(description, 'kubelet').flat();

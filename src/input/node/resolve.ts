@@ -25,7 +25,7 @@ import { devicesWithState } from '../state/devices.js';
 import { withMemoryOf } from '../state/machine-memory.js';
 import { patchAssumed, readRelease, readRuntime } from '../versions.js';
 import type { NodeDescription, NodeLayer } from './description.js';
-import { lacksSettings, nodeObjectIn, statedIn } from './description.js';
+import { kubeletLayersIn, lacksSettings, nodeObjectIn, statedIn } from './description.js';
 import { machinesIn } from './machines.js';
 import {
   assumedOfPlatform,
@@ -35,8 +35,6 @@ import {
   platformIn,
   sourceOfPlatform,
 } from './platform.js';
-
-const kubeletLayersIn = (description: NodeDescription): KubeletLayer[] => statedIn(description, 'kubelet').flat();
 
 interface Assembled {
   readonly parts: readonly unknown[];

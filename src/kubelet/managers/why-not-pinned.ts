@@ -1,14 +1,13 @@
 /** Why a container has no CPUs of its own: the first condition that it misses, in the order that a user would mend them. */
 import type { KubeletConfig } from '../../model/kubelet-config.js';
+import { containerText } from '../../model/phrases.js';
 import { allContainers, type Container, type StoredPod } from '../../pod/pod.js';
 import { decideQos, type QosShortfall } from '../../pod/qos.js';
 import { hasPodLevelResources } from '../../pod/totals.js';
 import { demandOf, isPodLevelManaged, isSelfGuaranteed } from './demand.js';
 
-const ROLE_NAMES = { init: 'init container', sidecar: 'sidecar', app: 'container' } as const;
-
 function shortfallText({ container, resource, request, limit }: QosShortfall): string {
-  const subject = container ? `${ROLE_NAMES[container.role]} ${container.name}` : 'spec.resources';
+  const subject = container ? containerText(container) : 'spec.resources';
   if (!limit.isPositive) return `${subject} has no ${resource} limit`;
   return `${subject} has a ${resource} request of ${request} under a limit of ${limit}`;
 }

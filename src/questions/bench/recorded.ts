@@ -14,7 +14,7 @@ import { rejectedStatus } from '../../kubelet/predicates.js';
 import { InputError, refuse } from '../../model/diagnostic.js';
 import { DEFAULT_MINOR, RELEASES } from '../../model/releases.js';
 import { isUndecodable } from '../../pod/workload.js';
-import { isMap } from '../../util/values.js';
+import { canonical } from '../../util/values.js';
 import { type ManagersStep, playStep, tryAdmission } from './steps.js';
 
 interface Prepared {
@@ -22,14 +22,6 @@ interface Prepared {
   /** How the result differs from upstream's, if it does. */
   readonly wrong: string | undefined;
 }
-
-function withSortedKeys(_key: string, value: unknown): unknown {
-  if (typeof value === 'bigint') return `${value}`;
-  return isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-}
-
-/** Equal values give equal text. */
-const canonical = (value: unknown): string => JSON.stringify(value ?? null, withSortedKeys);
 
 function difference(what: string, got: unknown, wanted: unknown): string | undefined {
   const [ours, theirs] = [canonical(got), canonical(wanted)];

@@ -220,7 +220,7 @@ describe('views', () => {
   const result = diffOf({ runtime: 'runc' }, { ...other(...many), runtime: 'runc@1.2' });
 
   it('count the rows that they leave out, unless all are wanted', () => {
-    expect(formatDiff(result)).toContain('… and 4 more; --all lists them');
+    expect(formatDiff(result)).toContain('and 4 more; --all lists them');
     expect(formatDiff(result, { all: true }).match(/^ {2}container /gm)).toHaveLength(12);
   });
 

@@ -3,7 +3,7 @@
 import { CONTENT, type Skipped } from '../../input/manifests/objects.js';
 import type { Setup } from '../../setup/setup.js';
 import { groupBy } from '../../util/group.js';
-import { isMap } from '../../util/values.js';
+import { canonical, isMap } from '../../util/values.js';
 import type { Diff, Uncompared } from './result.js';
 
 const keyOf = ({ kind, name, why, [CONTENT]: content }: Skipped): string =>
@@ -12,10 +12,7 @@ const keyOf = ({ kind, name, why, [CONTENT]: content }: Skipped): string =>
 /** Equal for objects that differ only in layout, status, or metadata other than the namespace. */
 function textOf({ [CONTENT]: content }: Skipped): string {
   const { metadata, status: _, ...stated } = isMap(content) ? content : {};
-  return JSON.stringify([isMap(metadata) && metadata.namespace, stated], (_key, value) => {
-    if (isMap(value)) return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-    return typeof value === 'bigint' ? `${value}` : value;
-  });
+  return canonical([isMap(metadata) && metadata.namespace, stated]);
 }
 
 function changeOf(before: readonly Skipped[] = [], after: readonly Skipped[] = []): Uncompared['change'] | undefined {

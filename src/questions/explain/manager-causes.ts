@@ -6,7 +6,7 @@ import type { Cause, Evidence, Offer } from '../../kubelet/managers/attempt.js';
 import type { Occupancy } from '../../kubelet/managers/contract.js';
 import { demandOf, type EmptyPool } from '../../kubelet/managers/demand.js';
 import type { CpuSet } from '../../model/cpuset.js';
-import { capitalised, nodesText } from '../../model/phrases.js';
+import { capitalised, containerText, nodesText } from '../../model/phrases.js';
 import type { Gates } from '../../model/releases.js';
 import { plural, printAmount } from '../../model/units.js';
 import { allContainers, type StoredPod } from '../../pod/pod.js';
@@ -20,7 +20,7 @@ import {
   ownCause,
   type Request,
 } from './topology-causes.js';
-import { amountText, containerText, listText } from './words.js';
+import { amountText, listText } from './words.js';
 
 /** `occupancy` names the other pods; without it they go unnamed. */
 export function topologyRequest(

@@ -1,11 +1,6 @@
 /** The phrases that explanations are built from. */
 import { isExtended } from '../../model/resources.js';
 import { plural, printAmount } from '../../model/units.js';
-import type { Container } from '../../pod/pod.js';
-
-const ROLES = { init: 'init container', sidecar: 'sidecar', app: 'container' } as const;
-
-export const containerText = ({ role, name }: Pick<Container, 'role' | 'name'>): string => `${ROLES[role]} ${name}`;
 
 /** `5 CPUs`, `9Gi of memory` or `4 nvidia.com/gpu`, from an amount as `amountOf` counts it. */
 export function amountText(resource: string, amount: number): string {

@@ -4,7 +4,7 @@ import { changeIn } from '../../api/template-change.js';
 import { expandWorkload, keptFirst, podMaker } from '../../api/workloads.js';
 import { isLive, type Pod, withFields, withVolumes } from '../../pod/pod.js';
 import { matchesNode } from '../../pod/selectors.js';
-import type { Strategy, Workload } from '../../pod/workload.js';
+import { podCountOf, type Strategy, type Workload } from '../../pod/workload.js';
 import { type ClusterNode, namedNodes } from '../../scheduler/nodes.js';
 import { daemonFor, daemonWants, type Group, isUp, type Member } from './groups.js';
 
@@ -37,9 +37,6 @@ interface Scene {
 /** Stands for the hash that tells the pods of a new template from the old, as `matchLabelKeys` needs. */
 const REVISION = 'new';
 
-const amountOf = (amount: number | string = 0, pods: number, round: (exact: number) => number): number =>
-  typeof amount === 'number' ? amount : round((Number.parseInt(amount, 10) * pods) / 100);
-
 /** Deletes or creates pods until there are `count`. */
 function scale({ group, controls }: Scene, members: readonly Member[], count: number, make: () => Pod): Member[] {
   const kept = keptFirst(members, ({ pod }) => pod);
@@ -67,8 +64,8 @@ function* replicated(scene: Scene): Steps {
   let waiting = scale(scene, current, Math.min(current.length, replicas), make);
   let made = waiting.length;
   yield;
-  const surge = amountOf(strategy.maxSurge, replicas, Math.ceil);
-  const unavailable = amountOf(strategy.maxUnavailable, replicas, Math.floor) || (surge === 0 ? 1 : 0);
+  const surge = podCountOf(strategy.maxSurge, replicas, Math.ceil);
+  const unavailable = podCountOf(strategy.maxUnavailable, replicas, Math.floor) || (surge === 0 ? 1 : 0);
   const left = [...old.filter(isUp), ...old.filter((member) => !isUp(member))];
   while (left.length > 0 || made < replicas) {
     waiting = waiting.filter((member) => !isUp(member));
@@ -119,7 +116,7 @@ function* stateful(scene: Scene): Steps {
   const due = members.slice(strategy.partition).filter((member) => outdated.has(member));
   // In order, even an outdated pod must run before any is replaced.
   const awaited = members.filter((member) => !(strategy.isParallel && outdated.has(member)));
-  const pace = { budget: Math.max(1, amountOf(strategy.maxUnavailable, replicas, Math.floor)), surges: false };
+  const pace = { budget: Math.max(1, podCountOf(strategy.maxUnavailable, replicas, Math.floor)), surges: false };
   yield* inTurn(scene, due, awaited, pace, ({ pod }) => controls.create(group, make(pod.name)));
 }
 
@@ -153,7 +150,7 @@ function* daemons(scene: Scene): Steps {
   }
   yield;
   const [surge = 0, unavailable = 0] = [strategy.maxSurge, strategy.maxUnavailable].map((amount) =>
-    amountOf(amount, staying.length + added.length, Math.ceil),
+    podCountOf(amount, staying.length + added.length, Math.ceil),
   );
   const due = staying.filter((member) => outdated.has(member) && !member.isGone).reverse();
   yield* inTurn(scene, due, awaited, { budget: surge || unavailable || 1, surges: surge > 0 }, replace);

@@ -2,8 +2,8 @@
 
 import type { NodeObject } from '../../pod/node-object.js';
 import type { PodSpec } from '../../pod/pod.js';
+import { ZONE_LABEL } from '../../pod/scheduling.js';
 import type { Workload } from '../../pod/workload.js';
-import { ZONE_LABEL } from '../../scheduler/plan.js';
 
 /** Nearly every cloud region has as many. */
 const USUAL_ZONES = ['zone-a', 'zone-b', 'zone-c'];

@@ -2,9 +2,9 @@ import { Quantity } from '../../model/quantity.js';
 import { type Minor, RELEASES, resolveGates } from '../../model/releases.js';
 import { type ClusterObjects, NO_OBJECTS } from '../../pod/objects.js';
 import type { PodSpec, StoredPod } from '../../pod/pod.js';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../../pod/scheduling.js';
 import { selectorOfLabels } from '../../pod/selectors.js';
 import type { ClusterNode } from '../nodes.js';
-import { HOSTNAME_LABEL, ZONE_LABEL } from '../plan.js';
 import { Scheduler } from '../scheduler.js';
 
 type Texts = Record<string, string>;

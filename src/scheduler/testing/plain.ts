@@ -1,9 +1,8 @@
 /** The slow, obvious twin of the rules about other pods: it keeps nothing, and counts by looking at every pod. */
 import type { Pod } from '../../pod/pod.js';
-import type { PodAffinityTerm, SpreadConstraint } from '../../pod/scheduling.js';
+import { HOSTNAME_LABEL, type PodAffinityTerm, type SpreadConstraint, ZONE_LABEL } from '../../pod/scheduling.js';
 import { matchesNode, matchesSelector } from '../../pod/selectors.js';
 import { blockingTaint, type ClusterNode } from '../nodes.js';
-import { HOSTNAME_LABEL, ZONE_LABEL } from '../plan.js';
 
 interface Bound {
   readonly pod: Pod;

@@ -1,6 +1,6 @@
 /** What the text and the Markdown of a diff have in common. Every text here is plain and unescaped. */
 
-import { podOfOwner } from '../../model/owner.js';
+import { ownerTitle, podOfOwner } from '../../model/owner.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { BlamedLoss, Cause, Change, Diff, Drain, PodOutcome, VerdictChange } from '../../questions/diff/result.js';
 import { groupBy } from '../../util/group.js';
@@ -209,7 +209,7 @@ export function changeRows({ changes }: Cause, { all }: DiffViewOptions): Change
     const { owner, field, shared = false } = change;
     const [before, after] =
       field === 'path' && !all ? pathRow(change) : [printValue(field, change.before), printValue(field, change.after)];
-    return { owners: owner.replaceAll(':', ' '), field, before, after, shared };
+    return { owners: ownerTitle(owner), field, before, after, shared };
   });
   const keyOf = ({ owners, field, before, after, shared }: ChangeRow, index: number): string =>
     all ? `${index}` : [owners.split(' ')[0], field, before, after, shared].join('\n');
@@ -227,5 +227,5 @@ export function limited<Row>(
   { all }: DiffViewOptions,
 ): [shown: readonly Row[], rest: string[]] {
   if (all || rows.length <= most + 1) return [rows, []];
-  return [rows.slice(0, most), [`… and ${rows.length - most} more; --all lists them`]];
+  return [rows.slice(0, most), [`and ${rows.length - most} more; --all lists them`]];
 }

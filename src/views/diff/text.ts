@@ -1,5 +1,6 @@
 import type { Cause, Diff, Drain } from '../../questions/diff/result.js';
 import { assumedLines, nodeHeader } from '../node-header.js';
+import { paintOf } from '../outcome.js';
 import { skippedLines } from '../render/verdicts.js';
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
 import {
@@ -21,7 +22,7 @@ const MAX_ROWS = 8;
 function startLines(diff: Diff, paint: Palette): string[] {
   const notice = startNotice(diff);
   if (!notice) return [];
-  const colour = { good: paint.green, doubtful: paint.yellow, bad: paint.red }[notice.tone];
+  const colour = paintOf(notice.tone, paint);
   const details = notice.details.flatMap(([head, ...more]) => [oneLine(head), ...indent(more.map(oneLine))]);
   return [
     colour(notice.sentence),

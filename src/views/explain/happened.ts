@@ -7,7 +7,7 @@ import type { Finding, Missing } from '../../questions/explain/happened/finding.
 import type { Listing } from '../../questions/explain/happened/listing.js';
 import { refusalLines } from '../outcome.js';
 import { paintState, stateLabel } from '../status.js';
-import { indent, oneLine, type Palette, prose, table } from '../text.js';
+import { indent, leftOut, oneLine, type Palette, prose, table } from '../text.js';
 
 const MAX_LISTED = 200;
 
@@ -121,7 +121,7 @@ export function listingBlocks({ pods, troubled, missing }: Listing, paint: Palet
     const head = `${paintState(state, paint)}${oneLine(`${isNews ? ` (${reason})` : ''}${which}`)}`;
     return [title[0] ? `${title[0]}: ${head}` : `  ${head}`, ...indent(prose(summary, 4), '    ')];
   });
-  const more = troubled.length > MAX_LISTED ? [`… and ${troubled.length - MAX_LISTED} more; -o json has all.`] : [];
+  const more = leftOut(troubled.length - MAX_LISTED);
   return [
     [
       oneLine(

@@ -1,4 +1,6 @@
 /** Values, each with the rule and the numbers that made it. */
+
+import { ownerTitle } from '../../model/owner.js';
 import { printLocation } from '../../model/source.js';
 import type { Derivation } from '../../questions/explain/derivation.js';
 import type { ExplainedCgroup, ExplainedValue } from '../../questions/explain/values.js';
@@ -73,5 +75,5 @@ export const valuesLines = (values: readonly ExplainedValue[], paint: Palette): 
   indent(grouped(values).flatMap((value) => valueLines(value, paint)));
 
 export function cgroupLines({ owner, values }: ExplainedCgroup, paint: Palette): string[] {
-  return values.length === 0 ? [] : [paint.bold(oneLine(owner.replaceAll(':', ' '))), ...valuesLines(values, paint)];
+  return values.length === 0 ? [] : [paint.bold(oneLine(ownerTitle(owner))), ...valuesLines(values, paint)];
 }

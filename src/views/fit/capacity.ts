@@ -1,8 +1,10 @@
 /** What room there is: by resource, by node, for more pods, and in other orders. */
+
+import { percent } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import { type Dependence, dependenceText } from '../../model/unknowns.js';
 import type { Headroom, NodeFit, OrdersVerdict, ResourceUse } from '../../questions/fit/result.js';
-import { indent, oneLine, type Palette, percent, table } from '../text.js';
+import { indent, oneLine, type Palette, table } from '../text.js';
 import { amountText, setbackLabel, setbackLines, someOf } from './setback.js';
 
 /** Beyond this many, nodes are left to the JSON output. */

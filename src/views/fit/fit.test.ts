@@ -89,7 +89,7 @@ test('a large answer stays short, with the workloads in trouble first', () => {
 test('every workload in trouble has its row, however many there are', () => {
   const stuck = Array.from({ length: 45 }, (_, i) => workload('Deployment', `stuck-${i}`, 1, { cpu: '99' }));
   const text = textOf([workload('Deployment', 'fine', 1, {}), ...stuck], { nodes: 1, machine: ['vm-4'] });
-  expect(text).toMatch(/stuck-44 .*\nand 1 more workloads/);
+  expect(text).toMatch(/stuck-44 .*\nand 1 more workload;/);
 });
 
 test("a name's control characters are shown, not obeyed", () => {

@@ -4,7 +4,7 @@ import { plural } from '../../model/units.js';
 import type { FitPod, FitResult, Setback, WorkloadFit } from '../../questions/fit/result.js';
 import { versionText } from '../node-header.js';
 import { skippedLines } from '../render/verdicts.js';
-import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
+import { indent, leftOut, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
 import { unknownPodsLines } from '../unknown-pods.js';
 import { headings, headroomLines, nodeLines, ordersLines, resourceRows } from './capacity.js';
 import { growthHeadline, growthLines } from './growth.js';
@@ -74,9 +74,7 @@ function workloadLines(workloads: readonly WorkloadFit[], paint: Palette): strin
     asked.length > MAX_ROWS
       ? asked.toSorted((a, b) => b.unbound - b.placed - (a.unbound - a.placed)).slice(0, Math.max(MAX_ROWS, troubled))
       : asked;
-  const more =
-    asked.length > shown.length ? [`and ${asked.length - shown.length} more workloads; -o json has them all`] : [];
-  return [...table(workloadRows(shown, paint)), ...more];
+  return [...table(workloadRows(shown, paint)), ...leftOut(asked.length - shown.length, 'workload')];
 }
 
 function changeText({ rollout, deleted = 0 }: WorkloadFit): string {
@@ -104,9 +102,7 @@ export function changeLines(workloads: readonly WorkloadFit[], paint: Palette): 
       ? ['  Old pods go only as new ones run. A higher maxUnavailable frees their room sooner.']
       : []),
     ...others.slice(0, MAX_EXPLAINED).map(lineOf),
-    ...(others.length > MAX_EXPLAINED
-      ? [`and ${others.length - MAX_EXPLAINED} more changes; -o json has them all`]
-      : []),
+    ...leftOut(others.length - MAX_EXPLAINED, 'change'),
   ];
 }
 
@@ -121,9 +117,7 @@ function explanations(workloads: readonly WorkloadFit[], paint: Palette): string
       paint.bold(setbackTitle(workload, setback)),
       ...indent(setbackLines(setback, paint)),
     ]);
-  return all.length > shown.length
-    ? [...shown, [`and ${all.length - shown.length} more explanations; -o json has them all`]]
-    : shown;
+  return [...shown, leftOut(all.length - shown.length, 'explanation')];
 }
 
 function feasibleLines(pods: readonly FitPod[], paint: Palette): string[] {

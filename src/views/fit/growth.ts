@@ -1,7 +1,7 @@
 /** The nodes to add: to each pool, or of each instance type. */
 import { plural, printBytes } from '../../model/units.js';
 import type { Growth, TypeFit } from '../../questions/fit/result.js';
-import { indent, oneLine, type Palette, table } from '../text.js';
+import { indent, leftOut, oneLine, type Palette, table } from '../text.js';
 import { doubtLines, headings } from './capacity.js';
 import { amountText, someOf } from './setback.js';
 
@@ -63,7 +63,7 @@ function typeLines(growths: readonly Growth[], paint: Palette): string[] {
     paint.bold(`Nodes to add${growths.length > 1 ? ', of any one type, with the least hardware first' : ''}`),
     ...indent([
       ...table([headings(paint, ...heads, ...(shown.some(leftText) ? ['STILL WITHOUT A NODE'] : [])), ...rows]),
-      ...(growths.length > shown.length ? [`and ${growths.length - shown.length} more; -o json has them all`] : []),
+      ...leftOut(growths.length - shown.length),
     ]),
     ...(growths.length === 1
       ? doubts.length > 0

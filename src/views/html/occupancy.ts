@@ -4,10 +4,10 @@ import type { MemoryAmount, NumaOccupancy, Occupancy, PodOccupancy } from '../..
 import type { CpuSet } from '../../model/cpuset.js';
 import type { NumaNode } from '../../model/machine.js';
 import { hugepageBytesOf } from '../../model/machine.js';
+import { percent } from '../../model/phrases.js';
 import { plural, printAmount, printBytes } from '../../model/units.js';
 import type { ResourceShare } from '../../questions/pod-verdicts.js';
 import { printMemory } from '../render/cpu-map.js';
-import { percent } from '../text.js';
 import type { Bar, Holding, NumaState } from './data.js';
 
 type Marks = ReadonlyMap<string, number>;

@@ -1,11 +1,12 @@
 /** The answer first: each pod's verdict, and how full the node is. */
 
+import { percent } from '../../model/phrases.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { PodVerdict, ResourceShare } from '../../questions/pod-verdicts.js';
 import type { Rendering } from '../../questions/render.js';
 import { claimedLines, paintOutcome, refusalLines } from '../outcome.js';
 import { paintState } from '../status.js';
-import { indent, oneLine, type Palette, percent, prose, table } from '../text.js';
+import { indent, leftOut, oneLine, type Palette, prose, table } from '../text.js';
 
 /** An overflowing chart has many pods refused for one cause, and the first few say it all. */
 const MAX_REFUSALS_SHOWN = 3;
@@ -31,7 +32,7 @@ export function statusLines({ happened = [] }: Pick<Rendering, 'happened'>, pain
       paintState(state, paint),
       oneLine([container, reason, message].filter(Boolean).join(': ')),
     ]);
-  const more = happened.length > MAX_HAPPENED ? [`… and ${happened.length - MAX_HAPPENED} more`] : [];
+  const more = leftOut(happened.length - MAX_HAPPENED);
   const pointer = oneLine(`For the cause and a fix, use \`cgplan explain\` with --pod ${first.pod}.`);
   return [paint.bold('What happened'), ...indent([...table(rows), ...more, pointer])];
 }

@@ -1,6 +1,6 @@
+import { percent } from '../../model/phrases.js';
 import { plural, printMillicores } from '../../model/units.js';
 import type { ContainerReport, CpuReport, QuotaReport } from '../../node/simulation/report.js';
-import { percent } from '../text.js';
 import { type Finding, limitPhrase, nameOf, printMs } from './words.js';
 
 /** Below this share of its time, waiting for a CPU is not worth a sentence. */
@@ -47,7 +47,7 @@ export function cpuFindings(report: ContainerReport): Finding[] {
     });
   if (cpu.contendedShare >= NOTABLE_CONTENTION) {
     findings.push({
-      headline: `${nameOf(report)} waits for a CPU ${percent(cpu.contendedShare, 1)} of the time that it is ready to run.`,
+      headline: `${nameOf(report)} waits for a CPU ${percent(cpu.contendedShare)} of the time that it is ready to run.`,
       details: [
         'The CPUs that it may use are busy with other containers, and CPU requests decide the shares.',
         `It gets ${printMillicores(Math.round(cpu.averageMillicores))}.`,

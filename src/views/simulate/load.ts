@@ -1,12 +1,13 @@
 /** The load that was played, and how the answer changes with what was left unstated. */
 import { AMOUNTS } from '../../model/load.js';
+import { percent } from '../../model/phrases.js';
 import { plural, printBytes } from '../../model/units.js';
 import type { PlayedAmount, PlayedLoad } from '../../node/simulation/played-load.js';
 import type { NodeReport } from '../../node/simulation/report.js';
 import type { Simulation } from '../../questions/simulate/simulate.js';
 import type { VariantResult } from '../../questions/simulate/variants.js';
 import { groupBy } from '../../util/group.js';
-import { indent, oneLine, type Palette, percent, prose, table } from '../text.js';
+import { indent, oneLine, type Palette, prose, table } from '../text.js';
 import { printLimit } from './targets.js';
 import { printMs, printSeconds } from './words.js';
 
@@ -89,9 +90,9 @@ export function variantStory({ variants, sweep, targets }: Simulation): { note: 
       ({ smallest }) => (smallest === undefined ? 'none' : printLimit(sweep.resource, smallest)),
     ]);
   } else {
-    columns.push(['Throttled', ({ throttledShare }) => percent(throttledShare, 1)]);
+    columns.push(['Throttled', ({ throttledShare }) => percent(throttledShare)]);
     if (variants.some(({ contendedShare }) => contendedShare > 0))
-      columns.push(['Waits for a CPU', ({ contendedShare }) => percent(contendedShare, 1)]);
+      columns.push(['Waits for a CPU', ({ contendedShare }) => percent(contendedShare)]);
     if (servesAny) columns.push(['p99', ({ p99Ms }) => (p99Ms === undefined ? '-' : printMs(p99Ms))]);
     if (targets.length > 0) columns.push(['Targets', ({ ok }) => (ok ? 'met' : 'missed')]);
   }

@@ -1,3 +1,4 @@
+import { percent } from '../../model/phrases.js';
 import { plural, printBytes, printMillicores } from '../../model/units.js';
 import type { ContainerReport } from '../../node/simulation/report.js';
 import type { CgroupSimulation } from '../../questions/simulate/cgroups.js';
@@ -12,7 +13,6 @@ import {
   type Palette,
   paletteFor,
   paragraphs,
-  percent,
   prose,
   type TextOptions,
   table,
@@ -52,7 +52,7 @@ export function containerRow(report: ContainerReport): string[] {
   return [
     oneLine(nameOf(report)),
     cpu ? `${printMillicores(cpu.averageMillicores)} / ${limit === undefined ? '-' : printMillicores(limit)}` : '-',
-    cpu && limit !== undefined ? percent(cpu.throttledShare, 1) : '-',
+    cpu && limit !== undefined ? percent(cpu.throttledShare) : '-',
     times ? `${printMs(times.p50)} / ${printMs(times.p99)}` : '-',
     `${printBytes(memory.peakBytes)}${swap} / ${memory.limitBytes === undefined ? '-' : printBytes(memory.limitBytes)}`,
     `${restarts}`,
@@ -114,9 +114,7 @@ export function simulationText(simulation: Simulation, options: TextOptions): st
   ]);
 }
 
-export const simulationJson = ({ fs: _fs, ...shown }: Simulation): string => json(shown);
-
-export const cgroupSimulationJson = ({ fs: _fs, ...shown }: CgroupSimulation): string => json(shown);
+export const simulationJson = ({ fs: _fs, ...shown }: Simulation | CgroupSimulation): string => json(shown);
 
 /** Only the figures that are not 0. */
 export function cgroupSimulationText({ observed, seconds }: CgroupSimulation, options: TextOptions): string {

@@ -1,6 +1,6 @@
 /** What the text, the patch and the page all say of kubelet policies. */
 import { dump } from 'js-yaml';
-import { firstFew, percentText, printMean } from '../../model/phrases.js';
+import { firstFew, percent, printMean } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import { dependenceText } from '../../model/unknowns.js';
 import type { PolicyCandidate, PolicyTuning, Score } from '../../questions/tune/policies/result.js';
@@ -10,7 +10,7 @@ const MAX_NAMED = 3;
 
 const scoreText = ({ rejected, alignedShare }: Score, pods: number): string =>
   `reject ${rejected === 0 ? 'none' : printMean(rejected)} of ${plural(pods, 'pod')}` +
-  (alignedShare === null ? '' : ` and align ${percentText(alignedShare)}`);
+  (alignedShare === null ? '' : ` and align ${percent(alignedShare)}`);
 
 export function headlineOf({ outcome, candidates: [best, ...others], present, pods }: PolicyTuning): string {
   if (!best) return 'Undecided: the best settings depend on what is not known of the node.';
@@ -72,7 +72,7 @@ export const rowOf = ({ name, score }: Entry, { orders }: PolicyTuning): string[
   name,
   printMean(score.rejected),
   `${score.failedOrders} of ${orders}`,
-  score.alignedShare === null ? '-' : percentText(score.alignedShare),
+  score.alignedShare === null ? '-' : percent(score.alignedShare),
   printMean(score.strandedDevices),
   printMean(score.strandedCpus),
 ];

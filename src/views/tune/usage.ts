@@ -1,20 +1,10 @@
 /** Sizes from usage, as text. */
-import { firstFew } from '../../model/phrases.js';
+import { firstFew, percent } from '../../model/phrases.js';
 import { Quantity } from '../../model/quantity.js';
 import type { Measured, TunedContainer, TunedWorkload, UsageTuning } from '../../questions/tune/usage/result.js';
 import { range } from '../../util/numbers.js';
 import { assumedLines, nodeHeader } from '../node-header.js';
-import {
-  indent,
-  oneLine,
-  type Palette,
-  paletteFor,
-  paragraphs,
-  percent,
-  prose,
-  type TextOptions,
-  table,
-} from '../text.js';
+import { indent, oneLine, type Palette, paletteFor, paragraphs, prose, type TextOptions, table } from '../text.js';
 import {
   columnsNote,
   factsOf,

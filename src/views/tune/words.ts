@@ -1,4 +1,6 @@
 /** What the text and the page both say of sizes. */
+
+import { percent } from '../../model/phrases.js';
 import { plural, printAmount, printBytes, printMillicores, printSpan } from '../../model/units.js';
 import type {
   Block,
@@ -10,7 +12,6 @@ import type {
   UsageTuning,
 } from '../../questions/tune/usage/result.js';
 import { groupBy } from '../../util/group.js';
-import { percent } from '../text.js';
 import { unknownPodsText } from '../unknown-pods.js';
 
 export const RESOURCES = ['cpu', 'memory'] as const;
@@ -81,8 +82,8 @@ export function factsOf({ qosClass, replicas, measuredPods, containers }: TunedW
 
 const setbacksOf = ({ kills, throttledShare, slowedShare }: Replay): string[] => [
   ...(kills > 0 ? [`${plural(kills, 'OOM kill')} to expect`] : []),
-  ...(throttledShare > 0 ? [`over its CPU limit ${percent(throttledShare, 1)} of the time`] : []),
-  ...(slowedShare > 0 ? [`slowed by memory.high ${percent(slowedShare, 1)} of the time`] : []),
+  ...(throttledShare > 0 ? [`over its CPU limit ${percent(throttledShare)} of the time`] : []),
+  ...(slowedShare > 0 ? [`slowed by memory.high ${percent(slowedShare)} of the time`] : []),
 ];
 
 function pastOf({ measured: { oomKills, throttledShare = 0 }, replay }: TunedContainer): string[] {
@@ -90,7 +91,7 @@ function pastOf({ measured: { oomKills, throttledShare = 0 }, replay }: TunedCon
   return [
     ...(oomKills > 0 ? [`${plural(oomKills, 'OOM kill')} on record`] : []),
     ...setbacksOf({ kills: oomKills > 0 ? 0 : kills, throttledShare: over, slowedShare }),
-    ...(throttledShare >= 0.005 ? [`throttled in ${percent(throttledShare, 1)} of periods`] : []),
+    ...(throttledShare >= 0.005 ? [`throttled in ${percent(throttledShare)} of periods`] : []),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { ascending } from '../../../util/numbers.js';
 import { MAX_NODE_ID } from '../description.js';
 import { readWhole } from './values.js';
 import { childrenNamed, type XmlElement, type XmlFile } from './xml.js';
@@ -40,7 +41,7 @@ export function objectsOf(xml: XmlFile): HwlocObject[] {
     for (const element of childrenNamed(parent, 'object')) {
       const { type = '' } = element.attributes;
       const nodeId = type === 'NUMANode' ? (numberOf(xml, element, 'os_index', MAX_NODE_ID) ?? 0) : undefined;
-      const attached = nodesAreLeaves ? attachedNodes(xml, element).sort((a, b) => a - b)[0] : undefined;
+      const attached = nodesAreLeaves ? attachedNodes(xml, element).sort(ascending)[0] : undefined;
       const object = { type, element, ancestors, nodeId, localNode: nodeId ?? attached ?? ancestors.at(-1)?.localNode };
       objects.push(object);
       visit(element, [...ancestors, object]);

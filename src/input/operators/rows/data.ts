@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { Quantity } from '../../../model/quantity.js';
 import type { Volume } from '../../../pod/pod.js';
+import { HOSTNAME_LABEL } from '../../../pod/scheduling.js';
 import { listOf, maybeFlag, maybeText, orElse, textOrEmpty } from '../../manifests/fields.js';
 import { volumeClaimSpec } from '../../manifests/storage-objects.js';
 import { decode } from '../../text/decode.js';
@@ -58,7 +59,7 @@ const postgres = row({
     const [resources, stated] = [spec.at('resources'), spec.at('affinity')];
     const podAffinityTerm = {
       labelSelector: { matchLabels: { 'cnpg.io/cluster': name, 'cnpg.io/podRole': 'instance' } },
-      topologyKey: affinity.topologyKey || 'kubernetes.io/hostname',
+      topologyKey: affinity.topologyKey || HOSTNAME_LABEL,
     };
     const apart =
       affinity.podAntiAffinityType === 'required'

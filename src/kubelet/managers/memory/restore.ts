@@ -4,6 +4,7 @@ import { CpuSet } from '../../../model/cpuset.js';
 import type { TextFile } from '../../../model/files.js';
 import { quoted } from '../../../model/go-messages.js';
 import type { KubeletConfig } from '../../../model/kubelet-config.js';
+import { ascending } from '../../../util/numbers.js';
 import {
   type MemoryFile,
   readMemoryFile,
@@ -71,7 +72,7 @@ function agree(saved: MachineState, expected: MachineState, byGroup: boolean): b
       const other = expected.get(id);
       return (
         numberOfAssignments === other?.numberOfAssignments &&
-        `${cells.toSorted((a, b) => a - b)}` === `${other.cells}` &&
+        `${cells.toSorted(ascending)}` === `${other.cells}` &&
         memoryMap.size === other.memoryMap.size &&
         [...memoryMap].every(([type, table]) =>
           tablesAgree(byGroup ? cells : [id], type, table, other.memoryMap.get(type)),

@@ -2,11 +2,12 @@
 
 import type { Cause } from '../../../kubelet/managers/attempt.js';
 import { type EmptyPool, isMemoryType } from '../../../kubelet/managers/demand.js';
+import { containerText } from '../../../model/phrases.js';
 import type { Gates } from '../../../model/releases.js';
 import { allContainers, type StoredPod } from '../../../pod/pod.js';
 import { MIB } from '../../../util/numbers.js';
 import { emptyPoolsOf } from '../manager-causes.js';
-import { containerText, listText } from '../words.js';
+import { listText } from '../words.js';
 import { predicateChanges } from './predicate-changes.js';
 import { quantityOf, requestOf, resizeChange, resized } from './resource-edits.js';
 import { type Probe, shrinkAlternatives, stepOf } from './shrinking.js';

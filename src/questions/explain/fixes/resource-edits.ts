@@ -1,4 +1,6 @@
 /** Changes to the requests and limits in a pod's manifest. */
+
+import { containerText } from '../../../model/phrases.js';
 import { Quantity } from '../../../model/quantity.js';
 import { amountOf, NO_RESOURCES, type ResourceList } from '../../../model/resources.js';
 import {
@@ -9,7 +11,6 @@ import {
   type StoredPod,
   sourceOfField,
 } from '../../../pod/pod.js';
-import { containerText } from '../words.js';
 import type { Suggestion } from './suggestion.js';
 
 /** One resource of a container or, without one, of `spec.resources`. */

@@ -1,5 +1,5 @@
 /** An eviction: the signal or limit, whose it was, and why this pod. The kubelet's message is all there is to go by. */
-import { capitalised } from '../../../model/phrases.js';
+import { capitalised, containerText } from '../../../model/phrases.js';
 import { Quantity } from '../../../model/quantity.js';
 import { amountOf } from '../../../model/resources.js';
 import { plural, printBytes } from '../../../model/units.js';
@@ -11,7 +11,7 @@ import { MIB } from '../../../util/numbers.js';
 import type { Fix } from '../fixes/fix.js';
 import { limitChange, quantityOf, resized } from '../fixes/resource-edits.js';
 import type { Suggestion } from '../fixes/suggestion.js';
-import { containerText, listText } from '../words.js';
+import { listText } from '../words.js';
 import { tryEdit } from './edits.js';
 import type { Diagnosis } from './finding.js';
 import type { Scene } from './scene.js';

@@ -1,7 +1,7 @@
 /** An OOM kill: whose limit it was, and what else counts against that. The status says neither. */
 
 import { METRICS } from '../../../input/reports/samples.js';
-import { capitalised } from '../../../model/phrases.js';
+import { capitalised, containerText } from '../../../model/phrases.js';
 import { amountOf } from '../../../model/resources.js';
 import { plural, printBytes } from '../../../model/units.js';
 import { allContainers, type Container, runningContainers } from '../../../pod/pod.js';
@@ -10,7 +10,7 @@ import type { Trouble } from '../../../pod/troubles.js';
 import type { Fix } from '../fixes/fix.js';
 import { limitChange, resizeChange } from '../fixes/resource-edits.js';
 import type { ExplainedCause } from '../topology-causes.js';
-import { containerText, listText } from '../words.js';
+import { listText } from '../words.js';
 import { alone, madeAgain, tryEdit } from './edits.js';
 import { type Diagnosis, MISSING } from './finding.js';
 import type { Scene } from './scene.js';

@@ -1,7 +1,7 @@
 /** CPU throttling, which no status shows: the measured share, and the quota behind it. */
 
 import { METRICS, type Sample } from '../../../input/reports/samples.js';
-import { capitalised } from '../../../model/phrases.js';
+import { capitalised, containerText, percent } from '../../../model/phrases.js';
 import { amountOf } from '../../../model/resources.js';
 import { printDuration, printMillicores } from '../../../model/units.js';
 import { type Container, runningContainers } from '../../../pod/pod.js';
@@ -9,7 +9,6 @@ import { groupBy } from '../../../util/group.js';
 import { explainEnvironment } from '../environment.js';
 import type { Fix } from '../fixes/fix.js';
 import { limitChange } from '../fixes/resource-edits.js';
-import { containerText } from '../words.js';
 import { alone, madeAgain, tryEdit } from './edits.js';
 import type { Diagnosis } from './finding.js';
 import type { Scene } from './scene.js';
@@ -82,7 +81,6 @@ export function diagnoseThrottling(scene: Scene): Diagnosis[] {
   const limited = runningContainers(pod.spec).filter((one) => limitOf(one) > 0);
   const container = limited.find((one) => one.name === name) ?? (podLimit > 0 ? undefined : limited[0]);
   const limit = container ? limitOf(container) : podLimit;
-  const percent = `${Math.round(100 * worst.share)}%`;
   const span = worst.seconds === undefined ? 'since it started' : `over ${Math.round(worst.seconds)}s`;
   const quota = setup && quotaText(alone(setup, madeAgain(pod, setup))?.read('cpu.max', container?.name));
   const threads = explainEnvironment(pod.spec, undefined).filter(
@@ -105,7 +103,7 @@ export function diagnoseThrottling(scene: Scene): Diagnosis[] {
       state: 'throttled',
       container: container?.name,
       share: worst.share,
-      summary: `${container ? capitalised(containerText(container)) : 'The pod'} was stopped in ${percent} of periods ${span}${limit > 0 ? ` by its CPU limit of ${printMillicores(limit)}` : ''}.`,
+      summary: `${container ? capitalised(containerText(container)) : 'The pod'} was stopped in ${percent(worst.share)} of periods ${span}${limit > 0 ? ` by its CPU limit of ${printMillicores(limit)}` : ''}.`,
       causes: causes.map((text) => ({ kind: 'quota', text, resource: 'cpu' })),
       missing: [],
       fixes: () => (limit > 0 ? fixesFor(scene, container, limit) : []),

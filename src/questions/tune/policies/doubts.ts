@@ -1,7 +1,7 @@
 /** No verdict on a guess: whether what was found holds on each node that the description could be of. */
 
 import { KubeletStartError } from '../../../model/diagnostic.js';
-import { percentText, printMean } from '../../../model/phrases.js';
+import { percent, printMean } from '../../../model/phrases.js';
 import type { Dependence } from '../../../model/unknowns.js';
 import type { StoredPod } from '../../../pod/pod.js';
 import { blame, type Candidates } from '../../../setup/candidates.js';
@@ -57,7 +57,7 @@ export function plausibleNodes(
 
 const verdictOf = (score: Score | undefined): string =>
   score
-    ? `${printMean(score.rejected)} rejected${score.alignedShare === null ? '' : ` and ${percentText(score.alignedShare)} aligned`}`
+    ? `${printMean(score.rejected)} rejected${score.alignedShare === null ? '' : ` and ${percent(score.alignedShare)} aligned`}`
     : 'no start';
 
 /** The facts on which the score of these settings hangs. */

@@ -5,7 +5,7 @@ import { demandOf, findShortages } from '../../../kubelet/fit.js';
 import { Kubelet } from '../../../kubelet/kubelet.js';
 import { distinct, refuse } from '../../../model/diagnostic.js';
 import type { KubeletConfig } from '../../../model/kubelet-config.js';
-import { percentText, printMean } from '../../../model/phrases.js';
+import { percent, printMean } from '../../../model/phrases.js';
 import { printStated } from '../../../model/print-config.js';
 import { plural } from '../../../model/units.js';
 import type { StoredPod } from '../../../pod/pod.js';
@@ -46,7 +46,7 @@ function worseThan(now: Score | undefined, next: Score): string[] {
   const [before, after] = [now.alignedShare ?? 1, next.alignedShare ?? 1];
   return [
     ...more('rejected', 'pods, which it rejects'),
-    ...(after < before ? [`alignment: ${percentText(after)} instead of ${percentText(before)}`] : []),
+    ...(after < before ? [`alignment: ${percent(after)} instead of ${percent(before)}`] : []),
     ...more('strandedDevices', 'devices, which it strands'),
     ...more('strandedCpus', 'CPUs, which it strands'),
   ];

@@ -1,4 +1,6 @@
 /** One cgroup's files. Each opens to show how its value came about. */
+
+import { ownerTitle } from '../../../model/owner.js';
 import { shownText } from '../../file-values.js';
 import type { Reason, Value } from '../data.js';
 import { type Child, el, fill } from './dom.js';
@@ -33,7 +35,7 @@ export class Inspector {
     const defaults = rows(true);
     fill(
       this.element,
-      el('h3', '', this.playback.nameOf(owner).replaceAll(':', ' ')),
+      el('h3', '', ownerTitle(this.playback.nameOf(owner))),
       el('code', 'path', place.path),
       rows(false),
       defaults.length > 0 && [el('h4', '', "At the kernel's default"), defaults],
