@@ -16,7 +16,7 @@ import { checked } from './model/options.js';
 import { type BenchOptions, type BenchResult, bench as benchIn } from './questions/bench/bench.js';
 import { type CheckOptions, type CheckResult, check as checkIn, type SaveGolden } from './questions/check/check.js';
 import { type InitFixtureOptions, initFixture as initFixtureIn } from './questions/check/init.js';
-import { flatten } from './questions/compare.js';
+import { renderedFacts } from './questions/compare.js';
 import { type DiffOptions, diff as diffIn } from './questions/diff/diff.js';
 import type { Diff } from './questions/diff/result.js';
 import { readComparison } from './questions/diff/steps.js';
@@ -150,7 +150,7 @@ export function render(options: RenderOptions, files: Files = hostFiles): Render
 
 export function formatRendering(rendering: Rendering, options: FormatOptions<'flat' | 'json'> = {}): string {
   const format = formatOf('formatRendering', options, ['flat', 'json']);
-  if (format === 'flat') return formatFacts(flatten(rendering));
+  if (format === 'flat') return formatFacts(renderedFacts(rendering));
   return format === 'json' ? renderingJson(rendering) : renderingText(rendering, options);
 }
 

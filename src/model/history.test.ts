@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { firstAlike, historyOf, valueAt } from './history.js';
+import { firstAlike, historyOf, valueInVersion } from './history.js';
 
 /** A fix that reached two minors in a patch of each. The keys are out of order on purpose. */
 const backported = historyOf(false, { '1.34.2': true, '1.33.10': true, '1.34': false });
@@ -13,10 +13,10 @@ test.each([
   ['1.34.1', false],
   ['1.34.2', true],
   ['1.35.0', true],
-])('a backported fix in %s is %s', (version, value) => expect(valueAt(backported, version)).toBe(value));
+])('a backported fix in %s is %s', (version, value) => expect(valueInVersion(backported, version)).toBe(value));
 
 test('a value can change to undefined', () => {
-  expect(['1.33.5', '1.33.6'].map((version) => valueAt(withdrawn, version))).toEqual([0.9, undefined]);
+  expect(['1.33.5', '1.33.6'].map((version) => valueInVersion(withdrawn, version))).toEqual([0.9, undefined]);
 });
 
 test.each([

@@ -13,7 +13,7 @@ export function historyOf<Value>(initial: Value, changes: Readonly<Record<string
   return { initial, changes: Object.entries(changes).sort(([a], [b]) => compareVersions(a, b)) };
 }
 
-export function valueAt<Value>({ initial, changes }: History<Value>, version: string): Value {
+export function valueInVersion<Value>({ initial, changes }: History<Value>, version: string): Value {
   const change = changes.findLast(([first]) => compareVersions(first, version) <= 0);
   return change ? change[1] : initial;
 }

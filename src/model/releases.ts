@@ -1,6 +1,6 @@
 /** Everything that differs between Kubernetes releases. No other file compares versions, but for the names in removed.ts. */
 import { obtain } from '../util/memo.js';
-import { firstAlike, type History, historyOf, valueAt } from './history.js';
+import { firstAlike, type History, historyOf, valueInVersion } from './history.js';
 import { compareVersions } from './runtimes.js';
 
 export const MINORS = ['1.30', '1.31', '1.32', '1.33', '1.34', '1.35', '1.36', '1.37'] as const;
@@ -299,7 +299,7 @@ const RULE_HISTORIES: readonly Named[] = Object.entries(RULES);
 const HISTORIES = [...GATE_HISTORIES, ...RULE_HISTORIES].map(([, history]) => history);
 
 const valuesAt = <Values>(histories: readonly Named[], version: string): Values =>
-  Object.fromEntries(histories.map(([name, history]) => [name, valueAt(history, version)])) as Values;
+  Object.fromEntries(histories.map(([name, history]) => [name, valueInVersion(history, version)])) as Values;
 
 const resolved = new Map<string, Release>();
 

@@ -23,4 +23,4 @@ export function symptomIn(message: unknown): Symptom | undefined {
   return text ? (Object.keys(SYMPTOMS) as Symptom[]).find((phrase) => text.includes(phrase.toLowerCase())) : undefined;
 }
 
-export const meaningOf = (symptom: Symptom): string => SYMPTOMS[symptom];
+export const symptomText = (symptom: Symptom): string => SYMPTOMS[symptom];

@@ -32,7 +32,7 @@ export function cgroupFacts(cgroups: Readonly<Record<string, CgroupView>>): Fact
 }
 
 /** Verdicts first, then the tree. Messages are left out, since they quote amounts that change with other pods. */
-export function flatten({
+export function renderedFacts({
   pods,
   resize,
   cgroups,

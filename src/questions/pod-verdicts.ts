@@ -43,8 +43,6 @@ export interface PodVerdict {
   readonly notPinned?: string;
 }
 
-export const runs = ({ outcome, cannotStart }: PodVerdict): boolean => outcome === 'admitted' && !cannotStart;
-
 /** In millicores, bytes or units. */
 export interface ResourceShare {
   readonly resource: string;

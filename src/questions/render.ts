@@ -10,6 +10,7 @@ import { allocatableList } from '../kubelet/allocatable.js';
 import type { Occupancy } from '../kubelet/managers/contract.js';
 import { distinct, InputError, refuse, type Warning } from '../model/diagnostic.js';
 import type { Machine } from '../model/machine.js';
+import { runs } from '../model/outcomes.js';
 import { podOfOwner } from '../model/owner.js';
 import { type KubeletConfiguration, printConfig } from '../model/print-config.js';
 import { printResources } from '../model/resources.js';
@@ -27,14 +28,7 @@ import { selectReplicas } from '../setup/select.js';
 import { type Setup, setupOf } from '../setup/setup.js';
 import type { Snapshot } from '../setup/snapshot.js';
 import { type NodeSummary, summariseNode } from './node-summary.js';
-import {
-  type PodVerdict,
-  podVerdicts,
-  type ResourceShare,
-  resourceShares,
-  runs,
-  withStatuses,
-} from './pod-verdicts.js';
+import { type PodVerdict, podVerdicts, type ResourceShare, resourceShares, withStatuses } from './pod-verdicts.js';
 import { lacking, type MayLackPods } from './unknown-pods.js';
 
 export type RenderOptions = OptionsOf<'render'>;

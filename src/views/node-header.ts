@@ -58,3 +58,7 @@ export function nodeNotes({ features, assumptions }: NodeSummary, paint: Palette
     ...assumedLines(assumptions, paint),
   ];
 }
+
+/** What was guessed, as one sentence of a page. */
+export const assumedNotes = (assumptions: readonly string[]): string[] =>
+  assumptions.length > 0 ? [`Assumed: ${assumptions.join('; ')}.`] : [];

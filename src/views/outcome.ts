@@ -66,3 +66,6 @@ export function undecidedLines(
   const lines = refusalLines({ message: dependenceText(dependsOn) }, paint);
   return [`${question} is ${paintOutcome('undecided', paint)}.`, ...indent(lines)];
 }
+
+export const explainHint = (pod: string): string =>
+  oneLine(`For the cause and a fix, use \`cgplan explain\` with --pod ${pod}.`);

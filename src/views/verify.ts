@@ -3,7 +3,7 @@ import { plural } from '../model/units.js';
 import type { Finding, Verification } from '../questions/verify/verify.js';
 import { groupBy } from '../util/group.js';
 import { meaningOf, shownText } from './file-values.js';
-import { borrowedLines, nodeHeader } from './node-header.js';
+import { assumedLines, borrowedLines, nodeHeader } from './node-header.js';
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from './text.js';
 
 const MAX_NAMED = 10;
@@ -64,7 +64,7 @@ export function verificationText(verification: Verification, options: TextOption
     [
       ...nodeHeader(node, paint),
       ...(time ? [paint.dim(oneLine(`Captured ${hostname ? `from ${hostname} ` : ''}at ${time}`))] : []),
-      ...(node.assumptions.length > 0 ? [paint.dim(oneLine(`Assumed: ${node.assumptions.join('; ')}`))] : []),
+      ...assumedLines(node.assumptions, paint),
     ],
     section(paint.green('Matches'), having('matches'), paint),
     section(paint.yellow('Explained by history'), explained, paint),

@@ -13,7 +13,7 @@ import type { ExtendedRequest } from './extended.js';
 import { Holdings } from './holdings.js';
 import { type Device, Inventory, numaNodeOf } from './inventory.js';
 import { type Choice, MAX_SEARCH_STEPS, type Searched, search } from './search.js';
-import { diagnose } from './why.js';
+import { diagnoseClaims } from './why.js';
 
 type Allocated = Wanted & { readonly allocation: Allocation };
 
@@ -138,7 +138,7 @@ export class DeviceClaims {
   explain(needs: DeviceNeeds, node: number): Diagnosis {
     const [ground, wanted] = [this.groundOf(node), this.wantedOn(needs, node)];
     const usersOf = (claim: string): string[] => this.holdings.usersOf(claim);
-    if (!search(ground, wanted).choices) return diagnose(ground, wanted, usersOf);
+    if (!search(ground, wanted).choices) return diagnoseClaims(ground, wanted, usersOf);
     const elsewhere = this.elsewhere(needs, node);
     const unmet = elsewhere.map(({ key, entry, allocation: { nodeSelector = [] } }) => {
       const users = this.isIdle(key, needs.pod) ? 'no other pod' : (usersOf(key)[0] ?? '');

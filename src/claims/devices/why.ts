@@ -236,5 +236,5 @@ class Diagnoser {
 }
 
 /** For claims that the search finds no answer for. */
-export const diagnose = (ground: Ground, claims: readonly Wanted[], usersOf: UsersOf): Diagnosis =>
+export const diagnoseClaims = (ground: Ground, claims: readonly Wanted[], usersOf: UsersOf): Diagnosis =>
   new Diagnoser({ ground, claims }, usersOf).run();

@@ -28,7 +28,7 @@ const NO_VOLUMES = "node(s) didn't find available persistent volumes to bind";
 const NO_ROOM = 'node(s) did not have enough free storage';
 
 /** The mean over classes of the share that is left free. Existing volumes count if there are any. */
-export function storageScore(found: readonly Found[]): number {
+export function freeStorageScore(found: readonly Found[]): number {
   const existing = found.filter(({ volume }) => volume);
   const rated = existing.length > 0 ? existing : found.filter(({ room }) => room !== undefined);
   const scores = [...groupBy(rated, ({ mount }) => mount.delayed.storageClass).values()].map((own) => {

@@ -39,7 +39,7 @@ export interface Doubt {
   readonly doubt: string;
 }
 
-export const lacking = (claim: string, what: string): Doubt => ({
+export const doubtOfMissing = (claim: string, what: string): Doubt => ({
   doubt: `It mounts the claim ${claim}, and the input has no ${what}.\n${GET_STORAGE}`,
 });
 
@@ -108,7 +108,7 @@ export class Bindings {
     if (claim.isBound) {
       const volume = catalog.volumes.get(spec.volumeName ?? '');
       if (volume) return boundTo(volume);
-      if (isLive && catalog.volumes.size === 0) return lacking(key, 'PersistentVolume');
+      if (isLive && catalog.volumes.size === 0) return doubtOfMissing(key, 'PersistentVolume');
       return refused(`persistentvolume "${spec.volumeName}" not found`, `the input lacks its volume. ${GET_STORAGE}`);
     }
     const className = catalog.classNameOf(claim);
@@ -117,7 +117,7 @@ export class Bindings {
       .get(key)
       ?.find((volume) => volume.storageClassName === className && isLargeEnough(volume, spec));
     if (storageClass?.waitsForConsumer && !spec.volumeName) return { storageClass, spec, selectedNode, promised };
-    if (isLive && className && catalog.classes.size === 0) return lacking(key, 'StorageClass');
+    if (isLive && className && catalog.classes.size === 0) return doubtOfMissing(key, 'StorageClass');
     const bound = phase === undefined ? this.onApplying(claim, className, promised) : undefined;
     if (bound) return this.bind(key, bound);
     return refused('pod has unbound immediate PersistentVolumeClaims', whyUnbound(claim, className, storageClass));

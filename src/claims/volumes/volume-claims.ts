@@ -10,9 +10,9 @@ import type { Features } from '../features.js';
 import { type Sites, selectorText } from '../sites.js';
 import { type Block, blocked, type ClaimFailure, type Grant } from '../verdicts.js';
 import { type Attachment, Attachments } from './attachments.js';
-import { Binder, type DelayedMount, type Refusal, storageScore } from './binder.js';
+import { Binder, type DelayedMount, freeStorageScore, type Refusal } from './binder.js';
 import { claimedVolumes, type StorageCatalog } from './catalog.js';
-import { Bindings, boundTo, type Delayed, type Doubt, GET_STORAGE, lacking, type Mount } from './mounts.js';
+import { Bindings, boundTo, type Delayed, type Doubt, doubtOfMissing, GET_STORAGE, type Mount } from './mounts.js';
 
 /** A pod's claims as they stood when this was made. */
 export interface VolumeNeeds {
@@ -156,7 +156,7 @@ export class VolumeClaims {
 
   score({ delayed }: VolumeNeeds, node: number): number {
     const found = this.features.gates.StorageCapacityScoring && this.binder.find(delayed, node);
-    return Array.isArray(found) ? storageScore(found) : 0;
+    return Array.isArray(found) ? freeStorageScore(found) : 0;
   }
 
   explain(needs: VolumeNeeds, node: number): Diagnosis {
@@ -227,7 +227,7 @@ export class VolumeClaims {
     const isChart = this.sites.list[0]?.isMadeUp && ![...claims.values()].some((one) => one.phase);
     if (!isFromCluster && !isChart && !this.attachments.userOf(claim) && !pod.nodeName) {
       if (this.sites.list[0]?.isLive && !this.catalog.isListed)
-        return lacking(claim, "such claim, nor any of the cluster's storage");
+        return doubtOfMissing(claim, "such claim, nor any of the cluster's storage");
       const why = `it is not in the input. ${GET_STORAGE}`;
       return blocked('volumes', `persistentvolumeclaim "${name}" not found`, name, why);
     }

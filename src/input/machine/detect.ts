@@ -20,7 +20,7 @@ import { readNode } from './formats/node.js';
 import { readNumactl } from './formats/numactl.js';
 import { readNvidiaTopology } from './formats/nvidia-smi.js';
 import { readResourceTopology } from './formats/resource-topology.js';
-import { readSpec } from './formats/spec.js';
+import { readMachineSpec } from './formats/spec.js';
 import { type Line, linesOf } from './formats/values.js';
 
 const FORMATS =
@@ -95,7 +95,7 @@ export function factsOfDocument(document: Document): Facts {
 export const describeSpec = (spec: string, source: Source): Description => ({
   name: spec,
   source,
-  facts: readSpec(spec, source),
+  facts: readMachineSpec(spec, source),
   deliberate: true,
 });
 
@@ -105,7 +105,7 @@ function refuseUnknown(lines: readonly Line[], at: Source): never {
   return refuse(message, { at, remedy: hint ?? FORMATS });
 }
 
-export function formatOf(text: string): 'hwloc' | 'documents' | 'lines' {
+export function machineFormatOf(text: string): 'hwloc' | 'documents' | 'lines' {
   if (/(?<![^\s>])<topology[\s>]/.test(text)) return 'hwloc';
   if (isPasted(text)) return 'documents';
   const content = text.slice(...boundsOfContent(text)).trimStart();
@@ -126,7 +126,7 @@ export function describeText(file: TextFile, warnings: Warning[]): Description[]
   const { name, text } = file;
   const source: Source = { kind: 'file', file: name };
   refuseFailureText(file);
-  const format = formatOf(text);
+  const format = machineFormatOf(text);
   if (format === 'hwloc') return [{ name, source, facts: readHwloc(file) }];
   if (format === 'documents') {
     checkMapCount(text, source);

@@ -4,7 +4,7 @@ import { refuse } from '../../model/diagnostic.js';
 import { printResources } from '../../model/resources.js';
 import { below, type Source } from '../../model/source.js';
 import type { Container, PodSpec, Resources } from '../../pod/pod.js';
-import { isMap, quote } from '../../util/values.js';
+import { canonical, isMap, quote } from '../../util/values.js';
 import { decode } from '../text/decode.js';
 import type { Document } from '../text/documents.js';
 
@@ -40,11 +40,6 @@ const containerTree = ({ name, resources, resizePolicy }: Container): Tree => ({
 
 const own = (holder: unknown, key: string): unknown =>
   typeof holder === 'object' && holder !== null && Object.hasOwn(holder, key) ? (holder as Tree)[key] : undefined;
-
-const canonical = (value: unknown): string | undefined =>
-  JSON.stringify(value, (_, part) =>
-    isMap(part) ? Object.entries(part).sort() : typeof part === 'bigint' ? `${part}` : part,
-  );
 
 function apply(pod: Tree, { op, path, from = '', value }: Operation, at: Source): void {
   const fail = (pointer: string): never =>

@@ -3,7 +3,7 @@ import { refuse } from '../../model/diagnostic.js';
 import { Quantity } from '../../model/quantity.js';
 import { DESCRIBED } from '../../pod/pod.js';
 import { describedEvents, eventDocument, secondsOf } from './events.js';
-import { child, itemsIn, type Lines, type Pasted, pairsIn, rowsIn, type Section, valueIn } from './sections.js';
+import { child, type Lines, linesIn, type Pasted, pairsIn, rowsIn, type Section, valueIn } from './sections.js';
 
 type Amounts = Record<string, string>;
 
@@ -76,7 +76,7 @@ export function describedNode(node: Section, lines: Lines): Pasted[] {
     kind: 'Node',
     metadata: { name, labels: pairsIn(node, 'Labels'), annotations: { [DESCRIBED]: 'whole' } },
     spec: {
-      taints: itemsIn(node, 'Taints').map(taintOf),
+      taints: linesIn(node, 'Taints').map(taintOf),
       unschedulable: valueIn(node, 'Unschedulable') === 'true',
       providerID: valueIn(node, 'ProviderID'),
     },

@@ -7,8 +7,8 @@ import { describedEvents, eventDocument, type TableEvent } from './events.js';
 import {
   child,
   integerIn,
-  itemsIn,
   type Lines,
+  linesIn,
   type Pasted,
   pairsIn,
   rowsIn,
@@ -117,8 +117,8 @@ export function describedPod(pod: Section, lines: Lines): Pasted[] {
       containers: apps.map((one) => containerOf(one, false, lines)),
       volumes: containersIn(pod, 'Volumes').map((one) => volumeOf(one, lines)),
       nodeSelector: pairsIn(pod, 'Node-Selectors'),
-      tolerations: itemsIn(pod, 'Tolerations').map(tolerationOf),
-      topologySpreadConstraints: itemsIn(pod, 'Topology Spread Constraints').flatMap(spreadOf),
+      tolerations: linesIn(pod, 'Tolerations').map(tolerationOf),
+      topologySpreadConstraints: linesIn(pod, 'Topology Spread Constraints').flatMap(spreadOf),
     },
     status: lines.at(child(pod, 'Status') ?? pod, {
       phase: isEnding ? (nodeName ? 'Running' : 'Pending') : phase,

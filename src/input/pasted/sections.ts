@@ -76,7 +76,7 @@ export function valueIn(section: Section | undefined, ...keys: string[]): string
 }
 
 /** A list that starts beside its key and goes on below it. */
-export function itemsIn(section: Section | undefined, key: string): string[] {
+export function linesIn(section: Section | undefined, key: string): string[] {
   const list = child(section, key);
   return list ? [list.value, ...list.children.map(({ text }) => text)].filter((item) => !isBlank(item)) : [];
 }
@@ -84,7 +84,7 @@ export function itemsIn(section: Section | undefined, key: string): string[] {
 /** A list of `key=value`. */
 export const pairsIn = (section: Section, key: string): Record<string, string> =>
   Object.fromEntries(
-    itemsIn(section, key).map((item) => {
+    linesIn(section, key).map((item) => {
       const [name = '', ...value] = item.split('=');
       return [name, value.join('=')];
     }),

@@ -2,7 +2,7 @@
 import { InputError } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import { groupBy } from '../../util/group.js';
-import { describeText, factsOfDocument, formatOf, machineDocuments } from '../machine/detect.js';
+import { describeText, factsOfDocument, machineDocuments, machineFormatOf } from '../machine/detect.js';
 import { machineInfo } from '../machine/formats/cadvisor.js';
 import { resourceTopology } from '../machine/formats/resource-topology.js';
 import { parseElement, XmlElement } from '../machine/formats/xml.js';
@@ -71,7 +71,7 @@ export function prunedMachineDocument(document: Document): unknown {
 }
 
 export function prunedMachine(file: TextFile): string {
-  const format = formatOf(file.text);
+  const format = machineFormatOf(file.text);
   if (format === 'hwloc') return `${hwlocLines(parseElement(file, 'topology', '').root).join('\n')}\n`;
   if (format === 'documents') return dumpYaml(machineDocuments(file, []).map(prunedMachineDocument));
   const read = (lines: string[]): unknown =>

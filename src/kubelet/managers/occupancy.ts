@@ -15,7 +15,7 @@ import type {
 } from './contract.js';
 import { type CpuManager, unionOfEntries } from './cpu/cpu-manager.js';
 import { bytesOf, type ContainerDemand, type DeviceAmount, demandOf, type PodDemand, sharesMemory } from './demand.js';
-import { devicesIn, devicesOn } from './devices/inventory.js';
+import { devicesIn, devicesOnNodes } from './devices/inventory.js';
 import { forkManagers, type Managers } from './managers.js';
 import type { Blocks } from './memory/blocks.js';
 import { type Holdings, heldBy, type PodTable } from './pod-table.js';
@@ -128,7 +128,7 @@ function numaOccupancy({ cpu, memory, devices }: Managers, topology: Topology, i
       .reverse(),
     ...(memoryGroup && { memoryGroup }),
     devices: [...(devices?.inventory.values() ?? [])].flatMap((resource) => {
-      const here = devicesOn(resource, CpuSet.of([id]));
+      const here = devicesOnNodes(resource, CpuSet.of([id]));
       const free = devices?.freeOf(resource).intersection(here).size ?? 0;
       return here.isEmpty ? [] : { resource: resource.name, total: here.size, free };
     }),

@@ -16,7 +16,7 @@ import { hugepageBytesOf } from '../../model/machine.js';
 import { podKey, runningContainers, type StoredPod } from '../../pod/pod.js';
 import { type EvictionEvent, type PressureCause, type StorageCause, toSeconds } from './events.js';
 import type { SimulatedPod } from './pod.js';
-import { bytesOf, type World, workingSetOf } from './world.js';
+import { bytesOfPages, type World, workingSetOf } from './world.js';
 
 /** What `mkfs.ext4` gives by default. */
 export const BYTES_PER_INODE = 16_384;
@@ -124,7 +124,7 @@ export class Evictions {
     return {
       memory: { capacity: machine.memory, used: workingSetOf(root) },
       podMemory: {
-        capacity: Math.min(machine.memory, bytesOf(kubepods, kubepods.memory.max)),
+        capacity: Math.min(machine.memory, bytesOfPages(kubepods, kubepods.memory.max)),
         used: workingSetOf(kubepods),
       },
       hugepageBytes: hugepageBytesOf(machine),

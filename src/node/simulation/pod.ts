@@ -9,7 +9,7 @@ import { SimulatedContainer } from './container.js';
 import { type OomKillEvent, toSeconds } from './events.js';
 import type { Tmpfs } from './volumes.js';
 import type { ContainerLoads } from './world.js';
-import { bytesOf, containerKey, type World, workingSetOf } from './world.js';
+import { bytesOfPages, containerKey, type World, workingSetOf } from './world.js';
 
 /** About what the pause process with its namespaces, or a monitor of CRI-O's, holds of its pod's limit. */
 const HELPER_BYTES = 256 * 1024;
@@ -34,7 +34,8 @@ export class SimulatedPod {
     nextTurn: () => number,
   ) {
     const { pod } = running;
-    const wholePages = (bytes: bigint): number => bytesOf(cgroup, Math.ceil(Number(bytes) / cgroup.hardware.pageBytes));
+    const wholePages = (bytes: bigint): number =>
+      bytesOfPages(cgroup, Math.ceil(Number(bytes) / cgroup.hardware.pageBytes));
     const tmpfs = new Map<string, Tmpfs>(
       [...running.tmpfs].map(([name, size]) => [name, { size: wholePages(size.value), used: 0 }]),
     );
@@ -149,7 +150,7 @@ export class SimulatedPod {
   private hasRoomToStart(): boolean {
     const { usage, memory } = this.cgroup;
     const needed = START_BYTES[this.world.node.kubelet.setup.runtime.oci];
-    return usage.shmem === 0 || bytesOf(this.cgroup, memory.max - usage.shmem - usage.kernel) >= needed;
+    return usage.shmem === 0 || bytesOfPages(this.cgroup, memory.max - usage.shmem - usage.kernel) >= needed;
   }
 
   private failToStart(container: SimulatedContainer): void {
@@ -159,8 +160,8 @@ export class SimulatedPod {
     world.tell({
       kind: 'start-error',
       ...container.subject,
-      limitBytes: bytesOf(cgroup, cgroup.memory.max),
-      tmpfsBytes: bytesOf(cgroup, cgroup.usage.shmem),
+      limitBytes: bytesOfPages(cgroup, cgroup.memory.max),
+      tmpfsBytes: bytesOfPages(cgroup, cgroup.usage.shmem),
       exit: { reason: 'StartError', code: 128, restartInSeconds: toSeconds(delay) },
     });
     world.kernel.clock.after(delay, () => this.restart(container));

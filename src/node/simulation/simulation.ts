@@ -21,7 +21,7 @@ import { SimulatedPod } from './pod.js';
 import type { NodeReport } from './report.js';
 import { loadEvents, startConsuming } from './workload.js';
 import type { ContainerLoads } from './world.js';
-import { bytesOf, type World } from './world.js';
+import { bytesOfPages, type World } from './world.js';
 
 const MAX_SAMPLES = 240;
 const SHORTEST_SAMPLE_US = 100_000;
@@ -160,10 +160,10 @@ export class NodeSimulation {
       kind: 'oom-kill',
       ...container.subject,
       scope: container.scopeOf(limited),
-      limitBytes: limited.parent ? bytesOf(limited, limited.memory.max) : machineBytes,
-      tmpfsBytes: bytesOf(domain, domain.usage.shmem),
-      protectedBytes: bytesOf(domain, domain.usage.inactiveFile + domain.usage.activeFile),
-      victimBytes: bytesOf(domain, chosen.resident + chosen.swapped),
+      limitBytes: limited.parent ? bytesOfPages(limited, limited.memory.max) : machineBytes,
+      tmpfsBytes: bytesOfPages(domain, domain.usage.shmem),
+      protectedBytes: bytesOfPages(domain, domain.usage.inactiveFile + domain.usage.activeFile),
+      victimBytes: bytesOfPages(domain, chosen.resident + chosen.swapped),
       oomScoreAdj: chosen.oomScoreAdj,
       contested: candidates.some(({ cgroup }) => cgroup !== chosen.cgroup),
       ...(victims.some((victim) => victim === container.main) && { exit: pod.mainKilled(container) }),
@@ -173,7 +173,7 @@ export class NodeSimulation {
   private stalled(process: Process, cgroup: Cgroup): void {
     const container = this.ownerOf(process)?.container;
     if (!container?.isFirstInRun('stalled')) return;
-    const highBytes = bytesOf(cgroup, cgroup.memory.high);
+    const highBytes = bytesOfPages(cgroup, cgroup.memory.high);
     this.world.tell({ kind: 'stalled', ...container.subject, scope: container.scopeOf(cgroup), highBytes });
   }
 

@@ -16,10 +16,11 @@ export interface World {
   change(act: () => void): void;
 }
 
-export const bytesOf = ({ hardware }: Cgroup, pages: number): number => pages * hardware.pageBytes;
+export const bytesOfPages = ({ hardware }: Cgroup, pages: number): number => pages * hardware.pageBytes;
 
 /** What the kubelet counts as in use: everything but inactive page cache. */
-export const workingSetOf = (cgroup: Cgroup): number => bytesOf(cgroup, cgroup.usage.pages - cgroup.usage.inactiveFile);
+export const workingSetOf = (cgroup: Cgroup): number =>
+  bytesOfPages(cgroup, cgroup.usage.pages - cgroup.usage.inactiveFile);
 
 /** By `NAMESPACE/POD/CONTAINER`. */
 export type ContainerLoads = ReadonlyMap<string, ContainerLoad>;

@@ -2,11 +2,11 @@
 import { type Document, isAlias, isCollection, LineCounter, parseAllDocuments } from 'yaml';
 import { expandWorkload } from '../../api/workloads.js';
 import { explain, fit, InputError, render, run } from '../../index.js';
+import { runs } from '../../model/outcomes.js';
 import type { FieldPath } from '../../model/source.js';
 import { podKey } from '../../pod/pod.js';
 import type { Fix, FixStep } from '../../questions/explain/fixes/fix.js';
 import type { ManifestEdit } from '../../questions/explain/fixes/suggestion.js';
-import { runs } from '../../questions/pod-verdicts.js';
 import { readDocuments } from '../../setup/snapshot.js';
 import { FILES, type State, type Step } from '../state.js';
 import { filesOf, fitOptions, nodeOptions, RUN_OPTIONS, renderOptions } from './inputs.js';

@@ -9,7 +9,7 @@ import { manifestOf, pod, SMALL_MACHINE } from '../testing/ask.js';
 import { compareWithBaseline } from './baseline.js';
 import { bench } from './bench.js';
 import { prepare } from './recorded.js';
-import { variantsOf } from './variants.js';
+import { variedSettings } from './variants.js';
 
 const WORKLOADS = 'bench/bench-workloads.json';
 const TICK = 4e6;
@@ -141,7 +141,7 @@ it('compares times with a baseline in calibration loops', () => {
 });
 
 it('varies every combination, and keeps commas inside brackets and quotes', () => {
-  expect(variantsOf(['a=1, 2', 'b={x: 1, y: 2},"0,2"'])).toEqual([
+  expect(variedSettings(['a=1, 2', 'b={x: 1, y: 2},"0,2"'])).toEqual([
     ['a=1', 'b={x: 1, y: 2}'],
     ['a=1', 'b="0,2"'],
     ['a=2', 'b={x: 1, y: 2}'],

@@ -13,7 +13,7 @@ import { lacking, type MayLackPods } from '../unknown-pods.js';
 import { MIX_NAMES, podsOfMix } from './mixes.js';
 import { type Stopwatch, timeOperations } from './timing.js';
 import { type Batch, playTrial, type Quality } from './trial.js';
-import { variantsOf } from './variants.js';
+import { variedSettings } from './variants.js';
 
 export type TrialOptions = Omit<OptionsOf<'bench'>, 'workloads' | 'baseline' | 'tolerance' | 'onProgress'>;
 
@@ -61,7 +61,7 @@ function mixesOf(setup: Setup, { manifests = [], mix = [] }: TrialOptions): Map<
 /** A combination that the kubelet refuses is left out with a warning, unless it refuses them all. */
 function startableVariants(snapshot: Snapshot, options: TrialOptions, warnings: Warning[]): [Variant, ...Variant[]] {
   const refusals: KubeletStartError[] = [];
-  const [first, ...others] = variantsOf(options.vary ?? []).flatMap((settings) => {
+  const [first, ...others] = variedSettings(options.vary ?? []).flatMap((settings) => {
     const description = [...snapshot.description, layerOfSets(settings, warnings)];
     const setup = setupOf({ ...snapshot, description }, options);
     const kubelet = unlessRefused(() => Kubelet.start(setup.spec));

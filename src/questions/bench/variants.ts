@@ -30,7 +30,7 @@ function settingsOf(flag: string): { path: string; settings: string[] } {
 }
 
 /** Every combination, each as the texts that `--set` takes. With nothing to vary there is one, which is empty. */
-export function variantsOf(flags: readonly string[]): string[][] {
+export function variedSettings(flags: readonly string[]): string[][] {
   const at = { kind: 'flag', flag: '--vary' } as const;
   const varied = flags.map(settingsOf);
   const twice = varied.find(({ path }, index) => varied.findIndex((other) => other.path === path) < index);

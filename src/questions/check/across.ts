@@ -1,12 +1,12 @@
 /** Claims about all of a fixture's nodes together. */
 
 import { type Assertion, claimsOfEachNode } from '../../input/own/fixture/assertions.js';
+import { runs } from '../../model/outcomes.js';
 import { locate } from '../../model/source.js';
 import { isLive, type Pod, podKey } from '../../pod/pod.js';
 import { podsMatching, printPodSelector } from '../../setup/select.js';
 import { groupBy } from '../../util/group.js';
-import { runs } from '../pod-verdicts.js';
-import { isAbout, nothingMatches, unknownAmong } from './assertions.js';
+import { appliesTo, nothingMatches, unknownAmong } from './assertions.js';
 import { type ClaimResult, outcomeOf, resultOf, type Violation } from './findings.js';
 import type { Scene } from './scene.js';
 
@@ -54,7 +54,7 @@ function barred({ scene, pod }: Try): string | undefined {
 
 /** `fitsSomeNode`; and, only if it fails, that pods which each node leaves to the others do not go unchecked. */
 export function judgeAcross(stated: Assertion, all: readonly Scene[]): ClaimResult[] {
-  const scenes = all.filter(({ node }) => isAbout(stated, node));
+  const scenes = all.filter(({ node }) => appliesTo(stated, node));
   const [first] = scenes;
   const subject = printPodSelector(stated);
   if (!first || subject === '') return [];

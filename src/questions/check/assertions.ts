@@ -3,6 +3,7 @@
 import type { Assertion } from '../../input/own/fixture/assertions.js';
 import type { FixtureNode } from '../../input/own/fixture/nodes.js';
 import { CpuSet } from '../../model/cpuset.js';
+import { runs } from '../../model/outcomes.js';
 import { containerOwner, podOwner } from '../../model/owner.js';
 import { firstFew } from '../../model/phrases.js';
 import { Quantity } from '../../model/quantity.js';
@@ -15,7 +16,6 @@ import { choicesFor, podsCalled, podsMatching, printPodSelector } from '../../se
 import { globMatcher } from '../../util/glob.js';
 import { cgroupFacts } from '../compare.js';
 import type { PodVerdict } from '../pod-verdicts.js';
-import { runs } from '../pod-verdicts.js';
 import type { Rendering } from '../render.js';
 import { containerClaims, notThrottledBelow, type Subject } from './claims.js';
 import {
@@ -48,7 +48,7 @@ function fileFinding({ cgroups }: Rendering, owner: string, file: string, wanted
   return [sameValue(file, actual, wanted), actual === '' ? `has an empty ${file}` : `has ${file} = ${actual}`];
 }
 
-export const isAbout = ({ nodes }: Assertion, { name = '' }: FixtureNode): boolean =>
+export const appliesTo = ({ nodes }: Assertion, { name = '' }: FixtureNode): boolean =>
   nodes?.some((glob) => globMatcher(glob)(name)) ?? true;
 
 /** Says which part of the selector is at fault. */
@@ -204,7 +204,7 @@ function claimsOn(stated: Assertion, scene: Scene): ClaimResult[] {
 
 /** On a node that is described in part, a claim must hold whatever the unknown facts are. */
 export function judgeAssertion(stated: Assertion, scene: Scene): ClaimResult[] {
-  if (!isAbout(stated, scene.node)) return [];
+  if (!appliesTo(stated, scene.node)) return [];
   const places = new Map<string, Violation['location']>();
   const doubts = weigh(scene.setup.candidates, (candidate) => {
     const results = claimsOn(stated, scene.on(candidate));

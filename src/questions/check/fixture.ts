@@ -15,7 +15,7 @@ import { podKey } from '../../pod/pod.js';
 import { selectPodsCalled } from '../../setup/select.js';
 import { type Setup, setupOf } from '../../setup/setup.js';
 import { readRendered, refuseEmpty, targetOf } from '../../setup/snapshot.js';
-import { type Fact, flatten } from '../compare.js';
+import { type Fact, renderedFacts } from '../compare.js';
 import { judgeAssertion } from './assertions.js';
 import { type ClaimResult, resultOf, type Violation } from './findings.js';
 import { Scene } from './scene.js';
@@ -60,7 +60,7 @@ function goldenFacts(
   { setup: { pods }, rendering }: Scene,
 ): Fact[] | undefined {
   if (golden === false) return undefined;
-  const facts = flatten(rendering);
+  const facts = renderedFacts(rendering);
   if (typeof golden !== 'object') return facts;
   const at = documentAt(document, 'golden', 'pods').source;
   if (golden.pods.length === 0)

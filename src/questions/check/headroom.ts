@@ -1,12 +1,12 @@
 /** Does a node keep a stated part of its allocatable resources unrequested? */
 
 import type { Margin } from '../../input/own/fixture/assertions.js';
+import { runs } from '../../model/outcomes.js';
 import { amountOf } from '../../model/resources.js';
 import { didYouMean } from '../../model/suggest.js';
 import { printAmount } from '../../model/units.js';
 import { type Pod, podKey } from '../../pod/pod.js';
 import { podRequests } from '../../pod/totals.js';
-import { runs } from '../pod-verdicts.js';
 import type { Rendering } from '../render.js';
 import { type Finding, failing, outcomeOf, type Violation } from './findings.js';
 import type { Scene } from './scene.js';

@@ -1,13 +1,13 @@
 /** What a golden's lines mean to someone who guards pinned pods: which there are, and which have ceased to be. */
 
 import { CpuSet } from '../../model/cpuset.js';
+import { runs } from '../../model/outcomes.js';
 import { containerOwner, podOwner } from '../../model/owner.js';
 import { plural } from '../../model/units.js';
 import { allContainers, podKey, type QosClass } from '../../pod/pod.js';
 import { titleOf, workloadOf } from '../../pod/workload.js';
 import { groupBy } from '../../util/group.js';
 import type { Fact } from '../compare.js';
-import { runs } from '../pod-verdicts.js';
 import { failing, resourcesOf, type Violation } from './findings.js';
 import type { Scene } from './scene.js';
 

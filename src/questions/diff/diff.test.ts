@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { type DiffOptions, diff, formatDiff, render } from '../../index.js';
 import { filesOf, problemsOf } from '../../input/text/testing/files.js';
-import { compareFacts, flatten } from '../compare.js';
+import { compareFacts, renderedFacts } from '../compare.js';
 import { app, manifestOf, pod, SMALL_MACHINE } from '../testing/ask.js';
 
 const BURSTABLE = { requests: { cpu: '500m', memory: '512Mi' }, limits: { cpu: '1', memory: '768Mi' } };
@@ -88,7 +88,7 @@ describe('causes', () => {
   ])('accounts for every value that two renderings differ in, with %j', (to) => {
     const line = ({ owner, field, before, after }: { owner: string; field: string; before?: string; after?: string }) =>
       `${owner} ${field} ${before} ${after}`;
-    const expected = compareFacts(flatten(render(BASE)), flatten(render({ ...BASE, ...to }))).map(line);
+    const expected = compareFacts(renderedFacts(render(BASE)), renderedFacts(render({ ...BASE, ...to }))).map(line);
     const listed = diffOf(to).causes.flatMap(({ changes }) =>
       changes.filter(({ owner }) => owner !== 'node').map(line),
     );

@@ -8,7 +8,7 @@ import type { EmulatedNode } from '../../node/emulated-node.js';
 import { type Pod, podKey } from '../../pod/pod.js';
 import { play } from '../../setup/play.js';
 import type { Setup } from '../../setup/setup.js';
-import { type Fact, flatten } from '../compare.js';
+import { type Fact, renderedFacts } from '../compare.js';
 import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
 
 /** The owner of the facts `allocatable.RESOURCE`. */
@@ -81,7 +81,10 @@ export class Side {
     const allocatable = [...this.node.kubelet.setup.resources.allocatable].map(
       ([resource, { value }]): Fact => ({ owner: NODE, field: ALLOCATABLE + resource, value: `${value}` }),
     );
-    return [...allocatable, ...flatten({ pods: [...this.verdicts.values()], cgroups: Object.fromEntries(cgroups) })];
+    return [
+      ...allocatable,
+      ...renderedFacts({ pods: [...this.verdicts.values()], cgroups: Object.fromEntries(cgroups) }),
+    ];
   }
 
   reasonOf(owner: string, field: string): Traced | undefined {

@@ -8,6 +8,7 @@ import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.j
 import type { Files } from '../../model/files.js';
 import type { Load } from '../../model/load.js';
 import type { Machine } from '../../model/machine.js';
+import { runs } from '../../model/outcomes.js';
 import { below } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
 import { printBytes, printDuration } from '../../model/units.js';
@@ -23,7 +24,6 @@ import { narrowedTo, type Setup, setupOf } from '../../setup/setup.js';
 import type { Snapshot } from '../../setup/snapshot.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import type { PodVerdict } from '../pod-verdicts.js';
-import { runs } from '../pod-verdicts.js';
 import { lacking, type MayLackPods } from '../unknown-pods.js';
 import { checkProcesses, type ProgressListener } from './effort.js';
 import { failureOf } from './failures.js';

@@ -45,7 +45,7 @@ function measureOf(measure: Measure, { cpu, memory, oomKills, state }: Container
   return cpu?.requests ? (cpu.requests.responseMs?.[measure] ?? Infinity) : 0;
 }
 
-export function judge(
+export function judgeTargets(
   target: Target,
   containers: readonly ContainerReport[],
   failure: Failure | undefined,

@@ -10,7 +10,7 @@ import { type Guarantees, guaranteesOf } from '../diff/guarantees.js';
 import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
 import { checkEffort, type ProgressListener, runInSteps } from './effort.js';
 import { failureOf } from './failures.js';
-import { judge, type TargetResult } from './targets.js';
+import { judgeTargets, type TargetResult } from './targets.js';
 
 export interface Plan extends NodeLoad {
   readonly durationSource: Source;
@@ -46,6 +46,6 @@ export function runTrial(setup: Setup, plan: Plan, onProgress?: ProgressListener
     const cause = failureOf(reports.get(container), plan.targets, report);
     return cause ? { container, cause } : [];
   });
-  const targets = plan.targets.map((target) => judge(target, watched, failure));
+  const targets = plan.targets.map((target) => judgeTargets(target, watched, failure));
   return { played, pods, guarantees, report, targets, started: watched.length === plan.watched.size };
 }

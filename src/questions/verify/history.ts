@@ -262,7 +262,7 @@ function judgeBySetup({ owner, field }: Difference, setup: string | undefined, e
 }
 
 /** One for each difference. */
-export function judge(differences: readonly Difference[], evidence: Evidence): Judgement[] {
+export function judgeDifferences(differences: readonly Difference[], evidence: Evidence): Judgement[] {
   const reasons = differences.map((difference) => RULES.map((rule) => rule(difference, evidence)).find(Boolean));
   const setups = otherSetups(
     differences.filter(({ field }, i) => !reasons[i] && field !== 'path'),

@@ -17,7 +17,7 @@ import { cgroupFacts, compareFacts, type Fact } from '../compare.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import { type Absent, absentPods } from './absent.js';
 import { doubtsOf, gapsIn } from './gaps.js';
-import { type Judgement, judge } from './history.js';
+import { type Judgement, judgeDifferences } from './history.js';
 import { type Pairing, pairCgroups, withoutId } from './pairing.js';
 
 export type VerifyOptions = OptionsOf<'verify'>;
@@ -145,7 +145,7 @@ function compare(snapshot: Snapshot, options: VerifyOptions): Comparison {
   const pairing = pairCgroups(predicted, pods, capture.tree);
   const [before, after] = factsOfBoth(predicted, pairing, node.tree.defaults);
   const differences = compareFacts(before, after);
-  const judgements = judge(differences, { start, node, capture, pairing });
+  const judgements = judgeDifferences(differences, { start, node, capture, pairing });
 
   const pathOf = (owner: string): string => pairing.actual.get(owner)?.path ?? withoutId(predicted[owner]?.path ?? '');
   const findings = differences.map(

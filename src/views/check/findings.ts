@@ -6,7 +6,7 @@ import { WARNINGS } from '../../model/warnings.js';
 import type { CheckResult, FixtureResult } from '../../questions/check/check.js';
 import { groupBy } from '../../util/group.js';
 import { oneLine } from '../text.js';
-import { assertionLines, goldenFault, goldenLines, undecidedLines } from './text.js';
+import { assertionLines, goldenFault, goldenLines, undecidedSubjectLines } from './text.js';
 
 export interface FindingOptions {
   /** A file's path from the repository's root, or undefined if there is no such file. By default, from the working folder. */
@@ -47,7 +47,7 @@ function remarkOf(diagnostic: Diagnostic): Remark {
 
 function remarksOn(fixture: FixtureResult): Remark[] {
   const { golden, assertions, problems, undecided } = fixture;
-  const doubts = undecidedLines(fixture);
+  const doubts = undecidedSubjectLines(fixture);
   const remarks = problems.map(remarkOf);
   if (doubts.length > 0) remarks.push({ rule: 'undecided', lines: doubts, places: [undecided[0]?.location] });
   if (golden && goldenFault(golden)) {

@@ -2,7 +2,7 @@
 import type { CheckResult, FixtureResult } from '../../questions/check/check.js';
 import { diagnosticLines } from '../diagnostics.js';
 import { indent, oneLine } from '../text.js';
-import { differenceLines, fixtureTitle, goldenFault, undecidedLines, violationLine } from './text.js';
+import { differenceLines, fixtureTitle, goldenFault, undecidedSubjectLines, violationLine } from './text.js';
 
 interface TestCase {
   readonly name: string;
@@ -24,7 +24,7 @@ function casesOf(fixture: FixtureResult): TestCase[] {
   }
   const failure = (message: string | undefined, lines: readonly string[]): TestCase['fault'] =>
     message === undefined ? undefined : { kind: 'failure', message, lines };
-  const doubts = undecidedLines(fixture);
+  const doubts = undecidedSubjectLines(fixture);
   return [
     ...(doubts.length > 0 ? [{ name: 'decided', fault: failure(doubts[0], doubts) }] : []),
     ...(golden ? [{ name: 'golden', fault: failure(goldenFault(golden), differenceLines(golden.differences)) }] : []),

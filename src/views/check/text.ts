@@ -100,7 +100,7 @@ export function fixtureTitle({ folder, node }: FixtureResult, all: readonly Fixt
 }
 
 /** Subjects that hang on the same facts are told together. */
-export function undecidedLines({ undecided, ...rest }: FixtureResult): string[] {
+export function undecidedSubjectLines({ undecided, ...rest }: FixtureResult): string[] {
   const lines = [...groupBy(undecided, ({ dependsOn }) => dependenceText(dependsOn))].flatMap(([text, same]) => [
     oneLine(
       `undecided: ${firstFew(
@@ -121,7 +121,7 @@ function fixtureLines(fixture: FixtureResult, title: string, options: TextOption
   const isUntold = ({ message }: Violation): boolean => !told.has(message.split(' ')[0]);
   const details = [
     ...problems.flatMap((found) => diagnosticLines(found, options)),
-    ...undecidedLines(fixture),
+    ...undecidedSubjectLines(fixture),
     ...assertions.flatMap(assertionLines),
     ...(golden ? goldenLines({ ...golden, unpinned: golden.unpinned?.filter(isUntold) }) : []),
     ...recordedLines(fixture),

@@ -18,7 +18,7 @@ import { skippedLines } from '../render/verdicts.js';
 import { paletteFor } from '../text.js';
 import type { Finding, Page, Table } from './data.js';
 import { warningFindings } from './findings.js';
-import { historyOf } from './history.js';
+import { pageHistoryOf } from './history.js';
 
 const MAX_GRAVE_FINDINGS = 3;
 
@@ -89,6 +89,6 @@ export function diffPage(report: DiffReport, options: DiffViewOptions): Page {
     findings: [...findings, ...others.map(verdictFinding)],
     warnings: warningFindings(report.warnings),
     tables: causes.map((cause) => causeTable(cause, options)),
-    history: historyOf(...report.snapshots),
+    history: pageHistoryOf(...report.snapshots),
   };
 }

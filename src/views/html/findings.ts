@@ -1,19 +1,17 @@
 /** What the reader should see first. */
 import type { Warning } from '../../model/diagnostic.js';
+import { runs } from '../../model/outcomes.js';
 import { printLocation } from '../../model/source.js';
 import { plural } from '../../model/units.js';
 import type { StepResult } from '../../node/step-result.js';
 import type { PodVerdict } from '../../questions/pod-verdicts.js';
 import type { Explanations } from '../../questions/report/render.js';
 import { groupBy } from '../../util/group.js';
-import { refusalLines, toneOf } from '../outcome.js';
+import { explainHint, refusalLines, toneOf } from '../outcome.js';
 import { stepStory } from '../step.js';
 import { paletteFor } from '../text.js';
 import type { Finding, Step } from './data.js';
 import { diagnosisOf } from './diagnosis.js';
-
-export const isStopped = ({ outcome, cannotStart }: PodVerdict): boolean =>
-  outcome !== 'admitted' || cannotStart !== undefined;
 
 /** Of `count` pods like this one. */
 export const fateOf = ({ outcome, cannotStart }: PodVerdict, count: number): string =>
@@ -22,10 +20,13 @@ export const fateOf = ({ outcome, cannotStart }: PodVerdict, count: number): str
 /** Only pods that are refused in the very same words share a finding, and each that is explained leads one. */
 export function refusalFindings(pods: readonly PodVerdict[], explained: Explanations = new Map()): Finding[] {
   let leader = '';
-  const groups = groupBy(pods.filter(isStopped), (pod) => {
-    if (explained.has(pod.name)) leader = pod.name;
-    return [leader, pod.outcome, ...refusalLines(pod, paletteFor({}))].join('\n');
-  });
+  const groups = groupBy(
+    pods.filter((pod) => !runs(pod)),
+    (pod) => {
+      if (explained.has(pod.name)) leader = pod.name;
+      return [leader, pod.outcome, ...refusalLines(pod, paletteFor({}))].join('\n');
+    },
+  );
   return Array.from(groups.values(), (group): Finding => {
     const [[first], { length }] = [group, group];
     const explanation = explained.get(first.name);
@@ -33,10 +34,7 @@ export function refusalFindings(pods: readonly PodVerdict[], explained: Explanat
     return {
       tone: first.outcome === 'admitted' ? 'bad' : toneOf(first.outcome),
       title: `${first.name}${length > 1 ? ` and ${plural(length - 1, 'more pod')}` : ''} ${fateOf(first, length)}`,
-      lines: [
-        ...refusalLines(first, paletteFor({})),
-        ...(pointer ? [`For the cause and a fix, use \`cgplan explain\` with \`--pod ${first.name}\`.`] : []),
-      ],
+      lines: [...refusalLines(first, paletteFor({})), ...(pointer ? [explainHint(first.name)] : [])],
       who: length > 1 ? { text: `All ${length}`, all: group.map(({ name }) => name) } : undefined,
       diagnosis: explanation && diagnosisOf(first.name, explanation),
     };

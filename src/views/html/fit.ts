@@ -2,6 +2,7 @@ import type { FitReport } from '../../questions/report/fit.js';
 import { nodeRows, resourceRows } from '../fit/capacity.js';
 import { changeLines, setbackTitle, verdictOf, workloadRows } from '../fit/fit.js';
 import { setbackLines } from '../fit/setback.js';
+import { assumedNotes } from '../node-header.js';
 import { toneOf } from '../outcome.js';
 import { skippedLines } from '../render/verdicts.js';
 import { paletteFor } from '../text.js';
@@ -43,7 +44,7 @@ export function fitPage(report: FitReport): Page {
       ...(nodes.length === 0 ? ['There is no node. Add Node objects to the manifests, or ask for new nodes.'] : []),
       ...changeLines(workloads, plain),
       ...skippedLines(report, plain),
-      ...(assumptions.length > 0 ? [`Assumed: ${assumptions.join('; ')}.`] : []),
+      ...assumedNotes(assumptions),
     ],
     findings,
     warnings: warningFindings(report.warnings),

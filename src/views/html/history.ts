@@ -9,12 +9,12 @@ import { meaningOf } from '../file-values.js';
 import { nodeHeader } from '../node-header.js';
 import { toneOf } from '../outcome.js';
 import { ownerTitle } from '../render/tree.js';
-import { amounts, isWorthShowing } from '../render/verdicts.js';
+import { isWorthShowing, requestAndLimit } from '../render/verdicts.js';
 import { paletteFor } from '../text.js';
 import { Catalogue, Ledger, Watch } from './changes.js';
 import type { Change, Frame, History, Holder, NumaState, Place, PodRow, Reason, Step, Value } from './data.js';
 import { boxesOf } from './hardware.js';
-import { holdingsOf, numaStateOf, shareBar } from './occupancy.js';
+import { drawnHoldingsOf, numaStateOf, shareBar } from './occupancy.js';
 
 interface Written {
   readonly cgroup: ReportedCgroup;
@@ -25,7 +25,7 @@ interface Written {
 function podRow(pod: PodVerdict): PodRow {
   const { outcome, qosClass = '', reason, notPinned, finished } = pod;
   const note = reason ?? (notPinned ? `Not pinned: ${notPinned}` : '');
-  const [cpu, memory] = [amounts(pod, 'cpu'), amounts(pod, 'memory')];
+  const [cpu, memory] = [requestAndLimit(pod, 'cpu'), requestAndLimit(pod, 'memory')];
   return { outcome, tone: toneOf(outcome), qosClass, cpu, memory, note, finished };
 }
 
@@ -64,7 +64,7 @@ export class HistoryWriter {
       holders: this.holders.update(
         held.map((pod) => [
           this.names.idOf(pod.pod),
-          { mark: this.marks.get(pod.pod) ?? 0, holdings: holdingsOf(pod) },
+          { mark: this.marks.get(pod.pod) ?? 0, holdings: drawnHoldingsOf(pod) },
         ]),
       ),
       numa: this.numa.update(machine.nodes.map((one) => [one.id, numaStateOf(one, occupancy, this.marks)])),
@@ -152,7 +152,7 @@ export class HistoryWriter {
   }
 }
 
-export function historyOf(...snapshots: readonly ReportedNode[]): History {
+export function pageHistoryOf(...snapshots: readonly ReportedNode[]): History {
   const writer = new HistoryWriter();
   for (const snapshot of snapshots) writer.add(snapshot);
   return writer.history();

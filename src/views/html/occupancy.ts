@@ -16,7 +16,7 @@ const memoryText = (memory: readonly MemoryAmount[], mems?: CpuSet): string =>
   memory.length === 0 ? '' : `${printMemory(memory)}${mems ? ` on NUMA ${mems}` : ''}`;
 
 /** In the order in which they are painted: a later one covers an earlier. */
-export function holdingsOf({ bubble, containers, wastedCpus, wastedMemory }: PodOccupancy): Holding[] {
+export function drawnHoldingsOf({ bubble, containers, wastedCpus, wastedMemory }: PodOccupancy): Holding[] {
   const whole = (use: Holding['use'], cpus: CpuSet, memory: string): Holding => ({
     use,
     cpus: `${cpus}`,

@@ -1,3 +1,4 @@
+import { runs } from '../../model/outcomes.js';
 import { plural } from '../../model/units.js';
 import { dependenceText } from '../../model/unknowns.js';
 import type { Explanation } from '../../questions/explain/explain.js';
@@ -10,8 +11,8 @@ import { paletteFor, table } from '../text.js';
 import { unknownPodsText } from '../unknown-pods.js';
 import type { Finding, Page } from './data.js';
 import { diagnosisOf } from './diagnosis.js';
-import { fateOf, isStopped, refusalFindings, stepOf, warningFindings } from './findings.js';
-import { historyOf } from './history.js';
+import { fateOf, refusalFindings, stepOf, warningFindings } from './findings.js';
+import { pageHistoryOf } from './history.js';
 
 function headlineOf({ happened = [], node, pods, resize, startDependsOn }: RenderReport): string {
   const troubled = new Set(happened.map(({ pod }) => pod)).size;
@@ -19,7 +20,7 @@ function headlineOf({ happened = [], node, pods, resize, startDependsOn }: Rende
   const [first] = pods;
   if (!first)
     return startDependsOn ? 'Whether this kubelet starts is undecided' : `This kubelet starts${provisoOfStart(node)}`;
-  const stopped = pods.filter(isStopped);
+  const stopped = pods.filter((pod) => !runs(pod));
   const open = stopped.filter(({ outcome }) => outcome === 'undecided').length;
   const [refused, all] = [stopped.length - open, plural(pods.length, 'pod')];
   if (stopped.length === 0 && resize && !resize.ok) return `The resize of ${resize.subject} does not go through`;
@@ -90,7 +91,7 @@ export function renderPage(report: RenderReport): Page {
     ],
     findings,
     warnings: warningFindings(report.warnings),
-    history: historyOf(report.snapshot),
+    history: pageHistoryOf(report.snapshot),
   };
 }
 

@@ -8,14 +8,14 @@ import type { Tone } from '../outcome.js';
 import { allClear, toldFindings } from '../simulate/findings.js';
 import { playedLoads, variantStory } from '../simulate/load.js';
 import { containerRow, isWorthTelling, modelCaution } from '../simulate/simulation.js';
-import { printLimit, sweepStory, targetLines } from '../simulate/targets.js';
+import { printSweptLimit, sweepStory, targetLines } from '../simulate/targets.js';
 import { eventText, subjectOf } from '../simulate/timeline.js';
 import { nameOf, printSeconds } from '../simulate/words.js';
 import { paletteFor } from '../text.js';
 import { unknownPodsText } from '../unknown-pods.js';
 import type { Finding, Page, Plot, PlotRow, Table } from './data.js';
 import { refusalFindings, warningFindings } from './findings.js';
-import { historyOf } from './history.js';
+import { pageHistoryOf } from './history.js';
 
 const SEVERITY: readonly Tone[] = ['bad', 'doubtful', 'good'];
 
@@ -114,7 +114,7 @@ function sweepHeadline({ resource, smallest }: Sweep, goal: string): string {
   const what = `${resource === 'cpu' ? 'CPU' : 'memory'} limit`;
   return smallest === undefined
     ? `No ${what} meets the ${goal}`
-    : `A ${what} of ${printLimit(resource, smallest)} meets the ${goal}`;
+    : `A ${what} of ${printSweptLimit(resource, smallest)} meets the ${goal}`;
 }
 
 function headlineOf(report: SimulateReport, rows: readonly PlotRow[], told: readonly Finding[]): string {
@@ -172,6 +172,6 @@ export function simulationPage(report: SimulateReport): Page {
     warnings: warningFindings(report.warnings),
     plots: rows,
     tables: [{ title: 'Limits that were tried', header, rows: trials }, ...variantTables(report), ...tablesOf(report)],
-    history: historyOf(...report.snapshots),
+    history: pageHistoryOf(...report.snapshots),
   };
 }

@@ -4,7 +4,7 @@ import { percent } from '../../model/phrases.js';
 import { plural, printAmount } from '../../model/units.js';
 import type { PodVerdict, ResourceShare } from '../../questions/pod-verdicts.js';
 import type { Rendering } from '../../questions/render.js';
-import { claimedLines, paintOutcome, refusalLines } from '../outcome.js';
+import { claimedLines, explainHint, paintOutcome, refusalLines } from '../outcome.js';
 import { paintState } from '../status.js';
 import { indent, leftOut, oneLine, type Palette, prose, table } from '../text.js';
 
@@ -12,7 +12,7 @@ import { indent, leftOut, oneLine, type Palette, prose, table } from '../text.js
 const MAX_REFUSALS_SHOWN = 3;
 
 /** `500m / 1`, or `500m / partial` if one of its containers has no limit. */
-export function amounts({ requests, limits, partlyLimited }: PodVerdict, resource: string): string {
+export function requestAndLimit({ requests, limits, partlyLimited }: PodVerdict, resource: string): string {
   if (!requests || !limits) return '';
   // An amount reads best as its manifest has it, unless that is a long count of bytes.
   const print = (text = '-'): string =>
@@ -33,8 +33,7 @@ export function statusLines({ happened = [] }: Pick<Rendering, 'happened'>, pain
       oneLine([container, reason, message].filter(Boolean).join(': ')),
     ]);
   const more = leftOut(happened.length - MAX_HAPPENED);
-  const pointer = oneLine(`For the cause and a fix, use \`cgplan explain\` with --pod ${first.pod}.`);
-  return [paint.bold('What happened'), ...indent([...table(rows), ...more, pointer])];
+  return [paint.bold('What happened'), ...indent([...table(rows), ...more, explainHint(first.pod)])];
 }
 
 export const unreproducedText = (said: string): string =>
@@ -51,8 +50,8 @@ export function verdictLines({ pods, happened = [] }: Rendering, paint: Palette)
         ? `${paintState('pending', paint)}; here it would be ${pod.outcome}`
         : paintOutcome(pod.outcome, paint),
       pod.qosClass ?? '',
-      amounts(pod, 'cpu'),
-      amounts(pod, 'memory'),
+      requestAndLimit(pod, 'cpu'),
+      requestAndLimit(pod, 'memory'),
     ]),
   ]);
   const told = new Map<string, number>();
@@ -101,7 +100,7 @@ export function adviceLines(rendering: Rendering): string[] {
   const refused = pods.filter(({ outcome }) => outcome === 'rejected');
   if (refused[0] === undefined) return [];
   return [
-    `${refused.length} of ${plural(pods.length, 'pod')} rejected. For the cause and a fix, use \`cgplan explain\` with --pod ${oneLine(refused[0].name)}.`,
+    `${refused.length} of ${plural(pods.length, 'pod')} rejected. ${explainHint(refused[0].name)}`,
     ...crowdingAdvice(rendering),
   ];
 }

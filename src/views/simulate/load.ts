@@ -8,7 +8,7 @@ import type { Simulation } from '../../questions/simulate/simulate.js';
 import type { VariantResult } from '../../questions/simulate/variants.js';
 import { groupBy } from '../../util/group.js';
 import { indent, oneLine, type Palette, prose, table } from '../text.js';
-import { printLimit } from './targets.js';
+import { printSweptLimit } from './targets.js';
 import { printMs, printSeconds } from './words.js';
 
 const MAX_LOADS_SHOWN = 10;
@@ -87,7 +87,7 @@ export function variantStory({ variants, sweep, targets }: Simulation): { note: 
   if (sweep) {
     columns.push([
       'Smallest limit',
-      ({ smallest }) => (smallest === undefined ? 'none' : printLimit(sweep.resource, smallest)),
+      ({ smallest }) => (smallest === undefined ? 'none' : printSweptLimit(sweep.resource, smallest)),
     ]);
   } else {
     columns.push(['Throttled', ({ throttledShare }) => percent(throttledShare)]);

@@ -63,15 +63,15 @@ function remarksOn({ resource, smallest, pinned, trials }: Sweep): string[] {
     best && best.losses.length > 0 && `With it, ${costsOf(best)}.`,
     costly &&
       costly.limit < (smallest ?? Infinity) &&
-      `${printLimit(resource, costly.limit)} would do, but then ${costsOf(costly)}.`,
-    failure && `Even with ${printLimit(resource, largest.limit)}, ${failureText(failure)}.`,
+      `${printSweptLimit(resource, costly.limit)} would do, but then ${costsOf(costly)}.`,
+    failure && `Even with ${printSweptLimit(resource, largest.limit)}, ${failureText(failure)}.`,
     pinned && 'It has exclusive CPUs. To keep them, only whole CPUs were tried.',
     best && 'That leaves no margin, and holds for this load and duration only.',
   ].filter((remark) => typeof remark === 'string');
 }
 
 /** Unrounded, so that it can go into a manifest. */
-export const printLimit = (resource: Sweep['resource'], limit: number): string =>
+export const printSweptLimit = (resource: Sweep['resource'], limit: number): string =>
   resource === 'memory' ? `${limit / 2 ** 20}Mi` : printAmount(resource, limit);
 
 const MAX_TRIALS = 9;
@@ -96,7 +96,7 @@ export function sweepStory(
   paint: Palette,
 ): { answer: string; caution: string[]; trials: string[][] } {
   const { resource, container, stated, smallest } = sweep;
-  const amount = (limit: number): string => printLimit(resource, limit);
+  const amount = (limit: number): string => printSweptLimit(resource, limit);
   const [what, goal] = [`${resource === 'cpu' ? 'CPU' : 'memory'} limit`, targets.map(targetText).join(' and ')];
   const now = stated === undefined ? 'It has none now.' : `It is ${printAmount(resource, stated)} now.`;
   const answer =

@@ -4,7 +4,7 @@ import type { TuneReport } from '../../questions/report/tune.js';
 import type { Block, TunedContainer, TunedWorkload, UsageTuning } from '../../questions/tune/usage/result.js';
 import type { Page, Plot, PlotRow } from '../html/data.js';
 import { warningFindings } from '../html/findings.js';
-import { nodeHeader } from '../node-header.js';
+import { assumedNotes, nodeHeader } from '../node-header.js';
 import type { Tone } from '../outcome.js';
 import { paletteFor } from '../text.js';
 import { inOrder, unmeasuredNote } from './usage.js';
@@ -92,11 +92,7 @@ export function usagePage(tuning: TuneReport & UsageTuning): Page {
     name: node.machine,
     tone: ok ? 'good' : 'doubtful',
     headline: headlineOf(tuning).replace(/\.$/, ''),
-    notes: [
-      ...nodeHeader(node, paletteFor({})),
-      ...unmeasuredNote(tuning),
-      ...(node.assumptions.length > 0 ? [`Assumed: ${node.assumptions.join('; ')}.`] : []),
-    ],
+    notes: [...nodeHeader(node, paletteFor({})), ...unmeasuredNote(tuning), ...assumedNotes(node.assumptions)],
     findings: workloads.map((one) => ({
       tone: toneOf(one),
       title: `${titleOf(one)} (${factsOf(one)})`,

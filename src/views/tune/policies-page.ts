@@ -3,7 +3,7 @@ import { capitalised } from '../../model/phrases.js';
 import type { PolicyTuning } from '../../questions/tune/policies/result.js';
 import type { Finding, Page } from '../html/data.js';
 import { warningFindings } from '../html/findings.js';
-import { nodeHeader } from '../node-header.js';
+import { assumedNotes, nodeHeader } from '../node-header.js';
 import { paletteFor } from '../text.js';
 import {
   COLUMNS,
@@ -39,11 +39,7 @@ export function policiesPage(tuning: PolicyTuning, commandLine: string): Page {
     name: node.machine,
     tone: ok ? 'good' : 'doubtful',
     headline: headlineOf(tuning).replace(/\.$/, ''),
-    notes: [
-      ...nodeHeader(node, paletteFor({})),
-      ...noticesOf(tuning),
-      ...(node.assumptions.length > 0 ? [`Assumed: ${node.assumptions.join('; ')}.`] : []),
-    ],
+    notes: [...nodeHeader(node, paletteFor({})), ...noticesOf(tuning), ...assumedNotes(node.assumptions)],
     findings: entries.map((entry) => findingOf(entry, tuning)).filter(({ lines }) => lines.length > 0),
     warnings: warningFindings(warnings),
     tables: rows.length > 0 ? [{ title: 'Scores', header: COLUMNS, rows, note: methodOf(tuning) }] : [],

@@ -34,7 +34,7 @@ function attachedNodes(xml: XmlFile, element: XmlElement): number[] {
 }
 
 /** Every object, in the order of the file. */
-export function objectsOf(xml: XmlFile): HwlocObject[] {
+export function hwlocObjectsOf(xml: XmlFile): HwlocObject[] {
   const nodesAreLeaves = xml.root.attributes.version !== undefined;
   const objects: HwlocObject[] = [];
   const visit = (parent: XmlElement, ancestors: readonly HwlocObject[]): void => {

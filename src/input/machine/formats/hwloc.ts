@@ -9,7 +9,7 @@ import { quote } from '../../../util/values.js';
 import { distinct, type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize } from '../description.js';
 import { type CpuRow, factsOfRows } from './cpu-rows.js';
 import { deviceFacts } from './hwloc-devices.js';
-import { type HwlocObject, infoOf, numberOf, objectsOf } from './hwloc-objects.js';
+import { type HwlocObject, hwlocObjectsOf, infoOf, numberOf } from './hwloc-objects.js';
 import { architectureOf, kernelOf, readWhole } from './values.js';
 import { childrenNamed, parseElement, type XmlElement, type XmlFile } from './xml.js';
 
@@ -107,7 +107,7 @@ export function readHwloc(file: TextFile): Facts {
     const remedy = 'Export it with `lstopo --export-xml-flags v2 machine.xml`.';
     refuse(`hwloc format ${quote(version)} is not supported`, { at, remedy });
   }
-  const objects = objectsOf(xml);
+  const objects = hwlocObjectsOf(xml);
   const top = objects[0]?.element ?? refuse('it has no objects', { at, remedy: EXPORT_AGAIN });
   const nodes = new Map(objects.flatMap(({ nodeId, element }) => (nodeId === undefined ? [] : [[nodeId, element]])));
   const holders = nodes.size > 0 ? nodes : new Map([[0, top]]);

@@ -151,7 +151,7 @@ function itemsOf(spec: string, at: Source): Item[] {
   return items;
 }
 
-export function readSpec(spec: string, at: Source): Facts {
+export function readMachineSpec(spec: string, at: Source): Facts {
   if (spec.length > MAX_SPEC_LENGTH) refuse(`a spec may have at most ${MAX_SPEC_LENGTH} characters`, { at });
   const seen = new Set<string>();
   const parts = readAll(itemsOf(spec, at), (item) => {

@@ -18,7 +18,7 @@ import {
 import { devicesAssignedLate, randomDevices, unknownDevice } from '../defects.js';
 import type { ContainerDemand } from '../demand.js';
 import { PodTable } from '../pod-table.js';
-import { type DeviceResource, devicesIn, devicesOn, type Inventory, isMixed } from './inventory.js';
+import { type DeviceResource, devicesIn, devicesOnNodes, type Inventory, isMixed } from './inventory.js';
 
 export interface DeviceRecord {
   readonly container: string;
@@ -57,7 +57,7 @@ function choose(
 ): CpuSet {
   let chosen = drawFrom(reusable, CpuSet.EMPTY, wanted, resource, attempt);
   if (!nodes) return drawFrom(free, chosen, wanted, resource, attempt);
-  const near = free.intersection(devicesOn(resource, nodes));
+  const near = free.intersection(devicesOnNodes(resource, nodes));
   chosen = drawFrom(near, chosen, wanted, resource, attempt);
   if (chosen.size === wanted) return chosen;
   const located = free.intersection(resource.located);

@@ -76,7 +76,7 @@ export function takeInventory(topology: Topology, advertised: Devices, rules: Ru
 }
 
 /** The devices with a NUMA node among these. */
-export const devicesOn = ({ byNode }: DeviceResource, nodes: CpuSet): CpuSet => unionOver(nodes, byNode);
+export const devicesOnNodes = ({ byNode }: DeviceResource, nodes: CpuSet): CpuSet => unionOver(nodes, byNode);
 
 /** Whether the devices differ in locality. Having none is a locality of its own. */
 export function isMixed({ localityOf, located }: DeviceResource, set: CpuSet): boolean {

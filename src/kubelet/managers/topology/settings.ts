@@ -14,7 +14,7 @@ export const TOPOLOGY_POLICIES = ['none', 'best-effort', 'restricted', 'single-n
 const SCOPES = ['container', 'pod'] as const;
 const FIELD = 'topologyManagerPolicyOptions';
 const PREFER_CLOSEST = 'prefer-closest-numa-nodes';
-export const MAX_NODES = 'max-allowable-numa-nodes';
+export const MAX_NUMA_NODES_OPTION = 'max-allowable-numa-nodes';
 const DEFAULT_MAX_NODES = 8;
 const TABLE: OptionTable = {
   field: FIELD,
@@ -22,7 +22,7 @@ const TABLE: OptionTable = {
   prefix: '',
   stages: new Map([
     [PREFER_CLOSEST, 'preferClosestOption'],
-    [MAX_NODES, 'maxNumaNodesOption'],
+    [MAX_NUMA_NODES_OPTION, 'maxNumaNodesOption'],
   ]),
 };
 
@@ -60,16 +60,21 @@ export function topologyProblems(config: KubeletConfig): StartProblem[] {
 }
 
 function readMaxNodes(config: KubeletConfig, value: string): number {
-  const setting = `${FIELD}.${MAX_NODES}` as const;
+  const setting = `${FIELD}.${MAX_NUMA_NODES_OPTION}` as const;
   const cause = { kind: 'invalid-value', setting } as const;
   const remedy = `Give a whole number of at least ${DEFAULT_MAX_NODES}.`;
   const isInteger = /^[+-]?\d+$/.test(value);
   if (!isInteger || Math.abs(Number(value)) >= 2 ** 63) {
     const error = `strconv.Atoi: parsing ${quoted(value)}: ${isInteger ? 'value out of range' : 'invalid syntax'}`;
-    refuseSetting(config, cause, `unable to convert policy option to integer "${MAX_NODES}": ${error}`, remedy);
+    refuseSetting(
+      config,
+      cause,
+      `unable to convert policy option to integer "${MAX_NUMA_NODES_OPTION}": ${error}`,
+      remedy,
+    );
   }
   if (Number(value) < DEFAULT_MAX_NODES) {
-    const message = `the minimum value of "${MAX_NODES}" should not be less than ${DEFAULT_MAX_NODES}`;
+    const message = `the minimum value of "${MAX_NUMA_NODES_OPTION}" should not be less than ${DEFAULT_MAX_NODES}`;
     refuseSetting(config, cause, message, remedy);
   }
   return Number(value);
@@ -106,7 +111,7 @@ export function readTopologySettings(machine: Machine, config: KubeletConfig): T
   const count = machine.nodes.length;
   if (count > maxNodes) {
     const cause = { kind: 'too-many-numa-nodes', setting: 'topologyManagerPolicy', count } as const;
-    const remedy = `The machine has ${count}. Add ${MAX_NODES}: "${count}" to ${FIELD}.`;
+    const remedy = `The machine has ${count}. Add ${MAX_NUMA_NODES_OPTION}: "${count}" to ${FIELD}.`;
     refuseSetting(config, cause, `unsupported on machines with more than ${maxNodes} NUMA Nodes`, remedy);
   }
   return { policy, preferClosest, scope: config.topologyManagerScope === 'pod' ? 'pod' : 'container' };

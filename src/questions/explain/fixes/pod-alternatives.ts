@@ -10,14 +10,14 @@ import { emptyPoolsOf } from '../manager-causes.js';
 import { listText } from '../words.js';
 import { predicateChanges } from './predicate-changes.js';
 import { quantityOf, requestOf, resizeChange, resized } from './resource-edits.js';
-import { type Probe, shrinkAlternatives, stepOf } from './shrinking.js';
+import { grainOf, type Probe, shrinkAlternatives } from './shrinking.js';
 import type { Alternatives, Suggestion } from './suggestion.js';
 import type { Arrival } from './trial.js';
 
 /** Leaves a little of each resource that the slices use up. Under `full-pcpus-only` one more CPU may not do. */
 function largerBudget(pod: StoredPod, pools: readonly EmptyPool[], cpus: number): Suggestion[] {
   const [first, ...rest] = pools.map(({ resource, budget }) => {
-    const spare = resource === 'memory' ? 128 * MIB : stepOf(resource, 0);
+    const spare = resource === 'memory' ? 128 * MIB : grainOf(resource, 0);
     return { container: undefined, resource, amount: resource === 'cpu' ? 1000 * (budget + cpus) : budget + spare };
   });
   if (!first) return [];

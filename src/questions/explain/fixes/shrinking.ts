@@ -18,7 +18,7 @@ export type Probe = (change: Suggestion) => FixOutcome['outcome'];
 type Owners = readonly (Container | undefined)[];
 
 /** The step in which a request is changed. A whole number of CPUs stays whole. */
-export function stepOf(resource: string, amount: number): number {
+export function grainOf(resource: string, amount: number): number {
   if (resource === 'cpu') return amount % 1000 === 0 && amount > 1000 ? 1000 : 10;
   if (isHugepages(resource)) return Number(hugepageBytes(resource) ?? MIB);
   return isExtended(resource) ? 1 : amount >= 2048 * MIB ? 128 * MIB : MIB;
@@ -61,7 +61,7 @@ function* shrinking(
 ): Alternatives {
   for (const owners of choices) {
     const largest = Math.max(...owners.map((container) => requestOf(pod, { container, resource })));
-    const step = fixedStep ?? stepOf(resource, largest);
+    const step = fixedStep ?? grainOf(resource, largest);
     const changeTo = (steps: number): Suggestion | undefined => cappedAt(pod, owners, resource, steps * step);
     const outcomes = new Map<number, FixOutcome['outcome']>();
     const outcomeAt = (steps: number): FixOutcome['outcome'] => {

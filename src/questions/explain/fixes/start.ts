@@ -3,7 +3,7 @@
 import { Topology } from '../../../allocator/topology.js';
 import { computeNodeResources } from '../../../kubelet/allocatable.js';
 import { Kubelet } from '../../../kubelet/kubelet.js';
-import { MAX_NODES } from '../../../kubelet/managers/topology/settings.js';
+import { MAX_NUMA_NODES_OPTION } from '../../../kubelet/managers/topology/settings.js';
 import { requiredReservedMemory } from '../../../kubelet/startup.js';
 import { parseThresholds } from '../../../kubelet/thresholds.js';
 import type { Problem } from '../../../model/diagnostic.js';
@@ -77,7 +77,7 @@ function repair(spec: NodeSpec, config: KubeletConfig, cause: SettingCause): Sug
     case 'reserved-memory-total':
       return isHugepages(cause.resource) ? withoutHugepages(config) : matchingTotal(spec, config);
     case 'too-many-numa-nodes':
-      return assign(`topologyManagerPolicyOptions.${MAX_NODES}`, cause.count);
+      return assign(`topologyManagerPolicyOptions.${MAX_NUMA_NODES_OPTION}`, cause.count);
     case 'swap-on':
       return assign('failSwapOn', 'false');
     case 'invalid-value':

@@ -1,7 +1,7 @@
 /** From a live pod's status and metrics to what happened to it. */
 import { plural } from '../../../model/units.js';
 import { allContainers, type ContainerStatus, isFinished, runningContainers } from '../../../pod/pod.js';
-import { meaningOf, type Symptom, symptomIn } from '../../../pod/symptoms.js';
+import { type Symptom, symptomIn, symptomText } from '../../../pod/symptoms.js';
 import { type Trouble, troublesOf } from '../../../pod/troubles.js';
 import { listText } from '../words.js';
 import { diagnoseEviction } from './evicted.js';
@@ -83,7 +83,7 @@ function diagnoseFailure(scene: Scene, trouble: Trouble): Diagnosis {
   if (reason === 'NotReady' && !container) return told(unreadiness(scene));
   const symptom = symptomOf(scene, trouble);
   if (symptom) {
-    const meaning = meaningOf(symptom);
+    const meaning = symptomText(symptom);
     const whose = container ? `Container ${container}` : 'Its sandbox';
     return told(`${whose} failed with "${symptom}".`, meaning, /memory|heap/.test(meaning) && limitsOf(pod));
   }

@@ -18,7 +18,7 @@ export interface Need {
   readonly drawsDevices: boolean;
 }
 
-export function needOf(pod: StoredPod, { release, kubelet, devices }: NodeSpec): Need {
+export function policyNeedOf(pod: StoredPod, { release, kubelet, devices }: NodeSpec): Need {
   const gates = resolveGates(release, kubelet.fields.featureGates);
   const PodLevelResourceManagers = release.gates.PodLevelResourceManagers !== 'absent';
   const demand = demandOf(pod, { ...gates, PodLevelResourceManagers });

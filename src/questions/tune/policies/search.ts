@@ -12,7 +12,7 @@ import { layerOfSets, unlessRefused } from '../../../setup/settings.js';
 import { obtain } from '../../../util/memo.js';
 import type { Order } from '../../trials/orders.js';
 import { concessions, hazardsOf, reservedOn, turnedOff } from './costs.js';
-import { type Need, needOf } from './needs.js';
+import { type Need, policyNeedOf } from './needs.js';
 import type { Contender } from './ranking.js';
 import { type Scored, scoreOf } from './score.js';
 import { spaceOf } from './space.js';
@@ -44,7 +44,7 @@ export class Search {
     this.spec = resolve(description);
     this.config = resolveKubeletConfig(this.spec.kubelet, this.spec.release);
     this.present = unlessRefused(() => Kubelet.start(this.spec, { node }));
-    this.needs = pods.map((pod) => needOf(pod, this.spec));
+    this.needs = pods.map((pod) => policyNeedOf(pod, this.spec));
   }
 
   /** Nothing if the kubelet does not start, or if a platform would then reserve less. */

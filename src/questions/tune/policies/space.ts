@@ -2,7 +2,7 @@
 
 import { Topology } from '../../../allocator/topology.js';
 import { CPU_OPTIONS, ILLEGAL_PAIRS } from '../../../kubelet/managers/cpu/settings.js';
-import { MAX_NODES, TOPOLOGY_POLICIES } from '../../../kubelet/managers/topology/settings.js';
+import { MAX_NUMA_NODES_OPTION, TOPOLOGY_POLICIES } from '../../../kubelet/managers/topology/settings.js';
 import { parseGoBool } from '../../../model/go-bool.js';
 import type { KubeletConfig } from '../../../model/kubelet-config.js';
 import type { NodeSpec } from '../../../model/node-spec.js';
@@ -59,12 +59,12 @@ function cpuOptions({ machine, release }: NodeSpec, config: KubeletConfig): Choi
 
 function topologyChoices({ machine: { nodes }, release }: NodeSpec, config: KubeletConfig): Choices {
   const [none, ...policies] = TOPOLOGY_POLICIES.map((policy) => [`topologyManagerPolicy=${policy}`]);
-  const allowed = Number(config[TOPOLOGY].get(MAX_NODES) ?? USUAL_NUMA_NODES);
+  const allowed = Number(config[TOPOLOGY].get(MAX_NUMA_NODES_OPTION) ?? USUAL_NUMA_NODES);
   const aligning = combinations([
     policies,
     [['topologyManagerScope=container'], ['topologyManagerScope=pod']],
     nodes.length > 2 ? toggled(config, TOPOLOGY, PREFER_CLOSEST, release.rules.preferClosestOption) : [[]],
-    [nodes.length > allowed ? [`${TOPOLOGY}.${MAX_NODES}=${nodes.length}`] : []],
+    [nodes.length > allowed ? [`${TOPOLOGY}.${MAX_NUMA_NODES_OPTION}=${nodes.length}`] : []],
   ]);
   return [none ?? [], ...aligning];
 }

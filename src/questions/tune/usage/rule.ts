@@ -114,7 +114,7 @@ function memoryNeed(history: History, now: Size, throttlingFactor: number): Need
     : free;
 }
 
-export function needOf(resource: Resource, history: History, now: Size, throttlingFactor: number): Need {
+export function measuredNeedOf(resource: Resource, history: History, now: Size, throttlingFactor: number): Need {
   const need = resource === 'cpu' ? cpuNeed(history, now) : memoryNeed(history, now, throttlingFactor);
   const limit = need.limit === now.limit ? need.limit : roundedUp(need.limit, GRAIN[resource]);
   return { ...need, request: roundedUp(need.request, GRAIN[resource]), limit };

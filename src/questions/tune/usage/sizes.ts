@@ -4,7 +4,7 @@ import type { LimitRangeItem } from '../../../pod/objects.js';
 import { type Resources, runningContainers, type StoredPod } from '../../../pod/pod.js';
 import { sum } from '../../../util/numbers.js';
 import { type Histories, type History, isEnough, RESOURCES, type Resource } from './history.js';
-import { GRAIN, needOf, roundedUp, type Size, wasThrottled } from './rule.js';
+import { GRAIN, measuredNeedOf, roundedUp, type Size, wasThrottled } from './rule.js';
 
 export interface Advised extends Size {
   readonly why: string;
@@ -48,7 +48,12 @@ export const mayBePinned = ({ pod, pinsBy }: Brief, cpu: Size): boolean =>
 
 /** A request that equals its limit stays equal to it, pinned CPUs stay whole, and no CPU limit is added or tightened alone. */
 export function sizeFor(brief: Brief, resource: Resource, history: History, now: Size): Advised {
-  const { request, limit, whyRequest, whyLimit, capped } = needOf(resource, history, now, brief.throttlingFactor);
+  const { request, limit, whyRequest, whyLimit, capped } = measuredNeedOf(
+    resource,
+    history,
+    now,
+    brief.throttlingFactor,
+  );
   const both = (amount: number | undefined, why: string): Advised => ({ request: amount, limit: amount, why, capped });
   if (resource === 'cpu' && mayBePinned(brief, now)) {
     if (capped && !wasThrottled(history)) return both(now.limit, 'kept: its whole CPUs are busy, as when it polls');
