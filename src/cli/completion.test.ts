@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { lacks } from '../testing/programs.js';
 import { scratchFolder } from '../testing/scratch.js';
 import { COMMANDS } from './commands.js';
 import { createProgram } from './program.js';
@@ -38,7 +39,7 @@ const ASK = {
 };
 
 describe.each(Object.keys(ASK))('%s', (shell) => {
-  const isMissing = spawnSync(shell, ['--version']).status !== 0;
+  const isMissing = lacks(shell);
 
   function offers(lines) {
     const cwd = scratchFolder();

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as library from '../index.js';
-import { CHROMIUM, launch } from '../views/html/testing/browser.js';
+import { lacks } from '../testing/programs.js';
+import { launch } from '../views/html/testing/browser.js';
 import * as browser from './browser.js';
 import * as node from './node.js';
 
@@ -49,7 +50,7 @@ const QUESTIONS: Record<string, Question> = {
   },
 };
 
-describe.skipIf(!CHROMIUM)('the browser build, in Chromium', () => {
+describe.skipIf(lacks('chromium'))('the browser build, in Chromium', () => {
   const shop = { name: 'shop.yaml', text: readFileSync('examples/shop.yaml', 'utf8') };
   let chromium: Awaited<ReturnType<typeof launch>>;
   beforeAll(async () => {

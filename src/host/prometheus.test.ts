@@ -17,16 +17,14 @@ import {
   series,
   WEB,
 } from '../questions/tune/usage/testing/usage.js';
+import { lacks } from '../testing/programs.js';
 import { scratchFolder } from '../testing/scratch.js';
-import { HAS_PROMETHEUS, startPrometheus } from './testing/prometheus.js';
+import { startPrometheus } from './testing/prometheus.js';
 
 const APP = manifests(deployment('web', [container('app', { cpu: '4', memory: '1Gi' }, { memory: '2Gi' })]));
 const ask = async (options) => tune(await fetchUsage({ manifests: APP, ...options }));
 
-if (!HAS_PROMETHEUS)
-  process.stderr.write('The tests against a real Prometheus are skipped: there is no prometheus on PATH.\n');
-
-describe.skipIf(!HAS_PROMETHEUS)('a real Prometheus', { timeout: 60_000 }, () => {
+describe.skipIf(lacks('prometheus'))('a real Prometheus', { timeout: 60_000 }, () => {
   // Eight days, scraped every 20 s. The pod has a name that only its owners explain.
   const SCRAPES = 8 * 4320 + 1;
   const labels = { namespace: 'prod', pod: 'web-renamed', container: 'app' };

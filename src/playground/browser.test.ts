@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BIN, ENV } from '../cli/testing/cgplan.js';
+import { lacks } from '../testing/programs.js';
 import { scratchFolder } from '../testing/scratch.js';
-import { CHROMIUM, launch } from '../views/html/testing/browser.js';
+import { launch } from '../views/html/testing/browser.js';
 import { linkOf } from './engine/link.js';
 import { GALLERY } from './gallery.js';
 import { BLANK, MAX_TEXT } from './state.js';
@@ -27,7 +28,7 @@ test('cgplan playground writes the page, which is small enough to send', () => {
   expect(gzipSync(HTML).length).toBeLessThan(1e6);
 });
 
-describe.skipIf(!CHROMIUM)('the playground in Chromium', () => {
+describe.skipIf(lacks('chromium'))('the playground in Chromium', () => {
   let browser: Awaited<ReturnType<typeof launch>>;
   beforeAll(async () => {
     browser = await launch();

@@ -1,12 +1,10 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-
-export const HAS_PROMETHEUS = spawnSync('prometheus', ['--version']).status === 0;
 
 const varint = (value) => (value < 128 ? [value] : [128 + (value % 128), ...varint(Math.floor(value / 128))]);
 const field = (number, bytes) => Buffer.concat([Buffer.from([8 * number + 2, ...varint(bytes.length)]), bytes]);

@@ -1,10 +1,9 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { diffReport, formatReport, renderReport, simulateReport } from '../../index.js';
 import { app, manifestOf, pod, resize, SMALL_MACHINE } from '../../questions/testing/ask.js';
-import { CHROMIUM, launch } from './testing/browser.js';
+import { lacks } from '../../testing/programs.js';
+import { launch } from './testing/browser.js';
 import { guaranteed, timelineHtml } from './testing/reports.js';
-
-if (!CHROMIUM) process.stderr.write('The browser tests of -o html are skipped: there is no chromium on PATH.\n');
 
 const bubbles = () => formatReport(renderReport({ manifests: ['examples/bubbles.yaml'], kubelet: ['pod-scope'] }));
 
@@ -19,7 +18,7 @@ const TIMELINE = {
   ],
 };
 
-describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
+describe.skipIf(lacks('chromium'))('the report in Chromium', () => {
   let browser: Awaited<ReturnType<typeof launch>>;
   beforeAll(async () => {
     browser = await launch();

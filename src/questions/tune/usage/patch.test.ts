@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -6,6 +6,7 @@ import { load, loadAll } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { formatTuning, render, tune } from '../../../index.js';
 import { attempt } from '../../../input/manifests/attempt.js';
+import { lacks } from '../../../testing/programs.js';
 import { scratchFolder } from '../../../testing/scratch.js';
 import { container, daily, deployment, Mi, manifests, nightly, usage, WEB } from './testing/usage.js';
 
@@ -121,10 +122,7 @@ test('each patch, applied, is admitted and keeps the class and the pinning', () 
   expect(seen.refused).toBe(0);
 }, 60_000);
 
-const hasKubectl = spawnSync('kubectl', ['version', '--client']).status === 0;
-if (!hasKubectl) process.stderr.write('The tests of -o patch with kubectl are skipped: there is no kubectl on PATH.\n');
-
-describe.skipIf(!hasKubectl)('the printed patches are taken as they are', () => {
+describe.skipIf(lacks('kubectl'))('the printed patches are taken as they are', () => {
   const big = { cpu: '4', memory: '4Gi', 'ephemeral-storage': '1Gi' };
   const web = deployment('web', {
     initContainers: [container('log', big, {}, { restartPolicy: 'Always' })],

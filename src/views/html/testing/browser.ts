@@ -1,8 +1,9 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BrowserContextOptions } from 'playwright-core';
+import { pathOf } from '../../../testing/programs.js';
 
 /** Without these, Chromium looks up its makers' hosts at every start. */
 const QUIET = [
@@ -14,15 +15,10 @@ const QUIET = [
   '--disable-sync',
 ];
 
-export const CHROMIUM = (process.env.PATH ?? '')
-  .split(delimiter)
-  .map((folder) => join(folder, 'chromium'))
-  .find((path) => existsSync(path));
-
 /** Opens documents from files, and notes every error, policy violation and request of theirs. */
 export async function launch() {
   const { chromium } = await import('playwright-core');
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args: QUIET });
+  const browser = await chromium.launch({ executablePath: pathOf('chromium'), args: QUIET });
   const folder = mkdtempSync(join(tmpdir(), 'cgplan-report-'));
   const page = await browser.newPage();
   const faults: string[] = [];
