@@ -1,4 +1,4 @@
-/** Nodes, and the objects that bear on pods without making any. */
+/** The objects that bear on pods without making any. */
 
 import * as z from 'zod';
 import { NO_RESOURCES } from '../../model/resources.js';
@@ -9,13 +9,14 @@ import { WORKLOADS_ALLOWED } from '../../pod/openshift.js';
 import type { Labels } from '../../pod/scheduling.js';
 import { decode } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
-import { mapOf, optional, quantity, resourceList } from '../text/schemas.js';
+import { mapOf, optional, resourceList } from '../text/schemas.js';
 import { DEVICE_KINDS } from './device-objects.js';
-import { amounts, labels, listOf, maybeFlag, maybeInteger, maybeText, NO_LABELS, orElse, texts } from './fields.js';
+import { amounts, labels, listOf, maybeInteger, maybeText, NO_LABELS, orElse, texts } from './fields.js';
 import { forKinds } from './listed.js';
 import type { Identity } from './metadata.js';
+import { nodeSchema, readNodeObject } from './node-object.js';
 import { infrastructure, network, profileHead, readNetwork } from './openshift-objects.js';
-import { labelSelector, SET_OPERATORS, taints, tolerations } from './scheduling.js';
+import { labelSelector, SET_OPERATORS, tolerations } from './scheduling.js';
 import { STORAGE_KINDS } from './storage-objects.js';
 
 export interface Collections extends ClusterObjects {
@@ -107,38 +108,6 @@ const disruptionBudget = z.lazy(() =>
 
 const service = z.lazy(() => z.object({ spec: optional(z.object({ selector: labels })) }));
 
-const node = z.lazy(() =>
-  z.object({
-    spec: optional(z.object({ taints, unschedulable: maybeFlag, providerID: maybeText })),
-    status: optional(
-      z.object({
-        capacity: amounts,
-        allocatable: optional(resourceList),
-        nodeInfo: optional(
-          z.object({
-            architecture: maybeText,
-            kernelVersion: maybeText,
-            operatingSystem: maybeText,
-            osImage: maybeText,
-            kubeletVersion: maybeText,
-            containerRuntimeVersion: maybeText,
-            swap: optional(z.object({ capacity: optional(quantity) })),
-          }),
-        ),
-      }),
-    ),
-  }),
-);
-
-export function readNodeObject(object: Document, { name, source, labels }: Omit<Header, 'namespace'>): NodeObject {
-  const { spec, status } = decode(node, object);
-  const { capacity = NO_RESOURCES, allocatable, nodeInfo: info } = status ?? {};
-  const { taints = [], unschedulable = false } = spec ?? {};
-  const provider = /^(\w+):\/\//.exec(spec?.providerID ?? '')?.[1];
-  const isLive = documentAt(object, 'metadata', 'uid').value ? true : undefined;
-  return { name, source, isLive, labels, taints, unschedulable, provider, capacity, allocatable, info };
-}
-
 const CLAIM_KINDS = { ...DEVICE_KINDS, ...STORAGE_KINDS };
 
 /** What each reader looks at, beside the metadata. */
@@ -153,7 +122,7 @@ export const CLUSTER_OBJECT_SCHEMAS: Readonly<Record<Collection, z.ZodType>> = {
   networks: network,
   profiles: profileHead,
   partitioning: infrastructure,
-  nodes: node,
+  nodes: nodeSchema,
   ...forKinds(CLAIM_KINDS, ({ schema }) => schema),
 };
 

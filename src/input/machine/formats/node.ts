@@ -11,9 +11,9 @@ import { instanceTypeNamed } from '../../../platforms/instance-types/catalogue.j
 import { cloudOf } from '../../../platforms/rules.js';
 import type { NodeObject } from '../../../pod/node-object.js';
 import { range } from '../../../util/numbers.js';
-import { readNodeObject } from '../../manifests/cluster-objects.js';
 import { NO_LABELS } from '../../manifests/fields.js';
 import { metadata } from '../../manifests/metadata.js';
+import { readNodeObject } from '../../manifests/node-object.js';
 import { decode } from '../../text/decode.js';
 import type { Document } from '../../text/documents.js';
 import { documentAt } from '../../text/documents.js';
