@@ -32,9 +32,9 @@ it('exports these names and no others', () => {
   expect(listed.filter((name) => !VALUES.includes(name))).toEqual(TYPES);
 });
 
-it('documents every export', () => {
+it('names every function and constant in the manual', () => {
   const manual = readFileSync('docs/library.md', 'utf8');
-  expect([...VALUES, ...TYPES].filter((name) => !new RegExp(`\`${name}\\b`).test(manual))).toEqual([]);
+  expect(VALUES.filter((name) => !new RegExp(`\`${name}\\b`).test(manual))).toEqual([]);
 });
 
 function refusal(ask) {

@@ -19,9 +19,6 @@ const PAGES = ['README.md', ...pagesIn('docs'), ...pagesIn('docs/guides')];
 /** Pages whose commands do not all run yet. Delete a page's line when they do. */
 const UNCONVERTED = [
   // Reference
-  'docs/kubelet-settings.md',
-  'docs/machines.md',
-  'docs/openshift.md',
   // Commands
   // Guides, first half
   'docs/guides/eks.md',

@@ -22,6 +22,7 @@ const linesOf = (text) =>
  * A page's steps, in order, and the blocks that show a command which none of them runs.
  * - In a `console` block, `$ ` starts a command. The lines below are some of its output, and `…` stands for others.
  * - In an `sh` block that calls cgplan, each line is a command.
+ * - A `js` block is run as a module. What follows `console.log(…); //` is printed.
  * - A block whose first line is `# NAME.yaml` is saved as that file.
  * - `<!-- context: NAME -->` chooses among the clusters of stand-ins.ts.
  */
@@ -37,6 +38,11 @@ export function stepsOf(markdown) {
         steps.push({ command, shown: shown.filter((line) => line.trim() !== '…') });
     else if (CALL.test(block) && language === 'sh')
       for (const command of linesOf(block).filter((line) => /^[^#]/.test(line))) steps.push({ command });
+    else if (language === 'js')
+      steps.push(
+        { file: 'block.mjs', text: block },
+        { command: 'node block.mjs', shown: block.match(/(?<=console\.log\(.*\); \/\/ ).*/g) ?? [] },
+      );
     else if (CALL.test(block)) unrun.push(block);
     else if (file) steps.push({ file, text: block });
   }
@@ -94,7 +100,8 @@ export async function play(steps, standIns) {
   const home = mkdtempSync(join(tmpdir(), 'cgplan-'));
   const [cwd, bin, kubeconfig] = ['work', 'bin', 'kubeconfig'].map((name) => join(home, name));
   cpSync('examples', join(cwd, 'examples'), { recursive: true });
-  mkdirSync(bin);
+  for (const folder of [bin, join(home, 'node_modules')]) mkdirSync(folder);
+  symlinkSync(resolve('.'), join(home, 'node_modules/cgplan'));
   const links = { node: process.execPath, cgplan: BIN, 'kubectl-cgplan': resolve('bin/kubectl-cgplan.cjs') };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(bin, name));
   for (const [name, script] of Object.entries(PROGRAMS))
