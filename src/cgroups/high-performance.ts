@@ -24,7 +24,7 @@ export function whyNoHooks({ runtime }: NodeFacts, pod: StoredPod, { resources }
 const ownCpus = ({ exclusive, cpus }: Placement): CpuSet => (exclusive && cpus) || CpuSet.EMPTY;
 
 /** The CPUs that a container takes into an isolated partition. */
-export function isolatedCpus(node: NodeFacts, { pod, container, placement }: PlacedContainer): CpuSet {
+export function isolatedCpus(node: NodeFacts, { pod, container, placement }: Omit<PlacedContainer, 'cgroups'>): CpuSet {
   return disables(pod, CPU_LOAD_BALANCING) && !whyNoHooks(node, pod, container) ? ownCpus(placement) : CpuSet.EMPTY;
 }
 

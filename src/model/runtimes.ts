@@ -1,5 +1,6 @@
 /** Everything that differs between container runtimes and their versions. */
 
+import type { CpuSet } from './cpuset.js';
 import type { Traced } from './reason.js';
 
 export type CriRuntime = 'containerd' | 'cri-o';
@@ -32,6 +33,10 @@ export interface Runtime {
   readonly infraCpus?: Traced<string> | undefined;
   /** A high-performance container with exclusive CPUs gets a child cgroup for the commands that are run in it. */
   readonly pinsExec?: boolean;
+  /** What the PerformanceProfile that set CRI-O up says of isolation. */
+  readonly profile?:
+    | { readonly runtimeClass: string; readonly isolated: CpuSet; readonly balancesIsolated: boolean }
+    | undefined;
 }
 
 const DEFAULT_VERSIONS: Record<OciRuntime, string> = { runc: '1.4', crun: '1.27' };

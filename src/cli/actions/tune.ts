@@ -2,7 +2,7 @@ import { formatTuning, type TuneOptions, type Tuning, tune } from '../../index.j
 import type { FlagsOf } from '../../input/options.js';
 import { fetchedUsage } from '../fetch-usage.js';
 import { optionsOf } from '../options.js';
-import { type OutputFlags, perform, type Terminal } from '../perform.js';
+import { type OutputFlags, perform, refuseUsage, type Terminal } from '../perform.js';
 
 type Format = 'json' | 'patch';
 
@@ -15,6 +15,12 @@ export function tuneWith<Result extends Tuning>(
   format: (result: Result, style: Terminal<Format>['style']) => string,
 ): Promise<void> {
   return perform(flags, async (terminal) => {
+    // A URL is not quoted, since it may hold a password.
+    const stray = manifests.find((path) => /^https?:\/\/|\.csv(\.gz)?$/i.test(path));
+    if (stray !== undefined) {
+      const what = stray.includes('://') ? 'a URL' : `"${stray}"`;
+      refuseUsage(`${what} is among the manifests`, 'Put --usage before each file or URL of measured usage.');
+    }
     const options = { ...optionsOf('tune', flags), ...(await fetchedUsage(manifests, flags, terminal)) };
     const tuning = terminal.collectWarnings(
       ask({ ...options, onProgress: (done: number) => terminal.bar('Trying settings', done) }),

@@ -5,6 +5,7 @@ import type { Runtime } from '../../model/runtimes.js';
 import { below } from '../../model/source.js';
 import type { Host } from '../platform.js';
 import type { PerformanceProfile } from './options.js';
+import { runtimeClassOf } from './profile.js';
 import { isSince } from './releases.js';
 
 const LEAST_MEMORY_UNDER_CRUN = 512n << 10n;
@@ -26,6 +27,11 @@ export function asOnOpenShift(
     monitorInPod: true,
     minimumMemory: runtime.oci === 'crun' ? LEAST_MEMORY_UNDER_CRUN : runtime.minimumMemory,
     infraCpus: profile && reservedCpusOf(profile),
+    profile: profile && {
+      runtimeClass: runtimeClassOf(profile).name,
+      isolated: profile.isolated,
+      balancesIsolated: profile.balancesIsolated,
+    },
     pinsExec: profile?.pinsExec === true && isSince(release, '4.21'),
   };
 }

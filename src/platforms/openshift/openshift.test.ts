@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { explain, fit as fitOn, render } from '../../index.js';
+import { explain, fit as fitOn, formatExplanation, render } from '../../index.js';
 import { prunedKubelet } from '../../input/prune/kubelet.js';
 import { prunedManifests } from '../../input/prune/manifests.js';
 import { CpuSet } from '../../model/cpuset.js';
@@ -404,4 +404,45 @@ test('all of it survives pruning, and nothing else does', () => {
   expect(answer({ manifests: [{ name: 'a', text: manifests }] })).toEqual(answer({ manifests: [file] }));
   expect(answer({ kubelet: [{ name: 'a', text: kubelet }] })).toEqual(answer({ kubelet: [own] }));
   expect(manifests + kubelet).not.toMatch(/secret/);
+});
+
+describe('isolated cores', () => {
+  const asked = (one, cpu = {}, machine = SMALL_MACHINE) => {
+    const own = profile({
+      cpu: { reserved: '0,8', isolated: '1-7,9-15', ...cpu },
+      numa: { topologyPolicy: 'single-numa-node' },
+      hugepages: { defaultHugepagesSize: '1G', pages: [{ size: '1G', count: 2 }] },
+    });
+    const result = explain({ manifests: [manifestOf([own, one])], machine: [machine] });
+    return { ...result, text: formatExplanation(result).replace(/\s+/g, ' ') };
+  };
+  const plain = pinned('p', 2, { runtimeClassName: undefined }, {});
+
+  test.each([
+    [pinned('p'), {}, 'app has the isolated CPUs 1,9: they are a partition'],
+    [pinned('p', 2, {}, {}), {}, 'Give the pod the annotation cpu-load-balancing.crio.io: disable.'],
+    [
+      plain,
+      {},
+      'not isolated: the kernel still balances load over them. Give the pod runtimeClassName: performance-ran and',
+    ],
+    [plain, { balanceIsolated: false }, "app has the isolated CPUs 1,9: the profile's balanceIsolated is false"],
+    [pinned('p'), { isolated: '1-7' }, "not isolated: the profile's cpu.isolated leaves out CPU 9"],
+    [pinned('p', 1.5), {}, 'It has no isolated CPUs, and is not pinned: its request of 1500m'],
+  ])('are the first thing told (%#)', (one, cpu, expected) => {
+    expect(asked(one, cpu).text.split('It is ')[0]).toContain(expected);
+  });
+
+  test('a pod with huge pages and no CPU, or with a fraction, is offered whole cores', () => {
+    const paged = podWith('p', { containers: [app({ limits: { memory: '1Gi', 'hugepages-1Gi': '1Gi' } })] });
+    expect(asked(paged).text).toContain(
+      '1. Make the pod Guaranteed, with equal requests and limits for container app (cpu: 2)',
+    );
+    expect(asked(pinned('p', 2.5)).text).toContain('from 2500m to 4');
+  });
+
+  test('an alignment that rests on a guessed layout is unknown', () => {
+    const { text } = asked(pinned('p'), {}, 'cpus=16,threads=2,memory=64Gi');
+    expect(text).toMatch(/aligned by cache unknown.*aligned by NUMA node yes.*those of an assumed layout/);
+  });
 });

@@ -16,6 +16,8 @@ export interface PerformanceProfile {
   readonly name: string;
   readonly reserved: CpuSet;
   readonly isolated: CpuSet;
+  /** Otherwise the kernel balances no load over the isolated CPUs, whatever a pod asks. */
+  readonly balancesIsolated: boolean;
   readonly offlined: CpuSet;
   readonly ovsDpdk: CpuSet;
   readonly topologyPolicy: string;

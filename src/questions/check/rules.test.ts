@@ -250,3 +250,31 @@ describe('headroom', () => {
     ]);
   });
 });
+
+describe('passes that would be wrong', () => {
+  const problems = (result) => result.fixtures.flatMap((one) => one.problems.map(({ message }) => message));
+
+  it('a claim with no value is refused', () => {
+    const assert = [{ pod: 'db', qosClass: 'Guaranteed', exclusiveCpus: null }];
+    expect(problems(run([pod('db', whole('1500m'))], { assert }))).toEqual(['"exclusiveCpus" has no value']);
+  });
+
+  it('one NUMA node is not claimed of a guessed layout', () => {
+    const on = (machine) =>
+      messages([pod('db', whole(1))], { pod: 'db', oneNumaNode: true }, { node: { ...NODE, machine, kubelet: [] } });
+    expect(on('cpus=96,memory=256Gi')).toEqual([expect.stringContaining('the NUMA layout is not known')]);
+    expect(on('cpus=96,numa=1,memory=256Gi')).toEqual([]);
+  });
+
+  it('no rule holds beside a kustomization whose patches are not applied', () => {
+    const beside = (text) => {
+      writeFileSync(
+        join(root, 'kustomization.yaml'),
+        `apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n${text}`,
+      );
+      return messages([pod('db', whole(2))], { pod: 'db', exclusiveCpus: true }, { manifests: '.' });
+    };
+    expect(beside('resources: [pods.yaml]')).toEqual([]);
+    expect(beside('patches: [{patch: x}]')).toEqual([expect.stringContaining('is not built')]);
+  });
+});

@@ -5,11 +5,14 @@ import { managementCpus } from '../../cgroups/management.js';
 import type { Kubelet } from '../../kubelet/kubelet.js';
 import type { Alignment } from '../../kubelet/managers/attempt.js';
 import type { Bubble, ContainerOccupancy, Occupancy, PodOccupancy } from '../../kubelet/managers/contract.js';
+import { pinsWholeCores } from '../../kubelet/managers/cpu/settings.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { capitalised, cpusText, nodesText } from '../../model/phrases.js';
 import { plural, printAmount } from '../../model/units.js';
+import type { Topic } from '../../model/unknowns.js';
 import { allContainers, podKey, type StoredPod } from '../../pod/pod.js';
 import { groupBy } from '../../util/group.js';
+import { type Isolation, isolationOf } from './isolation.js';
 import { topologyRequest } from './manager-causes.js';
 import { freeOn, type Offered } from './supply.js';
 import { misalignmentCauses, type Request } from './topology-causes.js';
@@ -19,6 +22,8 @@ export interface Aligned {
   readonly boundary: 'core' | 'cache' | 'NUMA node';
   readonly aligned: boolean;
   readonly detail: string;
+  /** It rests on a layout that nothing states, and may be otherwise on the real machine. */
+  readonly assumed?: true;
 }
 
 export interface ContainerPlacement extends Omit<ContainerOccupancy, 'memory'> {
@@ -29,6 +34,8 @@ export interface ContainerPlacement extends Omit<ContainerOccupancy, 'memory'> {
   /** Why on those NUMA nodes. Absent if nothing is pinned, or if the pod was placed as a whole. */
   readonly where?: string;
   readonly alignment: readonly Aligned[];
+  /** Under a PerformanceProfile. */
+  readonly isolation?: Isolation | undefined;
 }
 
 export interface PlacementExplanation {
@@ -49,6 +56,20 @@ const WHY_MANAGED = 'workload partitioning keeps a management pod on the reserve
 
 const UNALIGNED =
   'The topology policy is none, so each manager chose alone: CPUs are packed into whole cores, beginning where the fewest are free, and memory takes the lowest NUMA nodes with room.';
+
+const isGuessed = ({ machine }: Topology, ...topics: Topic[]): boolean =>
+  machine.guesses.some(({ topic }) => topics.includes(topic));
+
+/** Where the kubelet admits only what is aligned, it is so on any layout. */
+function withDoubts({ setup: { config } }: Kubelet, topology: Topology, rows: readonly Aligned[]): Aligned[] {
+  const isPinned = rows.some(({ boundary }) => boundary === 'core');
+  const isAssumed = {
+    core: isGuessed(topology, 'siblings') && !pinsWholeCores(config),
+    cache: isGuessed(topology, 'sockets'),
+    'NUMA node': isGuessed(topology, 'nodes') && !(isPinned && config.topologyManagerPolicy === 'single-numa-node'),
+  };
+  return rows.map((row) => (isAssumed[row.boundary] ? { ...row, assumed: true } : row));
+}
 
 /** What was wrong with each node below the chosen one, as the end of a sentence. */
 function passedOver({ topology, supplies }: Request, chosen: number): string {
@@ -71,7 +92,8 @@ function whereText(kubelet: Kubelet, pod: StoredPod, { container, offers, hint }
   const { supplies, topology, policy } = request;
   const { nodes } = hint;
   if (supplies.length === 0) return undefined;
-  if (!nodes) return topology.nodeIds.length === 1 ? 'The machine has one NUMA node.' : undefined;
+  const has = isGuessed(topology, 'nodes') ? 'is taken to have' : 'has';
+  if (!nodes) return topology.nodeIds.length === 1 ? `The machine ${has} one NUMA node.` : undefined;
   if (!hint.preferred) {
     const causes = misalignmentCauses(request).map(({ text }) => text);
     return [`No ideal placement existed, and the policy ${policy} settled for ${nodesText(nodes)}.`, ...causes].join(
@@ -147,6 +169,9 @@ function notesOf({ reservedCpus, sharedCpus, pinsCpus }: Occupancy, kubelet: Kub
       ? `The shared pool includes the reserved ${cpusText(reserved)}, so this pod competes there with the system. Reserving a CPU only keeps it from being pinned, unless the option strict-cpu-reservation is set.`
       : [],
     waste.length > 0 ? `The pod holds ${listText(waste)} that none of its running containers may use.` : [],
+    held.containers.some(({ cpus }) => cpus) && isGuessed(Topology.of(kubelet.setup.machine), 'siblings', 'nodes')
+      ? 'The CPU ids are those of an assumed layout. For the real ones, add the output of `lscpu -e` as a --machine.'
+      : [],
     hadChoice ? 'Among equally suitable devices a real kubelet picks at random, so its ids may differ.' : [],
   ].flat();
 }
@@ -186,8 +211,12 @@ export function explainPlacement(kubelet: Kubelet, pod: StoredPod, wasRunning: b
         ? WHY_MANAGED
         : (managers.whyNotPinned(pod, name) ?? WHY_PINNED[kind === 'slice' ? kind : 'exclusive']),
       where: whereOf(name),
+      isolation: isolationOf(kubelet, pod, name),
       alignment: hasAny
-        ? [...(cpus ? cpuAlignment(topology, cpus) : []), numaAlignment(kubelet, topology, placed)]
+        ? withDoubts(kubelet, topology, [
+            ...(cpus ? cpuAlignment(topology, cpus) : []),
+            numaAlignment(kubelet, topology, placed),
+          ])
         : [],
     };
   });

@@ -36,7 +36,7 @@ export function measuredRun(
   const notes: Notes = { warnings: [], assumptions: [] };
   const usage = readUsage(inputs, files, notes);
   const subjects = subjectsOf(workloads);
-  const { podsOf, assumptions } = matchUsage(subjects, usage);
+  const { podsOf, torn, assumptions } = matchUsage(subjects, usage);
   const byTitle = new Map([...podsOf].map(([{ title }, measured]) => [title, measured]));
   const found = [...groupBy(pods, (pod) => titleOf(workloadOf(pod)))].flatMap(([title, replicas]) => {
     const measured = byTitle.get(title) ?? [];
@@ -53,7 +53,7 @@ export function measuredRun(
       });
     });
   });
-  if (found.length === 0) refuseUnmatched(subjectsAmong(subjects, pods), usage, notes);
+  if (found.length === 0) refuseUnmatched(subjectsAmong(subjects, pods), usage, notes, torn);
   const { step } = usage;
   const ends = found.flatMap((one) => one.ends);
   const start = ends.reduce((a, b) => Math.min(a, b));

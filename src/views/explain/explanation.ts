@@ -18,7 +18,7 @@ import {
   missingLines,
   replayLines,
 } from './happened.js';
-import { placementBlocks } from './placement.js';
+import { isolationLines, placementBlocks } from './placement.js';
 import { rejectionBlocks } from './rejection.js';
 import { cgroupLines, valuesLines } from './values.js';
 
@@ -55,11 +55,15 @@ function startBlocks({ startProblems = [], fixes }: Explanation, paint: Palette)
 const nodeLines = ({ node }: Explanation, paint: Palette): string[] =>
   node ? [...nodeHeader(node, paint), ...assumedLines(node.assumptions, paint)] : [];
 
-function verdictLines({ pod, happened, step, resize }: Explanation, paint: Palette): string[] {
+function verdictLines({ pod, happened, step, resize, placement }: Explanation, paint: Palette): string[] {
   if (!pod) return [];
   const [name, outcome] = [paint.bold(oneLine(pod.name)), paintOutcome(pod.outcome, paint)];
   const when = step === undefined ? '' : ` at step ${step}`;
-  const details = indent([...refusalLines(pod, paint), ...claimedLines(pod, paint)]);
+  const details = indent([
+    ...refusalLines(pod, paint),
+    ...(placement && pod.outcome === 'admitted' && !pod.cannotStart ? isolationLines(placement) : []),
+    ...claimedLines(pod, paint),
+  ]);
   if (!resize)
     return [
       happened ? `On this node as described, it would be ${outcome}.` : `${name} is ${outcome}${when}.`,

@@ -12,10 +12,10 @@ function statusText({ kind, cpus, role }: ContainerPlacement): string {
 
 function containerLines(names: readonly string[], container: ContainerPlacement, paint: Palette): string[] {
   const { why, where, alignment, devices } = container;
-  const checks = alignment.map(({ boundary, aligned, detail }) => [
+  const checks = alignment.map(({ boundary, aligned, detail, assumed }) => [
     `aligned by ${boundary}`,
-    aligned ? paint.green('yes') : paint.yellow('no'),
-    oneLine(detail),
+    assumed ? paint.yellow('unknown') : aligned ? paint.green('yes') : paint.yellow('no'),
+    oneLine(assumed ? `as assumed, ${detail}` : detail),
   ]);
   const details = [
     ...devices.flatMap(({ resource, ids }) => prose(`It has ${resource} ${ids.join(', ')}.`)),
@@ -24,6 +24,22 @@ function containerLines(names: readonly string[], container: ContainerPlacement,
   ];
   const subject = names.length === 1 ? names.join('') : `Each of ${names.join(', ')}`;
   return [...prose(`${subject} ${statusText(container)}: ${why}.`), ...indent(details)];
+}
+
+/** What someone with a PerformanceProfile asks first. Containers that share CPUs are told only if none is pinned. */
+export function isolationLines({ containers }: PlacementExplanation): string[] {
+  const judged = containers.filter(({ isolation }) => isolation);
+  const pinned = judged.filter(({ kind }) => kind === 'exclusive' || kind === 'slice');
+  if (pinned.length === 0)
+    return judged[0] ? prose(`It has no isolated CPUs, and is not pinned: ${judged[0].why}.`, 2) : [];
+  return pinned.flatMap(({ name, cpus, isolation }) =>
+    prose(
+      isolation?.isolated
+        ? `${name} has the isolated ${cpusText(cpus)}: ${isolation.why}.`
+        : `${name} is pinned to ${cpusText(cpus)}, but not isolated: ${isolation?.why}.`,
+      2,
+    ),
+  );
 }
 
 function bubbleText({ bubble }: PlacementExplanation): string[] {

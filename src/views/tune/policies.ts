@@ -32,15 +32,16 @@ export function policiesText(tuning: PolicyTuning, options: TextOptions): string
     return lines.length > 0 ? [paint.bold(entry.name), ...indent(lines)] : [];
   });
   return paragraphs([
-    [
-      ...nodeHeader(node, paint),
-      ...prose(headlineOf(tuning)).map((line) => paint.bold((tuning.ok ? paint.green : paint.yellow)(line))),
-    ],
+    prose(headlineOf(tuning)).map((line) => paint.bold((tuning.ok ? paint.green : paint.yellow)(line))),
     noticesOf(tuning).flatMap((notice) => prose(notice)),
     entries.length > 0 ? table([header, ...entries.map((entry) => rowOf(entry, tuning))]) : [],
     ...details,
     best ? [paint.dim(comment(stepsOf(best)).trimEnd()), ...yamlOf(best).trimEnd().split('\n').map(oneLine)] : [],
-    [...(entries.length > 0 ? prose(methodOf(tuning)).map(paint.dim) : []), ...assumedLines(node.assumptions, paint)],
+    [
+      ...(entries.length > 0 ? prose(methodOf(tuning)).map(paint.dim) : []),
+      ...nodeHeader(node, paint),
+      ...assumedLines(node.assumptions, paint),
+    ],
   ]);
 }
 

@@ -9,7 +9,7 @@ import { unknownPodsText } from '../unknown-pods.js';
 const MAX_NAMED = 3;
 
 const scoreText = ({ rejected, alignedShare }: Score, pods: number): string =>
-  `reject ${rejected === 0 ? 'none' : printMean(rejected)} of ${plural(pods, 'pod')}` +
+  (rejected === 0 ? 'reject no pod' : `reject ${printMean(rejected)} of ${plural(pods, 'pod')}`) +
   (alignedShare === null ? '' : ` and align ${percent(alignedShare)}`);
 
 export function headlineOf({ outcome, candidates: [best, ...others], present, pods }: PolicyTuning): string {
@@ -26,7 +26,7 @@ export function headlineOf({ outcome, candidates: [best, ...others], present, po
       : present.outcome === 'not-started'
         ? '; with the present ones the kubelet does not start'
         : '';
-  return `The best settings ${scoreText(best, pods)}${now}.`;
+  return `Set ${best.set.join(', ')}. These settings ${scoreText(best, pods)}${now}.`;
 }
 
 export const methodOf = ({ tried, orders, seed, needy, pods }: PolicyTuning): string =>
@@ -37,7 +37,16 @@ export const methodOf = ({ tried, orders, seed, needy, pods }: PolicyTuning): st
 export function noticesOf(tuning: PolicyTuning): string[] {
   const { dependsOn, doubted, leftOut, short, present } = tuning;
   const names = leftOut.map(({ pod }) => pod);
+  const isChanged = tuning.outcome === 'change';
   return [
+    ...(tuning.node.example
+      ? ['This is for an example machine. Give your own as --machine, and its settings as --kubelet.']
+      : []),
+    ...(tuning.profile && isChanged
+      ? [
+          `The PerformanceProfile ${tuning.profile} writes the kubelet's settings, so make the change there: in cpu.reserved, numa.topologyPolicy or the annotation kubeletconfig.experimental. It derives others from those, so ask again afterwards.`,
+        ]
+      : []),
     ...(doubted ? [`The score with ${doubted.join(', ') || 'the present settings'} is not sure.`] : []),
     ...(dependsOn ? dependenceText(dependsOn).split('\n') : []),
     ...(present.outcome === 'not-started' ? [`At present the kubelet stops with: ${present.message}`] : []),

@@ -14,6 +14,7 @@ import {
   RESOURCES,
   type Resource,
   remarksOf,
+  sizesOf,
   titleOf,
 } from './words.js';
 
@@ -104,8 +105,18 @@ export function inOrder(workloads: readonly TunedWorkload[]): TunedWorkload[] {
 }
 
 export function unmeasuredNote({ workloads }: UsageTuning): string[] {
-  const titles = workloads.filter(({ outcome }) => outcome === 'not-measured').map(titleOf);
-  return titles.length > 0 ? [`No usage was found for ${firstFew(titles, 10)}.`] : [];
+  const unmeasured = workloads.filter(({ outcome }) => outcome === 'not-measured');
+  const titles = unmeasured.filter(({ measuredIn }) => !measuredIn).map(titleOf);
+  const torn = unmeasured.filter(({ measuredIn }) => measuredIn);
+  const namespaces = [...new Set(torn.flatMap(({ measuredIn = [] }) => measuredIn))];
+  return [
+    ...(torn.length > 0
+      ? [
+          `Not sized, since pods of that name run in ${firstFew(namespaces, 5)}: ${firstFew(torn.map(titleOf), 10)}. Choose a namespace with -n.`,
+        ]
+      : []),
+    ...(titles.length > 0 ? [`No usage was found for ${firstFew(titles, 10)}.`] : []),
+  ];
 }
 
 export function usageText(tuning: UsageTuning, options: TextOptions): string {
@@ -119,9 +130,13 @@ export function usageText(tuning: UsageTuning, options: TextOptions): string {
     ...(workloads.some(({ patch }) => patch) ? ['Nothing was applied. -o patch prints the changes.'] : []),
   ];
   return paragraphs([
-    [...prose(headlineOf(tuning)).map(paint.bold), ...nodeHeader(node, paint)],
+    [...prose(headlineOf(tuning)).map(paint.bold), ...indent(sizesOf(tuning).map(oneLine))],
     ...inOrder(workloads).map((workload) => workloadLines(workload, paint)),
     unmeasuredNote(tuning).flatMap((note) => prose(note)),
-    [...footnotes.flatMap((note) => prose(note)).map(paint.dim), ...assumedLines(node.assumptions, paint)],
+    [
+      ...footnotes.flatMap((note) => prose(note)).map(paint.dim),
+      ...nodeHeader(node, paint),
+      ...assumedLines(node.assumptions, paint),
+    ],
   ]);
 }

@@ -52,6 +52,23 @@ export function headlineOf(tuning: UsageTuning): string {
   return `${doubt && `${doubt}. `}${outcomeText(tuning)}${byHand}`;
 }
 
+/** Where one workload is sized, the sizes themselves are the answer. */
+export function sizesOf({ workloads }: UsageTuning): string[] {
+  const [only, second] = workloads.filter(({ outcome }) => outcome === 'sized');
+  if (!only || second) return [];
+  const listed = (side: keyof Block, block: Block): string[] => {
+    const amounts = RESOURCES.flatMap((one) => (block[side]?.[one] ? `${one} ${block[side][one]}` : []));
+    return amounts.length > 0 ? [`${side} ${amounts.join(', ')}`] : [];
+  };
+  const blocks = [
+    ...only.containers.filter(({ requests }) => requests).map((one) => [`${only.name}/${one.name}`, one] as const),
+    ...(only.budget && only.resources ? [[`${only.name}, the pod`, only.resources] as const] : []),
+  ];
+  return blocks.map(
+    ([name, block]) => `${name}: ${[...listed('requests', block), ...listed('limits', block)].join('; ')}`,
+  );
+}
+
 /** `250m / 1`: the request, and the limit. */
 export const pairOf = (block: Block | undefined, resource: Resource): string =>
   `${block?.requests?.[resource] ?? '-'} / ${block?.limits?.[resource] ?? '-'}`;
@@ -132,10 +149,15 @@ export function remarksOf({ containers, budget, resizes, notes }: TunedWorkload)
     ...(budget ? named('the pod', setbacksOf(budget.replay)) : []),
   ];
   const isReplayed = containers.some(({ replay }) => replay);
+  const isMeasured = (resource: Resource): boolean =>
+    containers.every(({ replay, measured }) => !replay || measured[resource]);
+  const calm = isMeasured('memory')
+    ? `no OOM kill and no sample${isMeasured('cpu') ? '' : ' of memory'} over a limit`
+    : 'no sample over a limit; where memory was not measured, OOM kills are not known';
   const remarks: [string, string | false | undefined][] = [
     ['Budget', budget?.saves && budgetText(budget.saves)],
     ['Now', past.join('; ')],
-    ['Replay', isReplayed && (coming.join('; ') || 'with the new sizes, no OOM kill and no sample over a limit')],
+    ['Replay', isReplayed && (coming.join('; ') || `with the new sizes, ${calm}`)],
     ...[...groupBy(resizes, ({ outcome }) => outcome).values()].map((alike): [string, string] => [
       'Resize',
       resizeText(alike),

@@ -173,6 +173,7 @@ export function readProfile(document: Document, warnings: Warning[]): KubeletLay
   const profile: PerformanceProfile = {
     ...spec.cpu,
     name: metadata.name,
+    balancesIsolated: spec.cpu.balanceIsolated !== false,
     topologyPolicy: spec.numa?.topologyPolicy ?? 'best-effort',
     pages: pagesOf(spec, at),
     nodeSelector: spec.nodeSelector,

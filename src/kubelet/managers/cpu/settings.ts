@@ -4,6 +4,7 @@ import { type SelectOptions, selectCpus } from '../../../allocator/select.js';
 import type { Topology } from '../../../allocator/topology.js';
 import type { CpuSet } from '../../../model/cpuset.js';
 import { refuse } from '../../../model/diagnostic.js';
+import { parseGoBool } from '../../../model/go-bool.js';
 import { quoted } from '../../../model/go-messages.js';
 import { type KubeletConfig, type SettingPath, sourceOfSetting } from '../../../model/kubelet-config.js';
 import { didYouMean } from '../../../model/suggest.js';
@@ -57,6 +58,10 @@ const TABLE: OptionTable = {
 };
 
 const pathOf = (option: string): SettingPath => `${FIELD}.${option}`;
+
+/** Of a kubelet that has started. */
+export const pinsWholeCores = (config: KubeletConfig): boolean =>
+  parseGoBool(config[FIELD].get(CPU_OPTIONS.fullCores) ?? '') === true;
 
 function readOptions(config: KubeletConfig): CpuOptions {
   const on = new Set<string>();

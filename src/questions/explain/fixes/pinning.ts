@@ -2,12 +2,13 @@
 
 import { Topology } from '../../../allocator/topology.js';
 import type { Kubelet } from '../../../kubelet/kubelet.js';
-import { CPU_OPTIONS } from '../../../kubelet/managers/cpu/settings.js';
+import { CPU_OPTIONS, pinsWholeCores } from '../../../kubelet/managers/cpu/settings.js';
 import { isSelfGuaranteed } from '../../../kubelet/managers/demand.js';
 import { CpuSet } from '../../../model/cpuset.js';
 import { cpusText } from '../../../model/phrases.js';
 import { MINORS, RELEASES } from '../../../model/releases.js';
-import { amountOf } from '../../../model/resources.js';
+import { amountOf, isHugepages } from '../../../model/resources.js';
+import { isHighPerformance } from '../../../pod/openshift.js';
 import { type Container, runningContainers, type StoredPod } from '../../../pod/pod.js';
 import { decideQos } from '../../../pod/qos.js';
 import { hasPodLevelResources } from '../../../pod/totals.js';
@@ -39,16 +40,21 @@ function staticPolicy({ setup: { config, resources, machine } }: Kubelet): Sugge
   ];
 }
 
-function guarantee({ setup }: Kubelet, pod: StoredPod): Suggestion[] {
+/** The least CPU from this amount up that can be pinned. */
+function pinnable({ setup: { config, machine } }: Kubelet, millicores: number): number {
+  const isByCore = pinsWholeCores(config);
+  const unit = 1000 * ((isByCore && Topology.of(machine).cores[0]?.cpus.length) || 1);
+  return unit * Math.max(1, Math.ceil(millicores / unit));
+}
+
+function guarantee(kubelet: Kubelet, pod: StoredPod, hoping: Container): Suggestion[] {
+  const { setup } = kubelet;
   const [first, ...rest] = decideQos(pod.spec, setup.config.gates).shortfalls.map(
     ({ container, resource, request, limit }): Resizing => {
       const stated = new Map([[resource, limit.isPositive ? limit : request]]);
-      return {
-        container,
-        resource,
-        amount: Number(amountOf(stated, resource)) || TOKEN_AMOUNTS[resource],
-        guaranteed: true,
-      };
+      const amount = Number(amountOf(stated, resource)) || TOKEN_AMOUNTS[resource];
+      const isPinned = resource === 'cpu' && container?.name === hoping.name;
+      return { container, resource, amount: isPinned ? pinnable(kubelet, amount) : amount, guaranteed: true };
     },
   );
   if (!first) return [];
@@ -91,7 +97,10 @@ function podLevelManagers({ setup: { config } }: Kubelet, pod: StoredPod, contai
   return changes;
 }
 
-function wholeCpus(pod: StoredPod, container: Container): Suggestion[] {
+function wholeCpus(kubelet: Kubelet, pod: StoredPod, container: Container): Suggestion[] {
+  const { requests, limits } = container.resources;
+  // Such a container gets its whole CPUs as it is made Guaranteed.
+  if (!hasPodLevelResources(pod.spec) && !requests.get('cpu')?.equals(limits.get('cpu'))) return [];
   const owners = hasPodLevelResources(pod.spec) ? [undefined] : [container];
   return owners
     .filter((owner) => cpuOf(pod, owner) % 1000 !== 0)
@@ -99,17 +108,25 @@ function wholeCpus(pod: StoredPod, container: Container): Suggestion[] {
       resizeChange('resources', pod, {
         container: owner,
         resource: 'cpu',
-        amount: 1000 * Math.ceil(cpuOf(pod, owner) / 1000),
+        amount: pinnable(kubelet, cpuOf(pod, owner)),
       }),
     );
 }
 
-/** The container that was most likely meant to be pinned: one with equal requests and limits of at least one CPU. */
-function hopeful({ managers }: Kubelet, pod: StoredPod): Container | undefined {
+/**
+ * The container that was most likely meant to be pinned: one with equal requests and limits of at least one CPU.
+ * Under a PerformanceProfile, huge pages or the profile's RuntimeClass show the same wish.
+ */
+function hopeful({ managers, setup }: Kubelet, pod: StoredPod): Container | undefined {
   const containers = runningContainers(pod.spec).toSorted((a, b) => cpuOf(pod, b) - cpuOf(pod, a));
   if (containers.some(({ name }) => managers.placementOf(pod, name).cpus)) return undefined;
   const own = containers.find((container) => isSelfGuaranteed(container) && cpuOf(pod, container) >= 1000);
-  return own ?? (pod.qosClass === 'Guaranteed' && cpuOf(pod, undefined) >= 1000 ? containers[0] : undefined);
+  if (own) return own;
+  const { profile } = setup.runtime;
+  const paged = profile && containers.find(({ resources }) => [...resources.limits.keys()].some(isHugepages));
+  const isMeant =
+    (profile && isHighPerformance(pod.spec)) || (pod.qosClass === 'Guaranteed' && cpuOf(pod, undefined) >= 1000);
+  return paged ?? (isMeant ? containers[0] : undefined);
 }
 
 function toPin(trials: Trying, kubelet: Kubelet, pod: StoredPod): Fix[] {
@@ -117,9 +134,9 @@ function toPin(trials: Trying, kubelet: Kubelet, pod: StoredPod): Fix[] {
   if (!container) return [];
   const needed = [
     staticPolicy(kubelet),
-    guarantee(kubelet, pod),
+    guarantee(kubelet, pod, container),
     podLevelManagers(kubelet, pod, container),
-    wholeCpus(pod, container),
+    wholeCpus(kubelet, pod, container),
   ].flat();
   const resultOf = (tried: readonly Suggestion[]): string | undefined => {
     const trial = trials.run(tried);

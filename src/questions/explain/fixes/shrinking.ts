@@ -2,7 +2,7 @@
 
 import { Topology } from '../../../allocator/topology.js';
 import type { Rejection } from '../../../kubelet/admission.js';
-import { CPU_OPTIONS } from '../../../kubelet/managers/cpu/settings.js';
+import { pinsWholeCores } from '../../../kubelet/managers/cpu/settings.js';
 import { hugepageBytes, isExtended, isHugepages } from '../../../model/resources.js';
 import { allContainers, type Container, type StoredPod } from '../../../pod/pod.js';
 import { MIB } from '../../../util/numbers.js';
@@ -89,7 +89,7 @@ export function* shrinkAlternatives(
   const offered = evidence?.offers.flatMap((offer) =>
     offer.kind === 'memory' ? offer.demands.map(({ type }) => type) : offer.resource,
   );
-  const wholeCores = config.cpuManagerPolicyOptions.has(CPU_OPTIONS.fullCores);
+  const wholeCores = pinsWholeCores(config);
   const pinnedStep = 1000 * (wholeCores ? Topology.of(machine).threadsPerCore : 1);
   for (const resource of new Set(offered ?? shortages?.map((shortage) => shortage.resource))) {
     yield shrinking(pod, choices, resource, resource === 'cpu' && evidence ? pinnedStep : undefined, probe);

@@ -236,3 +236,34 @@ test.each([
 ])('bad input %#', (pods, options, message) => {
   expect(() => tuned(pods, options)).toThrow(message);
 });
+
+describe('what the advice rests on', () => {
+  const textOf = (...given) => formatTuning(tuned(...given)).replace(/\s+/g, ' ');
+
+  test('an example machine and default settings are said to be so, after the change', () => {
+    expect(textOf([pinned('a', 2)], { orders: 1 })).toMatch(
+      /^Set cpuManagerPolicy=static.*for an example machine.*the kubelet's defaults as the present settings/,
+    );
+  });
+
+  test('there is none for devices that an example machine lacks', () => {
+    expect(() => tuned([pinned('a', 2, 1)])).toThrow(`the pods ask for ${GPU}`);
+  });
+
+  test('a PerformanceProfile is named as the place to change', () => {
+    const spec = {
+      cpu: { reserved: '0-1', isolated: '2-15' },
+      numa: { topologyPolicy: 'none' },
+      nodeSelector: { a: '' },
+    };
+    const kubelet = [
+      asFile({
+        apiVersion: 'performance.openshift.io/v2',
+        kind: 'PerformanceProfile',
+        metadata: { name: 'ran' },
+        spec,
+      }),
+    ];
+    expect(textOf([pinned('a', 2, 1)], { ...NODE, kubelet, orders: 1 })).toContain('The PerformanceProfile ran writes');
+  });
+});

@@ -1,5 +1,8 @@
 /** Which kubelet settings serve these pods best on this machine? */
 
+import { type NodeDescription, statedIn } from '../../../input/node/description.js';
+import { optionsIn } from '../../../input/node/platform.js';
+import { isExample, unofferedIn } from '../../../input/node/unknowns.js';
 import type { OptionsOf } from '../../../input/options.js';
 import { demandOf, findShortages } from '../../../kubelet/fit.js';
 import { Kubelet } from '../../../kubelet/kubelet.js';
@@ -69,11 +72,23 @@ function presentOf({ config, present }: Search, score: Score | undefined): Prese
   return score ? { outcome: 'scored', ...score, kubelet } : { outcome: 'undecided', kubelet };
 }
 
+/** An example machine admits a pod without the devices that it asks for, and their place is much of the question. */
+function refuseUnoffered(description: NodeDescription, pods: readonly StoredPod[]): void {
+  if (!isExample(description)) return;
+  const [resource] = unofferedIn(description, new Set(pods.flatMap(({ spec }) => [...demandOf(spec).keys()])));
+  if (resource === undefined) return;
+  refuse(`the pods ask for ${resource}, which the example machine does not have`, {
+    remedy: `Give your own as --machine, or say where the devices are, as in --device ${resource}=4@0,4@1.`,
+  });
+}
+
 export function tunePolicies(read: Snapshot, options: PolicyOptions): PolicyTuning {
   const snapshot = withRejected(read);
   const { orders: count = DEFAULT_ORDERS, seed = DEFAULT_SEED, onProgress = () => {} } = options;
   const setup = setupOf(snapshot, options);
   const { pods, leftOut } = storedPods(setup);
+  const [{ description }] = setup.candidates.all;
+  refuseUnoffered(description, pods);
   if (count * pods.length > MAX_ARRIVALS) {
     refuse(`there are too many orders × pods: ${count * pods.length}, and the limit is ${MAX_ARRIVALS}`, {
       remedy: 'Lower --orders, or choose the pods of one node with --node or --pod.',
@@ -102,6 +117,8 @@ export function tunePolicies(read: Snapshot, options: PolicyOptions): PolicyTuni
 
   const unlisted = setup.spec.state?.unlisted.size ?? 0;
   const assumed = unlisted > 0 ? [`the node without ${plural(unlisted, 'pod')} that only its checkpoints know`] : [];
+  if (statedIn(description, 'kubelet').flat().length === 0)
+    assumed.push("the kubelet's defaults as the present settings");
   const { assumptions } = summariseNode(best.kubelet.setup, [...snapshot.assumptions, ...assumed]);
   return {
     question: 'policies',
@@ -114,6 +131,7 @@ export function tunePolicies(read: Snapshot, options: PolicyOptions): PolicyTuni
     needy: search.needs.filter(({ alignment }) => alignment).length,
     leftOut,
     short: isDecided ? shortOn((now ?? best).kubelet, pods) : [],
+    profile: optionsIn(description).profile?.name,
     present: presentOf(search, score),
     candidates: sure.map((one) => candidateOf(one, score)),
     ...(dependsOn.length > 0 && { dependsOn }),

@@ -54,6 +54,8 @@ export interface PolicyTuning extends MayLackPods {
   readonly leftOut: readonly { readonly pod: string; readonly message: string }[];
   /** What the pods together ask for more of than the node has, so that no setting admits them all. */
   readonly short: readonly string[];
+  /** The name of the PerformanceProfile from which the present settings come. */
+  readonly profile?: string | undefined;
   readonly present: Present;
   /** Best first, and none if the outcome is `undecided`. */
   readonly candidates: readonly PolicyCandidate[];

@@ -83,6 +83,8 @@ export interface TunedWorkload {
   readonly resources?: Block;
   readonly budget?: Budget;
   /** What must not be missed: why it is refused or held back, what it gives up, and what it does to an autoscaler. */
+  /** Its manifest names no namespace, and pods of its name were measured in each of these. */
+  readonly measuredIn?: readonly string[] | undefined;
   readonly notes: readonly string[];
   /** For each node that its pods run on. */
   readonly resizes: readonly TriedResize[];

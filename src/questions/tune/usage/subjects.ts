@@ -1,6 +1,7 @@
 /** The workloads to size, and which measured pods are of each. */
 
-import type { Notes } from '../../../input/usage/read.js';
+import { DEFAULT_RELEASE } from '../../../input/text/rendered.js';
+import { isUrl, type Notes } from '../../../input/usage/read.js';
 import type { PodUsage, Usage } from '../../../input/usage/usage.js';
 import { InputError, problem, refuse } from '../../../model/diagnostic.js';
 import { firstFew } from '../../../model/phrases.js';
@@ -80,6 +81,8 @@ function namedLike(pod: string, byName: ReadonlyMap<string, readonly Subject[]>)
 
 interface Matched {
   readonly podsOf: ReadonlyMap<Subject, readonly PodUsage[]>;
+  /** Of those that name no namespace: the several in which such pods were measured. */
+  readonly torn: ReadonlyMap<Subject, readonly string[]>;
   readonly assumptions: readonly string[];
 }
 
@@ -112,18 +115,18 @@ export function matchUsage(subjects: readonly Subject[], usage: Usage): Matched 
     if (own) obtain(podsOf, own, () => []).push(pod);
     else if (unplaced) obtain(elsewhere, unplaced, () => []).push(pod);
   }
-  const assumptions = new Set<string>();
+  const [assumptions, torn] = [new Set<string>(), new Map<Subject, string[]>()];
   for (const [subject, pods] of elsewhere) {
-    const [namespace, ...others] = new Set(pods.map((pod) => pod.namespace));
     if (podsOf.has(subject)) continue;
-    if (others.length === 0) podsOf.set(subject, pods);
-    assumptions.add(
-      others.length === 0
-        ? `manifests without a namespace run in ${namespace}`
-        : `${subject.name} is in none of ${[namespace, ...others].join(', ')}, until its manifest names one`,
-    );
+    const namespaces = [...new Set(pods.map((pod) => pod.namespace))];
+    if (namespaces.length > 1) {
+      torn.set(subject, namespaces);
+      continue;
+    }
+    podsOf.set(subject, pods);
+    assumptions.add(`manifests without a namespace run in ${namespaces[0]}`);
   }
-  return { podsOf, assumptions: [...assumptions] };
+  return { podsOf, torn, assumptions: [...assumptions] };
 }
 
 /** Those of the subjects that some of these pods are of. */
@@ -132,20 +135,42 @@ export function subjectsAmong(subjects: readonly Subject[], pods: readonly Pod[]
   return subjects.filter(({ title, live }) => titles.has(title) || live.some((pod) => keys.has(podKey(pod))));
 }
 
-export function refuseUnmatched(subjects: readonly Subject[], { pods }: Usage, { warnings }: Notes): never {
-  const [first] = warnings.filter(({ id }) => id === 'usage-empty');
-  if (pods.length === 0)
-    throw new InputError([
-      { ...problem('there is no usage to go by'), location: first?.location, remedy: first?.remedy },
-    ]);
-  const measured = pods.map(({ namespace, name }) => (namespace ? `${namespace}/${name}` : name));
-  return refuse(
-    `none of the measured pods is of ${firstFew(
-      subjects.map(({ title }) => title),
-      3,
-    )}`,
-    {
-      remedy: `The usage is of ${firstFew(measured, 3)}. Check the namespace or, if the names differ, add the live pods to the manifests.`,
-    },
+export function refuseUnmatched(
+  subjects: readonly Subject[],
+  { pods }: Usage,
+  { warnings }: Notes,
+  torn: Matched['torn'],
+): never {
+  for (const subject of subjects) {
+    const namespaces = torn.get(subject);
+    if (!namespaces) continue;
+    refuse(`${subject.kind} ${subject.name} names no namespace, and was measured in ${firstFew(namespaces, 5)}`, {
+      remedy: `Choose one, as in -n ${namespaces[0]}.`,
+    });
+  }
+  const titles = firstFew(
+    subjects.map(({ title }) => title),
+    3,
   );
+  const ofChart = subjects.some(({ name }) => name.includes(DEFAULT_RELEASE))
+    ? 'The names come from the release: helm template RELEASE CHART | cgplan tune - --usage …'
+    : undefined;
+  if (pods.length === 0) {
+    const [first] = warnings.filter(({ id }) => id === 'usage-empty');
+    const ofServer = isUrl(first?.location?.file ?? '')
+      ? "Check -n, --since and the tenant, and that the server has cAdvisor's container_cpu_usage_seconds_total."
+      : first?.remedy;
+    throw new InputError([
+      {
+        ...problem(`there is no usage to go by for ${titles}`),
+        location: first?.location,
+        remedy: ofChart ?? ofServer,
+      },
+    ]);
+  }
+  const measured = pods.map(({ namespace, name }) => (namespace ? `${namespace}/${name}` : name));
+  const check = 'Check the namespace or, if the names differ, add the live pods to the manifests.';
+  return refuse(`none of the measured pods is of ${titles}`, {
+    remedy: `The usage is of ${firstFew(measured, 3)}. ${ofChart ?? check}`,
+  });
 }

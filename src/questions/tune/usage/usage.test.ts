@@ -306,3 +306,28 @@ describe('what cannot be known or patched', () => {
     expect(formatTuning(result, { format: 'patch' })).toContain("Job's template cannot change");
   });
 });
+
+describe('the answer', () => {
+  const web = manifests(deployment('web', [container('app', BIG)]));
+
+  test('has the sizes of a single workload in its second line', () => {
+    const lines = formatTuning(tune({ manifests: web, usage: usage({ [`${WEB}/app`]: STEADY }) })).split('\n');
+    expect(lines[1]).toBe('  default/web/app: requests cpu 615m, memory 1132Mi; limits memory 1164Mi');
+  });
+
+  test('rules out no OOM kill where memory was not measured', () => {
+    const { text } = tuned([container('app', BIG)], { cpu: 0.5 });
+    expect(text).toContain('OOM kills are not known');
+    expect(text).not.toContain('no OOM kill');
+  });
+
+  test('asks which namespace a manifest without one is for, and takes it from -n', () => {
+    const both = [
+      ...usage({ [`${WEB}/app`]: STEADY }, 'shop'),
+      ...usage({ [`${WEB}/app`]: { ...STEADY, cpu: 0.01 } }, 'staging'),
+    ];
+    expect(() => tune({ manifests: web, usage: both })).toThrow('was measured in shop, staging');
+    const [sized] = tune({ manifests: web, usage: both, namespace: 'shop' }).workloads;
+    expect([sized.name, sized.containers[0].requests.cpu]).toEqual(['shop/web', '615m']);
+  });
+});

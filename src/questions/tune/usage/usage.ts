@@ -71,8 +71,8 @@ export function tuneUsage(snapshot: Snapshot, options: OptionsOf<'tune'>, files:
   if (subjects.length === 0) refuse('there are no pods to size', { remedy: 'Name a manifest with pods.' });
   const notes: Notes = { warnings: [], assumptions: [] };
   const usage = readUsage(options.usage ?? [], files, notes);
-  const { podsOf, assumptions } = matchUsage(all, usage);
-  if (!subjects.some((subject) => podsOf.has(subject))) refuseUnmatched(subjects, usage, notes);
+  const { podsOf, torn, assumptions } = matchUsage(all, usage);
+  if (!subjects.some((subject) => podsOf.has(subject))) refuseUnmatched(subjects, usage, notes, torn);
 
   const [nodes, quotas, chosen] = [new Nodes(snapshot, setup), new Quotas(objects.resourceQuotas), new Set(subjects)];
   const known = all
@@ -89,6 +89,7 @@ export function tuneUsage(snapshot: Snapshot, options: OptionsOf<'tune'>, files:
   const resizes = resizesOf(advised, nodes);
   const workloads = cases.map((one) => ({
     ...tunedOf(one, advised.get(one) ?? {}),
+    measuredIn: torn.get(one.subject),
     resizes: one.subject.live.flatMap((pod) => resizes.get(podKey(pod)) ?? []),
   }));
 
