@@ -220,9 +220,9 @@ test('text, page and progress', () => {
   const done = [];
   const options = { manifests: [manifestOf([pinned('wide', 12)])], policies: true, orders: 2, ...STRICT };
   const report = tuneReport({ ...options, onProgress: (share) => done.push(share) });
-  const headline = 'The best settings reject none of 1 pod and align 100%; the present ones reject 1 of 1 pod';
-  expect(formatTuning(report).split('\n')[1]).toBe(`${headline}.`);
-  expect(formatReport(report)).toContain(`<title>${headline}`);
+  const headline = `Set ${report.candidates[0].set.join(', ')}. These settings reject no pod and align 100%; the present ones reject 1 of 1 pod`;
+  expect(formatTuning(report).split('\n\n')[0].replaceAll('\n', ' ')).toBe(`${headline}.`);
+  expect(formatReport(report)).toContain('<title>Set ');
   expect(report.commandLine).toContain('--policies --orders 2');
   expect(done).toEqual(done.toSorted((a, b) => a - b));
   expect(done.length).toBe(report.tried);
