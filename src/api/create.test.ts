@@ -95,7 +95,7 @@ describe('validation', () => {
       'Invalid value: 0: must be between 1 and 2147483647, inclusive',
     ],
     [
-      oneContainer({ claims: [{ name: 'b' }] }, { resourceClaims: [{ name: 'a' }] }),
+      oneContainer({ claims: [{ name: 'b' }] }, { resourceClaims: [{ name: 'a', resourceClaimName: 'a' }] }),
       {},
       'must be one of the names in pod.spec.resourceClaims: a',
     ],

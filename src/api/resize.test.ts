@@ -140,7 +140,7 @@ describe('what cannot be resized', () => {
   it('a container with claims, before 1.37', () => {
     const spec = {
       containers: [container('app', { ...LIMITS, claims: [{ name: 'gpu' }] })],
-      resourceClaims: [{ name: 'gpu' }],
+      resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }],
     };
     expect(refused(resize(spec, ofApp(BOTH))).problems[0]?.remedy).toContain('resource claims');
     expect(resize(spec, ofApp(BOTH), { minor: '1.37' }).accepted).toBe(true);

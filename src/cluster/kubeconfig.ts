@@ -10,7 +10,7 @@ import { parseDocuments } from '../input/text/documents.js';
 import { loadText } from '../input/text/load.js';
 import { InputError, refuse } from '../model/diagnostic.js';
 import { didYouMean } from '../model/suggest.js';
-import { quote } from '../util/values.js';
+import { quote, scalarText } from '../util/values.js';
 import { proxyFromEnvironment } from './proxy.js';
 
 export interface Context {
@@ -91,7 +91,9 @@ const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
 
 /** Paths are relative to the file that states them. */
 function located<Entry extends Record<string, unknown>>(entry: Entry, path: string): Entry {
-  const paths = FILE_FIELDS.flatMap((key) => (entry[key] ? [[key, resolve(dirname(path), `${entry[key]}`)]] : []));
+  const paths = FILE_FIELDS.flatMap((key) =>
+    entry[key] ? [[key, resolve(dirname(path), scalarText(entry[key]))]] : [],
+  );
   return { ...entry, ...Object.fromEntries(paths) };
 }
 

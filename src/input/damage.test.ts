@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { render } from '../index.js';
 import { manifestOf, pod } from '../questions/testing/ask.js';
 import { machineFrom } from './node/testing/nodes.js';
+import { SAMPLES } from './testing/samples.js';
 import { filesOf, problemsOf } from './text/testing/files.js';
 
 const file = (text: string) => ({ name: 'file', text });
@@ -57,3 +58,23 @@ test('the flag that would add a missing device gives as many as the pod asks for
   const { warnings } = render({ manifests: [manifestOf([pod('gpu', { limits: { 'example.com/gpu': 5 } })])] });
   expect(warnings[0]?.remedy).toContain('--device example.com/gpu=5.');
 });
+
+/** The sample of that name, with one change. */
+function changed(name, from, to) {
+  const { text, ask } = SAMPLES.find(({ path }) => path === name);
+  expect(text).toMatch(from);
+  return () => ask(text.replace(from, to));
+}
+
+test.each([
+  ['objects.yaml', 'cpu: 500m', 'cpu: 1e100', /1e100 or more.*objects.yaml:\d+/s],
+  ['objects.yaml', 'cpu: 500m', 'cpu: { { .Values.cpu } }', /Helm template/],
+  ['claims.yaml', 'resourceClaimTemplateName: want', 'resourceClaimTemplateName:', /exactly one of resourceClaimName/],
+  ['nvidia-smi.txt', '8-11\t0', '8-11\t0.0', /NUMA node is "0.0".*nvidia-smi.txt:2/s],
+  ['configz.json', /^/, '// node 1\n', /JSON has no comments/],
+  ['Bottlerocket-s-TOML.toml', 'pods = 20', 'pods =\u00a020', /no-break spaces/],
+  ['configuration.yaml', 'KubeletConfiguration', '{toString: 1}', /configuration.yaml:\d/],
+])('in %s, %s as %j is refused', (name, from, to, message) => expect(changed(name, from, to)).toThrow(message));
+
+test('a zone that is named as a NUMA node is one, however its type is spelt', () =>
+  expect(changed('topology.yaml', 'type: Node', 'type: node')()).toContain('16 CPUs, 2 NUMA nodes'));

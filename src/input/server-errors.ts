@@ -2,7 +2,7 @@
 import { InputError, type Problem, problem } from '../model/diagnostic.js';
 import type { TextFile } from '../model/files.js';
 import type { Source } from '../model/source.js';
-import { isMap } from '../util/values.js';
+import { isMap, scalarText } from '../util/values.js';
 import type { Document } from './text/documents.js';
 import { type Excerpt, LineIndex } from './text/line-index.js';
 
@@ -26,7 +26,7 @@ const FROM_CLIENT = 'the message of a command that failed';
 export function failureIn({ value, source }: Document): Problem | undefined {
   if (typeof value === 'string') return FAILURE.test(value) ? failure(FROM_CLIENT, value, source) : undefined;
   if (!isMap(value)) return undefined;
-  if (value.kind === 'Status' && /^(meta\.k8s\.io\/)?v1$/.test(`${value.apiVersion ?? 'v1'}`)) {
+  if (value.kind === 'Status' && /^(meta\.k8s\.io\/)?v1$/.test(scalarText(value.apiVersion ?? 'v1'))) {
     const [code, message] = [value.code, value.message ?? value.reason ?? value.status].map((part) =>
       typeof part === 'object' ? undefined : part,
     );

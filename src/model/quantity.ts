@@ -20,6 +20,9 @@ const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 /** Our own bound on digits and exponents, so that `1e999999999` cannot exhaust memory. */
 const MAX_DIGITS = 1000;
+/** Also our own: below it, sums and shares of amounts stay finite as floats. */
+const MAX_POWER = 100;
+const TOO_LARGE_NANO = 10n ** BigInt(MAX_POWER) * NANO;
 
 const SHAPE =
   /^ *(?<text>(?<sign>[+-]?)0*(?<whole>[1-9]\d*)?(?:\.(?<decimals>\d*))?(?<suffix>[eEinumkKMGTP]*[+-]?\d*)) *$/;
@@ -28,6 +31,7 @@ const BAD_SHAPE = {
 };
 const BAD_SUFFIX = { error: "unable to parse quantity's suffix" };
 const TOO_LONG = { error: `quantities of more than ${MAX_DIGITS} digits are not supported` };
+const TOO_LARGE = { error: `quantities of 1e${MAX_POWER} or more are not supported` };
 
 const magnitude = (n: bigint): bigint => (n < 0n ? -n : n);
 
@@ -89,6 +93,7 @@ export class Quantity {
     const scale = (step < 0 ? Number(suffix.slice(1)) : 3 * step - 9) - decimals.length;
     if (Math.abs(scale) > MAX_DIGITS) return TOO_LONG;
     const nano = scaled(signed, scale + 9);
+    if (magnitude(nano) >= TOO_LARGE_NANO) return TOO_LARGE;
     const echoed =
       digits.length <= 18 && scale >= -9 && scale % 3 === 0 && !digits.startsWith('0') && !digits.endsWith('000');
     return new Quantity(nano, step < 0 ? 'exponent' : 'decimal', echoed ? text : undefined);

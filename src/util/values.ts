@@ -3,6 +3,10 @@
 export const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** Text, a number or a boolean as text; anything else is empty. A template would throw on a map with the key `toString`. */
+export const scalarText = (value: unknown): string =>
+  typeof value === 'object' || value === undefined ? '' : String(value);
+
 const MAX_QUOTED = 60;
 
 /** A user's text in quotes, cut short and with control characters escaped. */

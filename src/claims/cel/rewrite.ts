@@ -5,6 +5,10 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 
 const LOOPS = ['all', 'exists', 'exists_one', 'map', 'filter'];
+/** Their results can be longer than what they are given. */
+const GROWING = ['join', 'hex', 'base64'];
+/** The evaluator's own limit, which its parser does not hold for `!!…` or `a + b + …`. */
+const MAX_DEPTH = 250;
 
 interface Rewritten {
   readonly text: string;
@@ -20,7 +24,8 @@ const isDomainMap = (node: ASTNode): boolean =>
 const operandsOf = (node: ASTNode, op: '||' | '&&'): ASTNode[] =>
   node.op === op ? [...operandsOf(node.args[0], op), node.args[1]] : [node];
 
-export function rewrite(root: ASTNode): Rewritten {
+/** Undefined if it is nested too deep. */
+export function rewrite(root: ASTNode): Rewritten | undefined {
   const calls = new Set<string>();
   const list = (nodes: readonly ASTNode[]): string => nodes.map(print).join(', ');
 
@@ -32,10 +37,20 @@ export function rewrite(root: ASTNode): Rewritten {
     if (target && LOOPS.includes(name)) return `metered(${print(target)}, ${inner.length}).${name}(${inner})`;
     if (name !== 'bind') calls.add(name);
     const text = `${target ? `${print(target)}.` : ''}${name}(${inner})`;
-    return name === 'join' ? `metered(${text}, 1)` : text;
+    return GROWING.includes(name) ? `metered(${text}, 1)` : text;
   }
 
+  let [depth, isTooDeep] = [0, false];
   function print(node: ASTNode): string {
+    isTooDeep ||= depth === MAX_DEPTH;
+    if (isTooDeep) return '';
+    depth++;
+    const text = printed(node);
+    depth--;
+    return text;
+  }
+
+  function printed(node: ASTNode): string {
     switch (node.op) {
       case 'value':
         return `(${node.input.slice(node.start, node.end)})`;
@@ -75,5 +90,6 @@ export function rewrite(root: ASTNode): Rewritten {
     }
   }
 
-  return { text: print(root), calls };
+  const text = print(root);
+  return isTooDeep ? undefined : { text, calls };
 }

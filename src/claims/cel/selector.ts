@@ -24,11 +24,14 @@ const TOO_COSTLY: Fault = {
 const MAX_TOTAL_COST = 100 * MAX_SELECTOR_COST;
 const CHEAP = 1000;
 
+/** No attribute is a time, and the evaluator can take seconds to read one. */
+const UNMETERED = ['duration', 'timestamp'];
+
 let spent = 0;
 
 function charge(value: unknown, costOfItem: number): void {
   const items = value instanceof Map ? [...value.values()] : Array.isArray(value) ? value : plainValues(value);
-  spent += costOfItem * (typeof value === 'string' ? value.length : items.length);
+  spent += costOfItem * (typeof value === 'string' || value instanceof Uint8Array ? value.length : items.length);
   if (spent > MAX_SELECTOR_COST) throw new Error(TOO_COSTLY.text);
   for (const item of items) charge(item, 1);
 }
@@ -77,9 +80,14 @@ function contextOf(device: SliceDevice, driver: string): object {
 
 type CelError = Error & { readonly code?: string; readonly summary?: string };
 
+/** How the evaluator shows an operand that is of no use where it stands. */
+const UNPRINTABLE = /\[object |(?:type '|: -|: !)undefined/;
+
 function causeOf({ code = '', summary, message }: CelError): string {
-  if (code === 'no_such_key') return (summary ?? message).replace('No such key', 'no such key');
-  return code.endsWith('_overload') ? NO_OVERLOAD : (summary ?? message);
+  const text = summary ?? message;
+  if (code === 'index_out_of_bounds') return `index out of bounds: ${/, index (\S+)/.exec(text)?.[1]}`;
+  if (code.endsWith('_overload') || UNPRINTABLE.test(text)) return NO_OVERLOAD;
+  return code === 'no_such_key' ? text.replace('No such key', 'no such key') : text;
 }
 
 function notBool(value: unknown): string {
@@ -108,13 +116,19 @@ function evaluatorOf({ expression, source }: DeviceSelector): (context: object) 
       return invalid(causeOf(error as CelError));
     }
   };
-  const { text, calls } = rewrite(parse(expression).ast);
+  const rewritten = rewrite(parse(expression).ast);
+  if (!rewritten) return () => ({ kind: 'undecided', text: 'it is nested too deep' });
+  const { text, calls } = rewritten;
   const known = new Set(cel.getDefinitions().functions.map(({ name }) => name));
-  const lacking = [...calls].find((name) => !known.has(name));
+  const lacking = [...calls].find((name) => !known.has(name) || UNMETERED.includes(name));
   if (lacking) return () => ({ kind: 'undecided', text: `it calls ${lacking}(), which is not modelled` });
   const { error } = cel.check(text);
   if (error?.code === 'unknown_variable') invalid(causeOf(error));
-  if (error) return () => ({ kind: 'undecided', text: `it is not modelled: ${error.summary}` });
+  if (error)
+    return () => ({
+      kind: 'undecided',
+      text: `it is not modelled: ${UNPRINTABLE.test(error.summary) ? NO_OVERLOAD : error.summary}`,
+    });
   const program = cel.parse(text);
   return (context) => {
     try {

@@ -243,6 +243,11 @@ describe('no verdict', () => {
     expect(selected(loops)).toMatchObject(undecided('it costs more than'));
     expect(selected(`cel.bind(s, 'a', ${doubling})`)).toMatchObject(undecided('it costs more than'));
     expect(selected(`isURL('a')`)).toMatchObject(undecided('isURL()'));
+    const growing = range(20).reduce((body) => `cel.bind(s, bytes(s).hex(), ${body})`, 'size(s) > 0');
+    expect(selected(`cel.bind(s, 'a', ${growing})`)).toMatchObject(undecided('it costs more than'));
+    expect(selected(`cel.bind(s, b'a', ${doubling})`)).toMatchObject(undecided('it costs more than'));
+    expect(selected(`${'!'.repeat(10_000)}true`)).toMatchObject(undecided('too deep'));
+    expect(selected(`duration('1s') > duration('0s')`)).toMatchObject(undecided('duration()'));
   });
 
   test('but one on a long selector that is cheap', () => {

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { readAll, refuse } from '../../model/diagnostic.js';
 import type { NodeTaint } from '../../model/kubelet-config.js';
-import { isMap, quote } from '../../util/values.js';
+import { isMap, quote, scalarText } from '../../util/values.js';
 import { decode } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
 import { optional, text } from '../text/schemas.js';
@@ -48,7 +48,7 @@ export function taintEdits(stated: Document, field: 'taints' | 'registerWithTain
   const items = isMap(stated.value)
     ? entriesOf(stated).flatMap(([key, own]) =>
         itemsOf(own).map(({ value, source }) => ({
-          value: `${key}${`${value}`.includes(':') ? '=' : ':'}${value}`,
+          value: `${key}${scalarText(value).includes(':') ? '=' : ':'}${scalarText(value)}`,
           source,
         })),
       )
@@ -71,4 +71,4 @@ export function labelEdits(stated: Document): SettingEdit[] {
 
 /** The labels by which a provider names a pool's nodes. */
 export const nameEdits = (name: Document, ...keys: string[]): SettingEdit[] =>
-  name.value ? labelEdits({ ...name, value: keys.map((key) => `${key}=${name.value}`) }) : [];
+  scalarText(name.value) ? labelEdits({ ...name, value: keys.map((key) => `${key}=${scalarText(name.value)}`) }) : [];

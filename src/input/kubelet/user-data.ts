@@ -7,7 +7,7 @@ import type { FieldPath, Position } from '../../model/source.js';
 import { type Document, parseDocuments } from '../text/documents.js';
 import { MAX_COMMAND_LINE } from '../text/limits.js';
 import { LineIndex } from '../text/line-index.js';
-import { boundsOfContent } from '../text/pasted.js';
+import { boundsOfContent, remedyForDamage } from '../text/pasted.js';
 import { commandsOf } from './shell-words.js';
 
 const BOUNDARY = /^Content-Type: *multipart\/\w+;\s*boundary="?([^"\s]+)/im;
@@ -35,7 +35,9 @@ function tomlDocument({ name, text: pasted }: TextFile): Document {
     const { message, line, column } = error;
     return refuse(message.replace(/\n.*/s, ''), {
       at: { kind: 'file', file: name, position: { line, column } },
-      remedy: 'Correct it. Text needs quotes, and so does a key with a dot in it.',
+      remedy:
+        remedyForDamage(text.split('\n')[line - 1] ?? '') ??
+        'Correct it. Text needs quotes, and so does a key with a dot in it.',
     });
   }
 }

@@ -6,7 +6,7 @@ import type { ClusterEvent } from '../../pod/events.js';
 import type { NodeObject } from '../../pod/node-object.js';
 import type { ClusterObjects } from '../../pod/objects.js';
 import { familyOf, titleOf, type Workload } from '../../pod/workload.js';
-import { quote } from '../../util/values.js';
+import { quote, scalarText } from '../../util/values.js';
 import { Field } from '../operators/pieces.js';
 import type { Neighbours, Row } from '../operators/row.js';
 import { isOperatorRule, readOperatorRule } from '../own/operator-rule.js';
@@ -66,7 +66,9 @@ function neighboursAmong(
 ): Neighbours {
   const fields = new Map<string, Field>();
   for (const { kind, document } of objects) {
-    const [namespace, name] = ['namespace', 'name'].map((key) => documentAt(document, 'metadata', key).value);
+    const [namespace, name] = ['namespace', 'name'].map((key) =>
+      scalarText(documentAt(document, 'metadata', key).value),
+    );
     for (const key of [`${kind} ${name}`, `${kind} ${namespace || usual}/${name}`])
       fields.set(key, new Field(document));
   }

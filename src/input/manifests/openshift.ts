@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { readAll, refuse } from '../../model/diagnostic.js';
 import { below, type FieldPath } from '../../model/source.js';
-import { isMap } from '../../util/values.js';
+import { isMap, scalarText } from '../../util/values.js';
 import { decode } from '../text/decode.js';
 import { type Document, documentAt, parseDocument } from '../text/documents.js';
 import { placedAt } from '../text/placed.js';
@@ -108,12 +108,14 @@ export function processTemplate(document: Document): Document {
   const value = readAll(objects.entries(), ([i, object]) => {
     if (!isMap(object)) return object;
     const isRead =
-      signOfPods(object.spec) !== undefined || hasContainers(object) || CLUSTER_OBJECT_KINDS.includes(`${object.kind}`);
+      signOfPods(object.spec) !== undefined ||
+      hasContainers(object) ||
+      CLUSTER_OBJECT_KINDS.includes(scalarText(object.kind));
     const filled = substitution.fill(object, ['objects', i], isRead) as typeof object;
     if (!isMap(filled.metadata) || !isMap(object.metadata)) return filled;
     const { namespace, labels: own = {} } = filled.metadata;
     // OpenShift drops a namespace that no parameter chose.
-    const isChosen = `${object.metadata.namespace}`.includes('${');
+    const isChosen = scalarText(object.metadata.namespace).includes('${');
     const all = isMap(own) ? { ...own, ...added } : own;
     return { ...filled, metadata: { ...filled.metadata, namespace: isChosen ? namespace : undefined, labels: all } };
   });
@@ -130,7 +132,7 @@ export function withTriggeredImages(document: Document): Document {
   const copy = { ...document, value: structuredClone(document.value) };
   for (const list of ['initContainers', 'containers']) {
     for (const container of [documentAt(copy, 'spec', 'template', 'spec', list).value].flat()) {
-      if (isMap(container) && names.has(container.name) && `${container.image ?? ''}`.trim() === '') {
+      if (isMap(container) && names.has(container.name) && scalarText(container.image).trim() === '') {
         container.image = 'set-by-trigger';
       }
     }

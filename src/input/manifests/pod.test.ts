@@ -49,7 +49,7 @@ describe('a spec', () => {
           ],
           nodeSelector: { constructor: 'x' },
           schedulingGates: [{ name: 'queue' }],
-          resourceClaims: [{ name: 'gpu' }],
+          resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }],
         },
       ),
     );
@@ -73,7 +73,7 @@ describe('a spec', () => {
       volumes: [{ type: 'emptyDir', emptyDir: { inMemory: false } }, { emptyDir: { inMemory: true } }, { type: 'csi' }],
       nodeSelector: new Map([['constructor', 'x']]),
       schedulingGates: ['queue'],
-      resourceClaims: [{ name: 'gpu' }],
+      resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }],
     });
   });
 

@@ -6,7 +6,7 @@ import type { Source } from '../../model/source.js';
 import type { PodClaim } from '../../pod/devices.js';
 import type { Container, PodSpec, Resources, Volume } from '../../pod/pod.js';
 import { WRITTEN } from '../../pod/pod.js';
-import { tryDecodePresent } from '../text/decode.js';
+import { reject, tryDecodePresent } from '../text/decode.js';
 import type { Document } from '../text/documents.js';
 import { MAX_CONTAINERS } from '../text/limits.js';
 import { fromText, optional, quantity, resourceList } from '../text/schemas.js';
@@ -85,9 +85,12 @@ const volume: z.ZodType<Volume> = z
 /** Up to 1.30 the two names lie in `source`. */
 const podClaim: z.ZodType<PodClaim> = z.lazy(() => {
   const names = z.strictObject({ resourceClaimName: reference, resourceClaimTemplateName: reference });
-  return names
-    .extend({ name: textOrEmpty, source: optional(names) })
-    .transform(({ source, ...own }) => ({ ...source, ...own }));
+  return names.extend({ name: textOrEmpty, source: optional(names) }).transform(({ source, ...own }, context) => {
+    const claim = { ...source, ...own };
+    if ((claim.resourceClaimName === undefined) !== (claim.resourceClaimTemplateName === undefined)) return claim;
+    const remedy = 'Give exactly one of resourceClaimName and resourceClaimTemplateName.';
+    return reject(context, 'this does not name one claim or template', remedy);
+  });
 });
 
 export const SPEC_FIELDS = {

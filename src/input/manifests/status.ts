@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { maxResources, NO_RESOURCES, type ResourceList } from '../../model/resources.js';
 import type { ContainerStatus, Ending, PodStatus } from '../../pod/pod.js';
 import { symptomIn } from '../../pod/symptoms.js';
-import { isMap } from '../../util/values.js';
+import { isMap, scalarText } from '../../util/values.js';
 import { optional, readResourceList, sharingRepeats } from '../text/schemas.js';
 import { listOf, maybeFlag, maybeInteger, maybeText, readOrElse, textOrEmpty } from './fields.js';
 import { resourcesOf } from './spec.js';
@@ -12,7 +12,7 @@ import { resourcesOf } from './spec.js';
 /** An id becomes part of a cgroup's path, so nothing but letters and digits is taken for one. */
 const CONTAINER_ID = /^(?:[\w-]+:\/\/)?([A-Za-z0-9]{1,128})$/;
 
-const isFalse = (status: unknown): boolean => status !== 'True' && `${status}`.toLowerCase() === 'false';
+const isFalse = (status: unknown): boolean => status !== 'True' && scalarText(status).toLowerCase() === 'false';
 
 const TROUBLES: readonly unknown[] = ['PodResizePending', 'PodResizeInProgress', 'DisruptionTarget'];
 

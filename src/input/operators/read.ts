@@ -1,9 +1,11 @@
 /** Makes workloads of what a row says. */
+
 import * as z from 'zod';
 import { readAll } from '../../model/diagnostic.js';
 import { type Pod, withVolumes } from '../../pod/pod.js';
 import type { Labels } from '../../pod/scheduling.js';
 import type { Workload } from '../../pod/workload.js';
+import { scalarText } from '../../util/values.js';
 import { listOf, maybeText } from '../manifests/fields.js';
 import type { Notes } from '../manifests/notes.js';
 import { asValidName } from '../manifests/placeholders.js';
@@ -63,7 +65,7 @@ function hasEnded({ object }: Context): boolean {
     object.at('status', 'state', 'phase').document.value,
   ];
   return [...states, ...conditions.flatMap(({ type, status }) => (status === 'True' ? type : []))].some((state) =>
-    /^(completed?|succeeded|failed|terminated|aborted)$/i.test(`${state}`),
+    /^(completed?|succeeded|failed|terminated|aborted)$/i.test(scalarText(state)),
   );
 }
 

@@ -1,7 +1,7 @@
 /** A file of manifests as YAML that gives the same answers, and holds nothing that cgplan does not read. */
 
 import type { TextFile } from '../../model/files.js';
-import { isMap } from '../../util/values.js';
+import { isMap, scalarText } from '../../util/values.js';
 import { settingsAmong } from '../kubelet/documents.js';
 import { objectsOf } from '../manifests/lists.js';
 import type { Row } from '../operators/row.js';
@@ -30,7 +30,7 @@ const prunedPool = ({ value }: Document): unknown =>
     spec: {
       ...fieldsOf(poolSchema.shape.spec),
       machine: (machine) => (isMap(machine) ? prunedMachineDocument(documentOf(machine, 'machine')) : machine),
-      set: (set) => prunedSettings([set ?? []].flat().map(String)),
+      set: (set) => prunedSettings([set ?? []].flat().map(scalarText)),
       kubelet: (kubelet) => [kubelet].flat().flatMap(inlineKubelet),
     },
   });

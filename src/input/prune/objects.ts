@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { FieldPath } from '../../model/source.js';
 import { isOpenShiftAnnotation } from '../../pod/openshift.js';
 import { symptomIn } from '../../pod/symptoms.js';
-import { isMap } from '../../util/values.js';
+import { isMap, scalarText } from '../../util/values.js';
 import { PERFORMANCE_PROFILE } from '../kubelet/formats/performance-profile.js';
 import { autoscalerSchema } from '../manifests/autoscalers.js';
 import { POD_GROUP_ANNOTATIONS } from '../manifests/bearings.js';
@@ -57,7 +57,7 @@ const METADATA: Fields = { ...fieldsOf(metadata), annotations };
 /** The rest of a provider's id names an account and a machine. */
 const nodeSpec = (): Fields => ({
   ...fieldsOf(fieldsOf(CLUSTER_OBJECT_SCHEMAS.nodes)?.spec as z.ZodType),
-  providerID: (id) => /^\w+:\/\//.exec(`${id}`)?.[0],
+  providerID: (id) => /^\w+:\/\//.exec(scalarText(id))?.[0],
 });
 
 /** Of any source but an emptyDir or a claim, only its type is read. */
@@ -187,7 +187,7 @@ function bareSign({ value }: Document): unknown {
 }
 
 const signOfWorkload = (value: unknown): unknown =>
-  isMap(value) && isMap(value.spec) && ['Pod', ...CONTROLLER_KINDS].includes(`${value.kind}`)
+  isMap(value) && isMap(value.spec) && ['Pod', ...CONTROLLER_KINDS].includes(scalarText(value.kind))
     ? { kind: value.kind, spec: {} }
     : undefined;
 

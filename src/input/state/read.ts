@@ -4,6 +4,7 @@ import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.j
 import type { Files, Input, TextFile } from '../../model/files.js';
 import type { Source } from '../../model/source.js';
 import type { Workload } from '../../pod/workload.js';
+import { scalarText } from '../../util/values.js';
 import { readObjects } from '../manifests/objects.js';
 import { refuseFailure, refuseFailureText } from '../server-errors.js';
 import { type Document, documentAt, parseDocuments } from '../text/documents.js';
@@ -53,7 +54,8 @@ export function partOfDocument(document: Document): Part | undefined {
   if (field('Data', 'PodDeviceEntries').value !== undefined) return { devices: readDeviceCheckpoint(document) };
   const pods = [field('podResources'), field('pod_resources')].find(({ value }) => Array.isArray(value));
   if (pods) return { devices: readPodResources(pods) };
-  if (/^(?:Pod|Event)$|List$/.test(`${field('kind').value}`) || Array.isArray(field('items').value)) return undefined;
+  if (/^(?:Pod|Event)$|List$/.test(scalarText(field('kind').value)) || Array.isArray(field('items').value))
+    return undefined;
   return refuse("this is not part of a node's state", { at: document.source, remedy: KINDS });
 }
 

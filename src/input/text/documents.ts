@@ -10,7 +10,7 @@ import { type JsonSpan, jsonSpans, tryJson } from './json.js';
 import { type Excerpt, LineIndex } from './line-index.js';
 import type { Span } from './outline.js';
 import { DocumentText } from './positions.js';
-import { explainSyntaxError } from './syntax-error.js';
+import { explainSyntaxError, isCommentedJson, JSON_COMMENT } from './syntax-error.js';
 import { loadYaml } from './yaml.js';
 
 /** A parsed value and where it stands. Integers that a double cannot hold are bigints. */
@@ -68,6 +68,7 @@ export class DocumentParser {
       for (const key of repeated.length > 0 ? repeated : [at]) warnings.push(repeatedKey(key));
     };
     const parsed = this.parse(text, span.start, onRepeatedKey);
+    if (isCommentedJson(parsed)) refuse(JSON_COMMENT.message, { at: source, remedy: JSON_COMMENT.remedy });
     const value = expand(text, parsed, source, this.budget);
     return value === null || value === undefined ? undefined : { value, source };
   }

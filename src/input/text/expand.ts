@@ -6,7 +6,7 @@ import { MAX_ALIASED_VALUES, MAX_NESTING } from './limits.js';
 import { RENDER_THE_TEMPLATE, remedyForDamage } from './pasted.js';
 import { MERGE_KEY } from './yaml.js';
 
-const MARKS = ['{{', '<<', '\u00a0', '\u2018', '\u201c'];
+const MARKS = ['{{', '{ {', '<<', '\u00a0', '\u2018', '\u201c'];
 const NOT_FINITE = /\.(?:inf|Inf|INF|nan|NaN|NAN)\b/;
 
 /** Most text has no sign of any of that. An alias needs an anchor. */

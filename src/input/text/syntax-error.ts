@@ -15,6 +15,12 @@ const SLASH_COMMENT = /^[ \t]*\/[/*]/m;
 const JSON_START = /^[ \t]*[{[]/m;
 const NEARBY = 300;
 
+export const JSON_COMMENT = { message: 'JSON has no comments', remedy: 'Remove the comment.' };
+
+/** With no space after its colons, such a file is valid YAML: one plain text. */
+export const isCommentedJson = (value: unknown): boolean =>
+  typeof value === 'string' && /^\/[/*].*[{[] ?"/s.test(value);
+
 /** The line of an offset and the one before, which is often where the slip is. */
 function linesAround(text: string, offset: number): string {
   const before = text
@@ -46,9 +52,7 @@ export function explainSyntaxError(text: string, { reason, mark }: YAMLException
   const conflict = text.search(CONFLICT_MARKER);
   if (conflict >= 0) return { message: 'the file has a merge conflict', remedy: 'Resolve it.', offset: conflict };
   const comment = text.search(SLASH_COMMENT);
-  if (comment >= 0 && comment <= offset && JSON_START.test(text)) {
-    return { message: 'JSON has no comments', remedy: 'Remove the comment.', offset: comment };
-  }
+  if (comment >= 0 && comment <= offset && JSON_START.test(text)) return { ...JSON_COMMENT, offset: comment };
   const isJson = /^\s*[{[]/.test(text);
   const nearby = linesAround(text, offset);
   if (!isJson && /^ *\t/m.test(nearby)) {

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { type Warning, warning } from '../../../model/diagnostic.js';
 import { K3S, KIND, TALOS } from '../../../platforms/distributions.js';
-import { isMap } from '../../../util/values.js';
+import { isMap, scalarText } from '../../../util/values.js';
 import { type Fields, fieldsNamed, kept, whole } from '../../prune/shape.js';
 import { decode } from '../../text/decode.js';
 import { type Document, documentAt, documentOf } from '../../text/documents.js';
@@ -32,7 +32,7 @@ const EXTRA_ARGS = 'nodeRegistration.kubeletExtraArgs';
 const isOfKind = (document: Document, kind: string): boolean => valueAt(document, 'kind') === kind;
 
 /** The version in an image's tag. */
-const tagOf = (image: unknown): string | undefined => /:v1\.\d+\.\d+/.exec(`${image}`)?.[0];
+const tagOf = (image: unknown): string | undefined => /:v1\.\d+\.\d+/.exec(scalarText(image))?.[0];
 const versionOfImage = (image: Document): KubeletLayer['kubernetes'] =>
   versionIn({ ...image, value: tagOf(image.value)?.slice(1) });
 
@@ -48,7 +48,7 @@ function layerOfKubeadm(document: Document): KubeletLayer {
 export const KUBEADM: SettingsFormat = {
   name: "kubeadm's kubeletExtraArgs",
   matches: (document) =>
-    /^(Init|Join)Configuration$/.test(`${valueAt(document, 'kind')}`) &&
+    /^(Init|Join)Configuration$/.test(scalarText(valueAt(document, 'kind'))) &&
     (!isAbsent(fieldAt(document, EXTRA_ARGS)) || taintsOfKubeadm(document).length > 0),
   read: (document) => ofGroup(isOfKind(document, 'InitConfiguration') ? 'init' : 'join', [layerOfKubeadm(document)]),
   prune: ({ value }) => kept(value, KUBEADM_FIELDS),
@@ -97,7 +97,7 @@ function kindLayers(cluster: Document, warnings: Warning[]): KubeletLayer[] {
 
 export const KIND_CLUSTER: SettingsFormat = {
   name: "kind's Cluster",
-  matches: (document) => isOfKind(document, 'Cluster') && /^kind\./.test(`${valueAt(document, 'apiVersion')}`),
+  matches: (document) => isOfKind(document, 'Cluster') && /^kind\./.test(scalarText(valueAt(document, 'apiVersion'))),
   read: kindLayers,
   prune: ({ value }) =>
     kept(value, {

@@ -4,6 +4,7 @@ import { Environment } from '@marcbachmann/cel-js';
 import { refuse } from '../../../model/diagnostic.js';
 import { EKS } from '../../../platforms/eks.js';
 import type { PlatformOptions } from '../../../platforms/platform.js';
+import { scalarText } from '../../../util/values.js';
 import { kept, whole } from '../../prune/shape.js';
 import { type Document, documentAt } from '../../text/documents.js';
 import { valueAt } from '../configuration.js';
@@ -41,7 +42,7 @@ export const NODE_CONFIG: SettingsFormat = {
   name: "EKS's NodeConfig",
   matches: (document) =>
     valueAt(document, 'kind') === 'NodeConfig' &&
-    /^node\.eks\.aws\/|^undefined$/.test(`${valueAt(document, 'apiVersion')}`),
+    /^node\.eks\.aws\/|^$/.test(scalarText(valueAt(document, 'apiVersion'))),
   read(document, warnings) {
     const kubelet = documentAt(document, 'spec', 'kubelet');
     const options = podsExpressionIn(documentAt(kubelet, 'maxPodsExpression'));

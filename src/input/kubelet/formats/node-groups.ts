@@ -3,6 +3,7 @@
 import { readAll, refuse, type Warning } from '../../../model/diagnostic.js';
 import { BOTTLEROCKET, EKS } from '../../../platforms/eks.js';
 import type { Platform } from '../../../platforms/platform.js';
+import { scalarText } from '../../../util/values.js';
 import { type Fields, fieldsNamed, kept, whole } from '../../prune/shape.js';
 import { decode } from '../../text/decode.js';
 import { type Document, documentAt, documentOf } from '../../text/documents.js';
@@ -169,7 +170,7 @@ function layersOfNodeGroup(
 const NODE_GROUP: Fields = {
   ...fieldsNamed(['name', 'amiFamily', 'instanceType', 'instanceTypes', 'maxPodsPerNode', 'volumeSize']),
   ...fieldsNamed(['labels', 'taints']),
-  ami: (image) => (`${image}`.startsWith('ami-') ? 'ami-' : undefined),
+  ami: (image) => (scalarText(image).startsWith('ami-') ? 'ami-' : undefined),
   instancesDistribution: { instanceTypes: whole },
   kubeletExtraConfig: CONFIGURATION,
   bottlerocket: { settings: BOTTLEROCKET_SETTINGS },

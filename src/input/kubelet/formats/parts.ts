@@ -7,7 +7,7 @@ import { nearest } from '../../../model/suggest.js';
 import { printBytes } from '../../../model/units.js';
 import { diskOf } from '../../../platforms/instance-types/capacity.js';
 import { instanceTypeNamed } from '../../../platforms/instance-types/catalogue.js';
-import { isMap, quote } from '../../../util/values.js';
+import { isMap, quote, scalarText } from '../../../util/values.js';
 import type { Description, Facts } from '../../machine/description.js';
 import { describeInstance } from '../../machine/instance.js';
 import { type Fields, fieldsNamed } from '../../prune/shape.js';
@@ -92,7 +92,11 @@ export const editsWithin = (section: Document, warnings: Warning[]): SettingEdit
 
 function flagsOfItem(item: Document): Flag[] {
   const valueIn = (stated: Document): string | undefined =>
-    typeof stated.value === 'boolean' || Array.isArray(stated.value) ? `${stated.value}` : textIn(stated);
+    Array.isArray(stated.value)
+      ? stated.value.map((_, index) => valueIn(documentAt(stated, index))).join(',')
+      : typeof stated.value === 'boolean'
+        ? scalarText(stated.value)
+        : textIn(stated);
   const { source } = item;
   if (isMap(item.value)) {
     const name = decode(text, documentAt(item, 'name'));
@@ -148,7 +152,7 @@ export function machineWithDisk(cloud: Cloud, { source }: Document, gibibytes: n
 
 /** A version that is not a number, such as `latest`, says nothing. */
 export const versionIn = ({ value, source }: Document): KubeletLayer['kubernetes'] =>
-  /^v?1\.\d/.test(`${value}`) ? { name: value as string | number, at: source } : undefined;
+  /^v?1\.\d/.test(scalarText(value)) ? { name: value as string | number, at: source } : undefined;
 
 /** Marks layers as those of one of a file's several node groups. */
 export const ofGroup = (name: Document | string, layers: readonly KubeletLayer[]): KubeletLayer[] =>

@@ -9,7 +9,7 @@ import { settingsOfProfile } from '../../../platforms/openshift/profile.js';
 import { tunedBy } from '../../../platforms/openshift/tuning.js';
 import { OPENSHIFT } from '../../../platforms/openshift/worker.js';
 import { MIXED_CPUS } from '../../../pod/openshift.js';
-import { isMap } from '../../../util/values.js';
+import { isMap, scalarText } from '../../../util/values.js';
 import { guessFields } from '../../machine/guesses.js';
 import { labels, listOf, maybeFlag, orElse, texts } from '../../manifests/fields.js';
 import { fieldsNamed, kept, whole } from '../../prune/shape.js';
@@ -131,7 +131,7 @@ function snippetOf(profile: Document): Document | undefined {
   if (!value) return undefined;
   let parsed: unknown;
   try {
-    parsed = parseDocuments({ name: SNIPPET, text: `${value}` }, [])[0]?.value;
+    parsed = parseDocuments({ name: SNIPPET, text: scalarText(value) }, [])[0]?.value;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
   }

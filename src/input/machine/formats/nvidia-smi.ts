@@ -43,7 +43,7 @@ function readRow(name: string, count: number, hasNuma: boolean, line: Line | und
 /** Old drivers have no column for it, and then each set of CPUs is a node. A range of nodes is no locality. */
 function nodeOfGpu({ numa, cpus, at }: Row, firstCpus: readonly number[]): number | undefined {
   if (numa === undefined) return cpus && firstCpus.length > 1 ? firstCpus.indexOf(cpus.list()[0] ?? 0) : undefined;
-  return /^\d+$/.test(numa) ? readWhole({ text: numa, at }, 'the NUMA node', MAX_NODE_ID) : undefined;
+  return /^N\/A$|^\d+[-,]/.test(numa) ? undefined : readWhole({ text: numa, at }, 'the NUMA node', MAX_NODE_ID);
 }
 
 export function readNvidiaTopology(lines: readonly Line[]): Facts | undefined {

@@ -50,8 +50,8 @@ function zonesOf({ zones }: Topology, { source }: Document): Zone[] {
   const ids = new Set<number>();
   return zones
     .flatMap((zone, index) => {
-      if (zone.type !== 'Node') return [];
       const id = Number(/^node-(\d+)$/.exec(zone.name)?.[1]);
+      if (zone.type !== 'Node' && Number.isNaN(id)) return [];
       if (id <= MAX_NODE_ID && ids.size < ids.add(id).size) return { ...zone, id };
       const at = below(source, 'zones', index, 'name');
       return refuse('this does not name a new NUMA node', { at, remedy: 'Name each once, as in node-0.' });

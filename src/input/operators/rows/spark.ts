@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Quantity } from '../../../model/quantity.js';
 import { largestWhere } from '../../../util/numbers.js';
-import { quote } from '../../../util/values.js';
+import { quote, scalarText } from '../../../util/values.js';
 import { listOf, maybeFlag, maybeText, textOrEmpty } from '../../manifests/fields.js';
 import { reject } from '../../text/decode.js';
 import { fromText, optional } from '../../text/schemas.js';
@@ -37,7 +37,8 @@ const numeral = (pattern: RegExp, example: string): Maybe<number> =>
   );
 const whole = (): Maybe<number> => numeral(/^\d{1,9}$/, '4');
 const factor = (): Maybe<number> => numeral(/^(\d{1,3}(\.\d*)?|\.\d+)$/, '0.2');
-const flag = (): Maybe<boolean> => optional(z.unknown().transform((value) => `${value}`.toLowerCase() === 'true'));
+const flag = (): Maybe<boolean> =>
+  optional(z.unknown().transform((value) => scalarText(value).toLowerCase() === 'true'));
 
 const conf = z.lazy(() =>
   section({

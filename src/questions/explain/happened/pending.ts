@@ -26,11 +26,12 @@ const MAX_NODES_SHOWN = 12;
 /** The count of nodes and the filters' reasons, without what preemption made of them. Versions word taints differently. */
 function reasonsIn(message: string): { nodes: number; reasons: [count: number, reason: string][] } | undefined {
   const [, nodes, list = ''] =
-    /^0\/(\d+) nodes are available: (.*?)\.?(?: (?:no new claims|still not sched|preemption:).*)?$/s.exec(message) ??
-    [];
+    /^0\/(\d{1,9}) nodes are available: (.*?)\.?(?: (?:no new claims|still not sched|preemption:).*)?$/s.exec(
+      message,
+    ) ?? [];
   const counts = new Map<string, number>();
   for (const item of list.replace(/ ?\{[^}]*\}/g, '').split(/, (?=\d+ )/)) {
-    const [, count = nodes, reason = ''] = /^(?:(\d+) )?(.*)$/s.exec(item) ?? [];
+    const [, count = nodes, reason = ''] = /^(?:(\d{1,9}) )?(.*)$/s.exec(item) ?? [];
     const plain = reason.replace(/taint\(s\)$/, 'taint');
     counts.set(plain, (counts.get(plain) ?? 0) + Number(count));
   }
