@@ -3,7 +3,8 @@ import { ALL_PODS, MAX_KUBELETS } from '../input/own/cluster-snapshot.js';
 import { refuse } from '../model/diagnostic.js';
 import { firstFew } from '../model/phrases.js';
 import { didYouMean } from '../model/suggest.js';
-import { isFinished, type Pod, podKey, runningContainers } from '../pod/pod.js';
+import { isFinished, nodeNamesOf, type Pod, podKey } from '../pod/pod.js';
+import { hasCpuLimit } from '../pod/totals.js';
 import { TROUBLES, troubleOfEvent, troublesOf } from '../pod/troubles.js';
 import { choicesFor, podsCalled } from '../setup/select.js';
 import { globMatcher } from '../util/glob.js';
@@ -32,7 +33,6 @@ export const NAME: RegExp = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/;
 
 /** Undefined stands for all namespaces. */
 const exactly = (glob: string): string | undefined => (NAME.test(glob) ? glob : undefined);
-const nodesOf = (pods: readonly Pod[]): string[] => [...new Set(pods.flatMap(({ nodeName }) => nodeName ?? []))];
 const isWaiting = (pod: Pod): boolean => !pod.nodeName && !isFinished(pod);
 
 function namespacesOf({ namespace, planned, names }: Subject, pods: readonly Pod[]): (string | undefined)[] {
@@ -157,19 +157,18 @@ function nodesToAsk(pods: readonly Pod[], withHealthy: boolean): string[] {
   const rankOf = (pod: Pod): number => {
     const [worst] = troublesOf(pod);
     if (worst) return TROUBLES.indexOf(worst.state);
-    const hasLimit = [pod.spec, ...runningContainers(pod.spec)].some(({ resources }) => resources?.limits.has('cpu'));
-    return TROUBLES.length + (hasLimit && !isFinished(pod) ? 0 : 1);
+    return TROUBLES.length + (hasCpuLimit(pod.spec) && !isFinished(pod) ? 0 : 1);
   };
   const ranked = pods
     .map((pod) => ({ pod, rank: rankOf(pod) }))
     .filter(({ rank }) => withHealthy || rank <= TROUBLES.length);
-  return nodesOf(ranked.sort((a, b) => a.rank - b.rank).map(({ pod }) => pod)).slice(0, MAX_KUBELETS);
+  return nodeNamesOf(ranked.sort((a, b) => a.rank - b.rank).map(({ pod }) => pod)).slice(0, MAX_KUBELETS);
 }
 
 /** The node that is named or that the named pods are on, or else the cluster's only one. */
 async function oneNode(from: Gathering, subject: Subject, pods: readonly Pod[]): Promise<string[]> {
   if (subject.node !== undefined) return [subject.node];
-  const bound = nodesOf(pods.filter((pod) => !isFinished(pod) || pods.length === 1));
+  const bound = nodeNamesOf(pods.filter((pod) => !isFinished(pod) || pods.length === 1));
   if (subject.hasMachine && bound.length !== 1) return [];
   const names = bound.length > 0 ? bound : (await from.list(NODES)).map(({ metadata }) => metadata?.name ?? '');
   if (names.length === 1) return names;
@@ -242,7 +241,7 @@ export async function planFit(from: Gathering, subject: Subject): Promise<void> 
 /** What should these workloads ask for? Their sizes are tried on the nodes where they run. */
 export async function planTune(from: Gathering, subject: Subject): Promise<void> {
   const pods = await podsAsked(from, subject);
-  const nodes = subject.node === undefined ? nodesOf(pods) : [subject.node];
+  const nodes = subject.node === undefined ? nodeNamesOf(pods) : [subject.node];
   const isMany = nodes.length > MAX_LISTS || (nodes.length === 0 && !subject.hasMachine);
   await Promise.all([
     isMany ? keepCluster(from) : keepNodes(from, subject, nodes, ALL_PAGES),

@@ -7,7 +7,7 @@ import { hostPorts, portsClash } from '../pod/ports.js';
 import { isCritical } from '../pod/priority.js';
 import type { Labels, NodeSelectorTerm, Taint } from '../pod/scheduling.js';
 import { matchesNode } from '../pod/selectors.js';
-import { tolerates } from '../pod/taints.js';
+import { evictingTaints, tolerates } from '../pod/taints.js';
 import type { Neighbours } from './active-pods.js';
 import type { AllocationFailure } from './managers/attempt.js';
 
@@ -114,9 +114,6 @@ function hasPortClash(spec: PodSpec, others: Neighbours, rules: Rules): boolean 
   return hostPorts(spec, rules).some((port) => held.some((other) => portsClash(port, other)));
 }
 
-const isEvictedBy = (taints: readonly Taint[], { tolerations }: PodSpec): boolean =>
-  taints.some((taint) => taint.effect === 'NoExecute' && !tolerates(tolerations, taint));
-
 /** The first of the scheduler's filters that the kubelet repeats and that the pod fails. */
 export function placementRefusal(
   pod: StoredPod,
@@ -133,7 +130,7 @@ export function placementRefusal(
     return failed(rules, 'NodeName', "node(s) didn't match the requested node name");
   if (hostPorts(spec, rules).length > 0 && hasPortClash(spec, others, rules))
     return failed(rules, 'NodePorts', "node(s) didn't have free ports for the requested pod ports");
-  if (!pod.isStatic && isEvictedBy(taints, spec))
+  if (!pod.isStatic && evictingTaints(taints, spec.tolerations).length > 0)
     return failed(rules, 'TaintToleration', "node(s) had taints that the pod didn't tolerate");
   return undefined;
 }

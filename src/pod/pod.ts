@@ -330,3 +330,7 @@ export function perSpec<T>(derive: (spec: PodSpec) => T): (spec: PodSpec) => T {
 }
 
 export const generationOf = ({ generation = 1 }: Pod): number => generation;
+
+export const nodeNamesOf = (pods: readonly Pod[]): string[] => [
+  ...new Set(pods.flatMap(({ nodeName }) => nodeName ?? [])),
+];

@@ -9,3 +9,7 @@ export function tolerates(tolerations: readonly Toleration[], taint: Taint): boo
       (operator === 'Exists' || ((!operator || operator === 'Equal') && value === (taint.value ?? ''))),
   );
 }
+
+/** The taints for which a kubelet turns such a pod away. */
+export const evictingTaints = (taints: readonly Taint[], tolerations: readonly Toleration[]): Taint[] =>
+  taints.filter((taint) => taint.effect === 'NoExecute' && !tolerates(tolerations, taint));

@@ -63,3 +63,7 @@ export const podLimits = perSpec((spec) => {
 /** Whether `spec.resources` states any amount. */
 export const hasPodLevelResources = ({ resources }: PodSpec): boolean =>
   resources !== undefined && [...resources.requests.keys(), ...resources.limits.keys()].some(isPodLevelResource);
+
+/** The pod, or one of the containers that keep running, can be throttled. */
+export const hasCpuLimit = (spec: PodSpec): boolean =>
+  [spec, ...runningContainers(spec)].some(({ resources }) => resources?.limits.has('cpu'));

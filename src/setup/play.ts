@@ -9,7 +9,7 @@ import { dependenceText } from '../model/unknowns.js';
 import { EmulatedNode } from '../node/emulated-node.js';
 import type { StepResult } from '../node/step-result.js';
 import type { NodeSpecWithState } from '../pod/node-state.js';
-import type { Pod } from '../pod/pod.js';
+import { nodeNamesOf, type Pod } from '../pod/pod.js';
 import { weigh } from './candidates.js';
 import { nodeMismatches } from './node-mismatch.js';
 import type { Setup } from './setup.js';
@@ -47,7 +47,7 @@ export function undecided(result: StepResult, dependsOn: readonly Dependence[] |
 
 /** Pods that run on different nodes need not fit on one, so a rejection among them is no verdict. */
 function uncrowded({ pods }: Setup, results: readonly StepResult[]): readonly StepResult[] {
-  const nodes = [...new Set(pods.flatMap(({ nodeName }) => nodeName ?? []))];
+  const nodes = nodeNamesOf(pods);
   if (nodes.length < 2) return results;
   const message =
     `These pods are of ${nodes.length} nodes, and do not fit on one.\n` +

@@ -13,7 +13,7 @@ import type { Warning } from '../model/diagnostic.js';
 import { refuse } from '../model/diagnostic.js';
 import type { NodeStart } from '../node/emulated-node.js';
 import type { NodeObject } from '../pod/node-object.js';
-import type { Pod } from '../pod/pod.js';
+import { nodeNamesOf, type Pod } from '../pod/pod.js';
 import { matchesSelector, selectorOfLabels } from '../pod/selectors.js';
 import { globMatcher } from '../util/glob.js';
 import type { Candidate, Candidates } from './candidates.js';
@@ -53,8 +53,7 @@ function chooseNode(
 ): { found?: NodeObject | undefined; given?: NodeObject | undefined; node?: string | undefined } {
   const globs = about === undefined ? pod : [about];
   const pods = workloads.map(({ template }) => template);
-  const nodesOf = (some: readonly Pod[]): string[] => [...new Set(some.flatMap(({ nodeName }) => nodeName ?? []))];
-  const [bound, chosen] = [nodesOf(pods), nodesOf(globs.flatMap((glob) => podsCalled(pods, glob)))];
+  const [bound, chosen] = [nodeNamesOf(pods), nodeNamesOf(globs.flatMap((glob) => podsCalled(pods, glob)))];
   const given = nodeObjectIn(statedIn(description, 'machine').flat());
   const only = nodes.length === 1 ? nodes[0] : undefined;
   const name = named ?? [chosen, bound].find(({ length }) => length === 1)?.[0] ?? (only ?? given)?.name;

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../model/diagnostic.js';
-import { distinct } from '../model/diagnostic.js';
+import { distinct, type Problem, type Warning } from '../model/diagnostic.js';
 import { printLocation } from '../model/source.js';
-import { oneLine, paletteFor, type TextOptions } from './text.js';
+import { oneLine, type Palette, paletteFor, type TextOptions } from './text.js';
 
 /** Past these, more of the same only hide the rest. JSON output has every warning. */
 const MAX_ERRORS = 50;
@@ -9,16 +9,12 @@ const MAX_OF_ONE_WARNING = 3;
 
 export function diagnosticLines(diagnostic: Diagnostic, options: TextOptions): string[] {
   const paint = paletteFor(options);
-  const { message, location, remedy } = diagnostic;
+  const { message } = diagnostic;
   const head =
     diagnostic.severity === 'error'
       ? `${paint.red('error')}: ${oneLine(message)}`
       : `${paint.yellow('warning')}: ${oneLine(message)} ${paint.dim(`[${diagnostic.id}]`)}`;
-  const notes = [
-    ...(location ? [paint.cyan(oneLine(printLocation(location)))] : []),
-    ...(remedy?.split('\n').map(oneLine) ?? []),
-  ];
-  return [head, ...notes.map((note) => `  ${note}`)];
+  return [head, ...noteLines(diagnostic, paint).map((note) => `  ${note}`)];
 }
 
 /** Errors and warnings as a terminal shows them: the message, its place, then the remedy. Repeats are left out. */
@@ -37,3 +33,9 @@ export function formatDiagnostics(diagnostics: readonly Diagnostic[], options: T
   }
   return lines.map((line) => `${line}\n`).join('');
 }
+
+/** Where it is, and what to do about it. */
+export const noteLines = ({ location, remedy }: Problem | Warning, paint: Palette): string[] => [
+  ...(location ? [paint.cyan(oneLine(printLocation(location)))] : []),
+  ...(remedy?.split('\n').map(oneLine) ?? []),
+];

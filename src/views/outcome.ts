@@ -1,10 +1,10 @@
 import type { ClaimedDevice } from '../claims/verdicts.js';
 import type { Problem } from '../model/diagnostic.js';
 import { firstFew } from '../model/phrases.js';
-import { printLocation } from '../model/source.js';
 import type { Dependence } from '../model/unknowns.js';
 import { dependenceText } from '../model/unknowns.js';
 import { groupBy } from '../util/group.js';
+import { noteLines } from './diagnostics.js';
 import { indent, oneLine, type Palette } from './text.js';
 
 export type Tone = 'good' | 'doubtful' | 'bad';
@@ -33,10 +33,7 @@ export function refusalLines(
 ): string[] {
   const words =
     message === undefined ? [] : `${reason === undefined ? '' : `${reason}: `}${message}`.split('\n').map(oneLine);
-  const notes = problems.flatMap(({ location, remedy }) => [
-    ...(location ? [paint.cyan(oneLine(printLocation(location)))] : []),
-    ...(remedy?.split('\n').map(oneLine) ?? []),
-  ]);
+  const notes = problems.flatMap((problem) => noteLines(problem, paint));
   return [...words, ...new Set(notes)];
 }
 

@@ -4,7 +4,10 @@ import { NO_RESOURCES } from '../../model/resources.js';
 import type { Alternative, ClaimSpec, DeviceConstraint } from '../../pod/devices.js';
 import type { Ground, Wanted } from './candidates.js';
 import { alternativesOf } from './catalog.js';
+import type { Device } from './inventory.js';
 import { MAX_DEVICES_OF_CLAIM } from './search.js';
+
+export type UsersOf = (claim: string) => readonly string[];
 
 export interface Trial {
   readonly ground: Ground;
@@ -69,22 +72,25 @@ export function* withoutConstraints(trial: Trial): Generator<Edit & { readonly d
 }
 
 /** Frees every claim that holds a device here, then gives back each that the search can do without. */
-export function holderEdits(
-  { ground, claims }: Trial,
-  usersOf: (claim: string) => readonly string[],
-  works: (trial: Trial) => boolean,
-): Edit[] {
+export function holderEdits({ ground, claims }: Trial, usersOf: UsersOf, works: (trial: Trial) => boolean): Edit[] {
   const devices = ground.offer.pools.flatMap((pool) => [...pool.devices, ...pool.members]);
   const without = (gone: readonly string[]): Trial => ({
     claims,
     ground: { ...ground, usesOf: (device) => ground.usesOf(device).filter(({ claim }) => !gone.includes(claim)) },
   });
-  let gone = [...new Set(devices.flatMap((device) => ground.usesOf(device).map(({ claim }) => claim)))];
+  let gone = [...new Set(claimsOn(ground, devices))];
   if (!works(without(gone))) return [];
   for (const claim of gone) {
     const fewer = gone.filter((other) => other !== claim);
     if (works(without(fewer))) gone = fewer;
   }
-  const holders = gone.flatMap((claim) => (usersOf(claim).length > 0 ? usersOf(claim) : `ResourceClaim ${claim}`));
-  return [{ text: `delete ${firstFew([...new Set(holders)], 8)}`, trial: without(gone) }];
+  return [{ text: `delete ${firstFew(holdersOf(gone, usersOf), 8)}`, trial: without(gone) }];
 }
+
+export const claimsOn = (ground: Ground, devices: readonly Device[]): string[] =>
+  devices.flatMap((device) => ground.usesOf(device).map(({ claim }) => claim));
+
+/** The pods that use these claims, and each claim that no pod uses. */
+export const holdersOf = (claims: readonly string[], usersOf: UsersOf): string[] => [
+  ...new Set(claims.flatMap((claim) => (usersOf(claim).length > 0 ? usersOf(claim) : `ResourceClaim ${claim}`))),
+];

@@ -7,11 +7,20 @@ import type { Alternative, Attribute, DeviceConstraint, DeviceRequest } from '..
 import { tolerates } from '../../pod/taints.js';
 import { groupBy } from '../../util/group.js';
 import { accepts, type Ground, isHeld, type Wanted } from './candidates.js';
-import { type Edit, eased, editsOf, holderEdits, type Trial, withoutConstraints } from './edits.js';
+import {
+  claimsOn,
+  type Edit,
+  eased,
+  editsOf,
+  holderEdits,
+  holdersOf,
+  type Trial,
+  type UsersOf,
+  withoutConstraints,
+} from './edits.js';
 import { attributeOf, type Device } from './inventory.js';
 import { MAX_SEARCH_STEPS, type Searched, search } from './search.js';
 
-type UsersOf = (claim: string) => readonly string[];
 type Cause = Pick<Unmet, 'cause' | 'text'>;
 
 const MAX_LISTED = 4;
@@ -44,10 +53,8 @@ function valuesRead(expression: string, devices: readonly Device[]): string {
   return read.map(([name, pairs]) => `; ${name} is ${some(pairs.map(([, value = '']) => value))}`).join('');
 }
 
-function holdersText(ground: Ground, devices: readonly Device[], usersOf: UsersOf): string {
-  const claims = devices.flatMap((device) => ground.usesOf(device).map(({ claim }) => claim));
-  return some(claims.flatMap((claim) => (usersOf(claim).length > 0 ? usersOf(claim) : `ResourceClaim ${claim}`)));
-}
+const holdersText = (ground: Ground, devices: readonly Device[], usersOf: UsersOf): string =>
+  some(holdersOf(claimsOn(ground, devices), usersOf));
 
 function noDevices({ offer }: Ground): Cause {
   const unsound = offer.pools.find(({ isIncomplete, duplicate }) => isIncomplete || duplicate);

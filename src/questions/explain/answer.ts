@@ -6,7 +6,7 @@ import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { distinct } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
-import { isFinished, isLive, type Pod, podKey } from '../../pod/pod.js';
+import { isFinished, isLive, nodeNamesOf, type Pod, podKey } from '../../pod/pod.js';
 import { worstFirst } from '../../pod/troubles.js';
 import { soleScenario } from '../../setup/scenario.js';
 import { namespaceAsked, qualified, refuseEmptyNamespace, unreadPods } from '../../setup/scope.js';
@@ -125,7 +125,7 @@ export function explainSnapshot(snapshot: Snapshot, options: ExplainOptions): Ex
     return predict(snapshot, options);
   const listing = listTroubled(cluster, whole, strays);
   const ok = listing.troubled.length === 0;
-  const isOneNode = new Set(whole.flatMap(({ nodeName }) => nodeName ?? [])).size <= 1;
+  const isOneNode = nodeNamesOf(whole).length <= 1;
   if (planned.length === 0 && file === undefined && !(isOneNode && wantsPrediction(snapshot, options)))
     return { ok, listing, ...NOTHING, ...lacking({ unknownPods: unreadPods(snapshot) }), warnings };
   const predicted = predict(snapshot, options);

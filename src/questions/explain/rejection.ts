@@ -7,7 +7,7 @@ import type { Evidence } from '../../kubelet/managers/attempt.js';
 import { printAmount } from '../../model/units.js';
 import { podKey, type StoredPod } from '../../pod/pod.js';
 import { hostPorts, portsClash } from '../../pod/ports.js';
-import { tolerates } from '../../pod/taints.js';
+import { evictingTaints } from '../../pod/taints.js';
 import { type Holder, pinnedHolders, requestHolders } from './holders.js';
 import { emptyPoolsOf, managerCauses, topologyRequest } from './manager-causes.js';
 import { reservedCause } from './reserved-cpus.js';
@@ -115,9 +115,7 @@ function predicateText(
     case 'NodePorts':
       return `The pod needs ${listText(ports.map(({ resource, pod: other }) => `${resource}, which pod ${other} holds`))}. Only one pod on a node can have a port.`;
     case 'TaintToleration': {
-      const taints = setup.taints.filter(
-        (taint) => taint.effect === 'NoExecute' && !tolerates(pod.spec.tolerations, taint),
-      );
+      const taints = evictingTaints(setup.taints, pod.spec.tolerations);
       return `The pod does not tolerate the node's NoExecute taint ${listText(taints.map(({ key }) => key))}.`;
     }
     case 'SysctlForbidden':

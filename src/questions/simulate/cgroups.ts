@@ -12,6 +12,7 @@ import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import { below, type Source } from '../../model/source.js';
 import { didYouMean } from '../../model/suggest.js';
+import { toMs } from '../../node/simulation/quota-tally.js';
 import { checkEffort, checkProcesses, type ProgressListener, runInSteps } from './effort.js';
 
 const ENABLED = '+cpuset +cpu +memory +pids';
@@ -128,14 +129,13 @@ function observe(fs: CgroupFs, path: string, started: Started | undefined): Obse
   if (!started) return files;
   const { processes, record, cpu } = started;
   const { responses } = record;
-  const ms = (microseconds: number): number => Math.round(microseconds) / 1000;
   return {
     ...files,
     started: processes.length,
     killed: processes.filter((process) => !process.alive).length,
     ...(cpu?.requests && {
       jobsDone: responses.count,
-      responseMs: { p50: ms(responses.percentile(50)), mean: ms(responses.mean), max: ms(responses.max) },
+      responseMs: { p50: toMs(responses.percentile(50)), mean: toMs(responses.mean), max: toMs(responses.max) },
     }),
   };
 }

@@ -7,7 +7,15 @@ import type { ResourceList } from '../../model/resources.js';
 import { didYouMean } from '../../model/suggest.js';
 import { derivedUid } from '../../pod/identity.js';
 import type { Resident } from '../../pod/node-state.js';
-import { type Container, isFinished, oldestFirst, type Pod, podKey, type StoredPod } from '../../pod/pod.js';
+import {
+  type Container,
+  isFinished,
+  nodeNamesOf,
+  oldestFirst,
+  type Pod,
+  podKey,
+  type StoredPod,
+} from '../../pod/pod.js';
 import type { Workload } from '../../pod/workload.js';
 
 export interface Listed {
@@ -51,15 +59,14 @@ function chooseNode(
   holders: ReadonlySet<string>,
   wanted: string | undefined,
 ): string | undefined {
-  const nodesOf = (some: readonly Pod[]): string[] => [...new Set(some.flatMap(({ nodeName }) => nodeName ?? []))];
-  const nodes = nodesOf(pods);
+  const nodes = nodeNamesOf(pods);
   if (wanted !== undefined && nodes.length > 0 && !nodes.includes(wanted)) {
     refuse(`no pod of the state is on "${wanted}"`, {
       at: { kind: 'flag', flag: '--node' },
       remedy: didYouMean(wanted, nodes),
     });
   }
-  const candidates = nodes.length > 1 ? nodesOf(pods.filter(({ uid }) => holders.has(uid))) : nodes;
+  const candidates = nodes.length > 1 ? nodeNamesOf(pods.filter(({ uid }) => holders.has(uid))) : nodes;
   if (wanted !== undefined || nodes.length === 0 || candidates.length === 1) return wanted ?? candidates[0];
   return refuse(`the state lists the pods of ${nodes.length} nodes`, {
     at: { kind: 'flag', flag: '--state' },

@@ -11,7 +11,7 @@ import {
   sourceOfField,
 } from '../../../pod/pod.js';
 import type { Taint } from '../../../pod/scheduling.js';
-import { tolerates } from '../../../pod/taints.js';
+import { evictingTaints } from '../../../pod/taints.js';
 import { listText } from '../words.js';
 import type { ManifestEdit, Suggestion } from './suggestion.js';
 import type { Arrival } from './trial.js';
@@ -100,9 +100,7 @@ export function predicateChanges({ before, pod }: Arrival, reason: RejectionReas
     case 'NodePorts':
       return [hostPortRemoval(pod)];
     case 'TaintToleration': {
-      const taints = before.setup.taints.filter(
-        (taint) => taint.effect === 'NoExecute' && !tolerates(pod.spec.tolerations, taint),
-      );
+      const taints = evictingTaints(before.setup.taints, pod.spec.tolerations);
       return [tolerating(pod, taints)];
     }
     default:

@@ -1,7 +1,8 @@
 /** From a live pod's status and metrics to what happened to it. */
 import { plural } from '../../../model/units.js';
-import { allContainers, type ContainerStatus, isFinished, runningContainers } from '../../../pod/pod.js';
+import { allContainers, type ContainerStatus, isFinished } from '../../../pod/pod.js';
 import { type Symptom, symptomIn, symptomText } from '../../../pod/symptoms.js';
+import { hasCpuLimit } from '../../../pod/totals.js';
 import { type Trouble, troublesOf } from '../../../pod/troubles.js';
 import { listText } from '../words.js';
 import { diagnoseEviction } from './evicted.js';
@@ -130,7 +131,7 @@ const DIAGNOSES: Readonly<
 /** Throttling is measured for a pod that has a quota, and is unknown if no scrape has the pod. */
 export const mayBeThrottled = (cluster: Cluster, pod: Pod): boolean =>
   pod.status?.phase === 'Running' &&
-  [pod.spec, ...runningContainers(pod.spec)].some(({ resources }) => resources?.limits.has('cpu')) &&
+  hasCpuLimit(pod.spec) &&
   !cluster.samplesOf(pod).some(({ container }) => container === undefined);
 
 function untroubled({ pod, cluster, node }: Scene): Diagnosis {
