@@ -1,7 +1,7 @@
 /** A kubelet that is already running. Unlike one that restarts, it admits nobody again and so refuses nobody. */
 
 import type { Checkpoints } from '../model/checkpoints.js';
-import { KubeletStartError, type Warning, warning } from '../model/diagnostic.js';
+import { KubeletStartError, unlessRefused, type Warning, warning } from '../model/diagnostic.js';
 import type { NodeSpec } from '../model/node-spec.js';
 import type { StartingState } from '../pod/node-state.js';
 import { allContainers, podKey, type StoredPod } from '../pod/pod.js';
@@ -16,12 +16,7 @@ const SAME_NODE =
   'capture, which holds both. If they are its own, its kubelet will stop with this message when it next starts.';
 
 function attempt(spec: NodeSpec, options: StartOptions, saved: Checkpoints): Started | KubeletStartError {
-  try {
-    return startUp(spec, { ...options, saved });
-  } catch (error) {
-    if (error instanceof KubeletStartError) return error;
-    throw error;
-  }
+  return unlessRefused(() => startUp(spec, { ...options, saved }));
 }
 
 /** The usual advice for a refused checkpoint is to delete it, which is wrong when the description is at fault. */

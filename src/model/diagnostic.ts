@@ -104,3 +104,13 @@ export function distinct<Item extends Problem | Warning>(diagnostics: Iterable<I
   for (const item of diagnostics) byText.set(JSON.stringify([item.message, item.location]), item);
   return [...byText.values()];
 }
+
+/** What `start` gives, or why the kubelet refuses to. */
+export function unlessRefused<Started>(start: () => Started): Started | KubeletStartError {
+  try {
+    return start();
+  } catch (error) {
+    if (error instanceof KubeletStartError) return error;
+    throw error;
+  }
+}

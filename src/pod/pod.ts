@@ -334,3 +334,7 @@ export const generationOf = ({ generation = 1 }: Pod): number => generation;
 export const nodeNamesOf = (pods: readonly Pod[]): string[] => [
   ...new Set(pods.flatMap(({ nodeName }) => nodeName ?? [])),
 ];
+
+/** As `podKey`, where the namespace may not be known. */
+export const looseKey = ({ namespace, name }: { namespace?: string | undefined; name: string }): string =>
+  namespace ? `${namespace}/${name}` : name;

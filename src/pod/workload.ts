@@ -1,6 +1,6 @@
 import type { Problem } from '../model/diagnostic.js';
 import type { Source } from '../model/source.js';
-import type { Pod } from './pod.js';
+import { isFinished, type Pod } from './pod.js';
 import type { LabelSelector } from './scheduling.js';
 
 /** How a controller replaces the pods of an older template. An amount is a count, or a percentage such as `25%`. */
@@ -110,3 +110,5 @@ export const podCountOf = (
   pods: number,
   round: (exact: number) => number = Math.ceil,
 ): number => (typeof amount === 'number' ? amount : round((Number.parseInt(amount, 10) * pods) / 100));
+
+export const isActive = ({ template }: Workload): boolean => !isFinished(template) && !template.terminating;

@@ -7,7 +7,7 @@ import { resolve } from '../input/node/resolve.js';
 import type { OptionsOf } from '../input/options.js';
 import { allocatableList } from '../kubelet/allocatable.js';
 import { Kubelet } from '../kubelet/kubelet.js';
-import { distinct, KubeletStartError, refuse, type Warning } from '../model/diagnostic.js';
+import { distinct, KubeletStartError, refuse, unlessRefused, type Warning } from '../model/diagnostic.js';
 import type { Files } from '../model/files.js';
 import type { InstanceType } from '../model/instance-type.js';
 import { printResources } from '../model/resources.js';
@@ -44,12 +44,9 @@ export function instanceTypes(options: InstanceTypesOptions, files: Files): Inst
     const spec = resolve([{ origin: 'given', machine }, ...description]);
     for (const text of spec.assumptions) if (!spec.machine.assumptions.includes(text)) assumptions.add(text);
     warnings.push(...spec.warnings);
-    try {
-      return { ...type, allocatable: printResources(allocatableList(Kubelet.start(spec).setup.resources)) };
-    } catch (error) {
-      if (error instanceof KubeletStartError) return { ...type, refusal: error.problems[0]?.message };
-      throw error;
-    }
+    const kubelet = unlessRefused(() => Kubelet.start(spec));
+    if (kubelet instanceof KubeletStartError) return { ...type, refusal: kubelet.problems[0]?.message };
+    return { ...type, allocatable: printResources(allocatableList(kubelet.setup.resources)) };
   });
   return { types: listed, assumptions: [...assumptions], warnings: distinct(warnings) };
 }

@@ -29,7 +29,7 @@ import { type Setup, setupOf } from '../setup/setup.js';
 import type { Snapshot } from '../setup/snapshot.js';
 import { type NodeSummary, summariseNode } from './node-summary.js';
 import { type PodVerdict, podVerdicts, type ResourceShare, resourceShares, withStatuses } from './pod-verdicts.js';
-import { lacking, type MayLackPods } from './unknown-pods.js';
+import { type MayLackPods, unknownPodFields } from './unknown-pods.js';
 
 export type RenderOptions = OptionsOf<'render'>;
 
@@ -121,15 +121,15 @@ function predicted(setup: Setup, options: RenderOptions, inspect?: Inspector): R
   const all = play({ ...setup, warnings }, read, steps);
   const [first] = all;
   const startDependsOn = setup.pods.length === 0 ? weighStart(setup.candidates) : [];
-  if (startDependsOn.length > 0) return { ...first, ...lacking(setup), ok: false, startDependsOn };
-  if (!setup.each) return { ...first, ...lacking(setup) };
+  if (startDependsOn.length > 0) return { ...first, ...unknownPodFields(setup), ok: false, startDependsOn };
+  if (!setup.each) return { ...first, ...unknownPodFields(setup) };
   return {
     ...first,
     ok: all.every(({ ok }) => ok),
     pods: all.flatMap(({ pods }) => pods),
     cgroups: Object.fromEntries(all.flatMap(({ cgroups }) => Object.entries(cgroups))),
     warnings: distinct(all.flatMap((one) => one.warnings)),
-    ...lacking(setup),
+    ...unknownPodFields(setup),
   };
 }
 

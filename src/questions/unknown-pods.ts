@@ -6,5 +6,5 @@ export interface MayLackPods {
 }
 
 /** What a result gains from such resources. */
-export const lacking = ({ unknownPods }: Required<MayLackPods>): MayLackPods & { ok?: false } =>
+export const unknownPodFields = ({ unknownPods }: Required<MayLackPods>): MayLackPods & { ok?: false } =>
   unknownPods.length > 0 ? { ok: false, unknownPods } : {};

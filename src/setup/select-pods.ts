@@ -8,7 +8,7 @@ import { MAX_REPLICAS } from '../input/text/limits.js';
 import { refuse, type Warning, warning } from '../model/diagnostic.js';
 import { didYouMean } from '../model/suggest.js';
 import { isFinished, isLive, oldestFirst, type Pod, podKey } from '../pod/pod.js';
-import { familyOf, type Workload } from '../pod/workload.js';
+import { familyOf, isActive, type Workload } from '../pod/workload.js';
 import { globMatcher } from '../util/glob.js';
 import { groupBy } from '../util/group.js';
 import { selectPodsCalled } from './select.js';
@@ -57,8 +57,6 @@ export const isFact = ({ kind, template }: Workload): boolean =>
     (template.nodeName !== undefined &&
       (template.owner ?? template.creationTimestamp ?? template.status) !== undefined));
 
-const isCounted = ({ template }: Workload): boolean => !isFinished(template) && !template.terminating;
-
 /** What would have made a live pod. */
 function workloadLike(workload: Workload): Workload {
   const { namespace, template } = workload;
@@ -71,7 +69,7 @@ function workloadLike(workload: Workload): Workload {
 function atTheirMost(all: readonly Workload[]): Workload[] {
   const declared = new Set(all.filter((one) => !isFact(one)).map(familyOf));
   const live = groupBy(
-    all.filter((one) => one.autoscaler && isCounted(one) && !declared.has(familyOf(one))),
+    all.filter((one) => one.autoscaler && isActive(one) && !declared.has(familyOf(one))),
     familyOf,
   );
   const inferred = [...live.values()].map(([first]) => ({ ...workloadLike(first), autoscaler: first.autoscaler }));
@@ -114,7 +112,7 @@ export function scaledTo(
   const inferred = all.every(isFact)
     ? [
         ...groupBy(
-          all.filter((one) => isCounted(one) && !one.template.isStatic),
+          all.filter((one) => isActive(one) && !one.template.isStatic),
           familyOf,
         ).values(),
       ]
@@ -128,7 +126,7 @@ export function scaledTo(
 function settled(workloads: readonly Workload[], residents: readonly Pod[]): Pod[] {
   const facts = workloads.filter(isFact);
   const staying = residents.map((template) => ({ ...template, kind: 'Pod', replicas: 1, template }));
-  const families = groupBy<Workload, string>([...staying, ...facts].filter(isCounted), familyOf);
+  const families = groupBy<Workload, string>([...staying, ...facts].filter(isActive), familyOf);
   const taken = new Set([...residents, ...facts.map(({ template }) => template)].map(podKey));
   const gone = new Set<Workload>();
   const made = workloads.flatMap((workload) => {

@@ -5,7 +5,6 @@ import { editsOfSet } from '../input/kubelet/overrides.js';
 import type { NodeLayer } from '../input/node/description.js';
 import { CpuSet } from '../model/cpuset.js';
 import type { Warning } from '../model/diagnostic.js';
-import { KubeletStartError } from '../model/diagnostic.js';
 import type { MemoryReservation } from '../model/kubelet-config.js';
 import type { Machine } from '../model/machine.js';
 
@@ -21,16 +20,6 @@ export const layerOfSets = (sets: readonly string[], warnings: Warning[] = []): 
 /** Every way to take one choice from each list. A choice is any number of `--set` texts. */
 export const combinations = (lists: readonly (readonly (readonly string[])[])[]): string[][] =>
   lists.reduce<string[][]>((all, choices) => all.flatMap((some) => choices.map((one) => [...some, ...one])), [[]]);
-
-/** What `start` gives, or why the kubelet refuses to. */
-export function unlessRefused<Started>(start: () => Started): Started | KubeletStartError {
-  try {
-    return start();
-  } catch (error) {
-    if (error instanceof KubeletStartError) return error;
-    throw error;
-  }
-}
 
 /** CPUs to reserve: packed core by core onto the NUMA node at this index, and those after it if they overflow. */
 export function packedCpus({ nodes }: Machine, first: number, count: number): CpuSet {

@@ -1,9 +1,10 @@
 /** Finds the commands that a page shows, and runs them as its reader would. */
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { freePort } from '../../cluster/testing/api-server.js';
+import { pathOf } from '../../testing/programs.js';
 import { COMMANDS } from '../commands.js';
 import { BIN, ENV } from './cgplan.js';
 
@@ -60,9 +61,7 @@ const PROGRAMS = {
   esac`,
 };
 
-export const MISSING = ['helm', 'kustomize', 'kubectl', 'fish'].filter(
-  (name) => spawnSync('sh', ['-c', `command -v ${name}`]).status !== 0,
-);
+export const MISSING = ['helm', 'kustomize', 'kubectl', 'fish'].filter((name) => !pathOf(name));
 
 /** Resolves when the command ends, or when it says that it serves until it is stopped. */
 function run(command, options, serving) {

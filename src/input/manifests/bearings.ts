@@ -1,6 +1,6 @@
 /** What autoscalers, PodGroups and Rollouts do to the workloads of other objects. */
-import { isFinished, withFields } from '../../pod/pod.js';
-import { familyOf, type Workload } from '../../pod/workload.js';
+import { withFields } from '../../pod/pod.js';
+import { familyOf, isActive, type Workload } from '../../pod/workload.js';
 import { groupBy } from '../../util/group.js';
 import { autoscaled } from './autoscalers.js';
 import type { Entry } from './entries.js';
@@ -36,10 +36,7 @@ function withAutoscalers(entries: Entry[], replaced: Map<Workload, Workload>): E
     entries.flatMap(({ scaling }) => (scaling ? [[scaling.family, scaling.autoscaler] as const] : [])),
   );
   const pods = entries.flatMap(({ kind, workloads = [] }) => (kind === 'Pod' ? workloads : []));
-  const running = groupBy(
-    pods.filter(({ template }) => !isFinished(template) && !template.terminating),
-    familyOf,
-  );
+  const running = groupBy(pods.filter(isActive), familyOf);
   const found = new Set<string>();
   const scaled = editing(entries, replaced, (workload, entry) => {
     const family = entry.operated ? titleOfEntry(entry) : familyOf(workload);

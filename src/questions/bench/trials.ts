@@ -4,12 +4,12 @@ import { presetLayer } from '../../input/kubelet/presets.js';
 import { statedIn, vary } from '../../input/node/description.js';
 import type { OptionsOf } from '../../input/options.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
-import { type KubeletStartError, refuse, type Warning, warning } from '../../model/diagnostic.js';
-import { layerOfSets, unlessRefused } from '../../setup/settings.js';
+import { type KubeletStartError, refuse, unlessRefused, type Warning, warning } from '../../model/diagnostic.js';
+import { layerOfSets } from '../../setup/settings.js';
 import { type Setup, setupOf } from '../../setup/setup.js';
 import type { Snapshot } from '../../setup/snapshot.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
-import { lacking, type MayLackPods } from '../unknown-pods.js';
+import { type MayLackPods, unknownPodFields } from '../unknown-pods.js';
 import { MIX_NAMES, podsOfMix } from './mixes.js';
 import { type Stopwatch, timeOperations } from './timing.js';
 import { type Batch, playTrial, type Quality } from './trial.js';
@@ -116,6 +116,6 @@ export async function timeTrials(
     calibrationNs,
     node: { ...summary, assumptions: [...assumed, ...summary.assumptions] },
     trials,
-    ...lacking(setup),
+    ...unknownPodFields(setup),
   };
 }

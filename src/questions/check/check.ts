@@ -8,7 +8,7 @@ import { distinct, InputError, type Problem, readAll, refuse, type Warning, warn
 import type { Files } from '../../model/files.js';
 import { groupBy } from '../../util/group.js';
 import { compareFacts, type Difference, type Fact } from '../compare.js';
-import { lacking, type MayLackPods } from '../unknown-pods.js';
+import { type MayLackPods, unknownPodFields } from '../unknown-pods.js';
 import { judgeAcross } from './across.js';
 import type { Violation } from './findings.js';
 import { type AssertionResult, assertionResults, type Judged, judgeNode, type Undecided } from './fixture.js';
@@ -132,7 +132,7 @@ function nodeResult(folder: string, judged: Judged, files: Files, save?: SaveGol
   const golden = facts && checkGolden(join(folder, goldenName(node)), facts, judged, files, save);
   const ok =
     undecided.length === 0 && golden?.status !== 'differs' && golden?.status !== 'missing' && allHold(assertions);
-  return { folder, node, ok, golden, assertions, undecided, problems: [], ...lacking(judged) };
+  return { folder, node, ok, golden, assertions, undecided, problems: [], ...unknownPodFields(judged) };
 }
 
 const acrossNodes = (fixture: Fixture, scenes: readonly Scene[]): AssertionResult[] =>

@@ -2,7 +2,7 @@
 import type { SettingEdit } from '../../input/kubelet/edits.js';
 import { editsOfSet, flagRemoval } from '../../input/kubelet/overrides.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
-import { KubeletStartError, type StartProblem } from '../../model/diagnostic.js';
+import { KubeletStartError, type StartProblem, unlessRefused } from '../../model/diagnostic.js';
 import type { NodeSpec } from '../../model/node-spec.js';
 import type { Release } from '../../model/releases.js';
 import type { StartCause } from '../../model/start-cause.js';
@@ -28,13 +28,8 @@ const removalOf = (culprit: string): SettingEdit[] =>
   culprit.startsWith('--') ? [flagRemoval(culprit.slice(2))] : editsOfSet(`${culprit}=null`, []);
 
 function problemsOf({ spec, nodeObject }: Setup): readonly StartProblem[] {
-  try {
-    Kubelet.start({ ...spec, state: undefined }, { node: nodeObject });
-    return [];
-  } catch (error) {
-    if (error instanceof KubeletStartError) return error.problems;
-    throw error;
-  }
+  const started = unlessRefused(() => Kubelet.start({ ...spec, state: undefined }, { node: nodeObject }));
+  return started instanceof KubeletStartError ? started.problems : [];
 }
 
 /** By the setting at fault. A kubelet stops at its first faults, so those are taken away to find the next. */

@@ -1,7 +1,7 @@
 /** One side of a comparison: a node with its pods, as facts that can be traced to their reasons. */
 
 import { Kubelet } from '../../kubelet/kubelet.js';
-import { KubeletStartError, type Warning } from '../../model/diagnostic.js';
+import { unlessRefused, type Warning } from '../../model/diagnostic.js';
 import { podOfOwner } from '../../model/owner.js';
 import type { Traced } from '../../model/reason.js';
 import type { EmulatedNode } from '../../node/emulated-node.js';
@@ -18,13 +18,10 @@ const EMPTY_DIR = 'emptyDir.';
 
 /** A kubelet that restarts is stricter with its checkpoints than one that runs on. */
 function starts({ spec, nodeObject }: Setup, how: 'restarting' | 'running'): boolean {
-  try {
-    Kubelet.start(spec, { node: nodeObject, saved: how === 'restarting' ? spec.state?.checkpoints : undefined });
-    return true;
-  } catch (error) {
-    if (error instanceof KubeletStartError) return false;
-    throw error;
-  }
+  const started = unlessRefused(() =>
+    Kubelet.start(spec, { node: nodeObject, saved: how === 'restarting' ? spec.state?.checkpoints : undefined }),
+  );
+  return started instanceof Kubelet;
 }
 
 /** A changed kubelet may refuse the checkpoints of a starting state. Its pods then arrive anew, as after a drain. */

@@ -6,6 +6,7 @@ import { allocatableList } from '../../kubelet/allocatable.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { distinct } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
+import { isTroubled } from '../../model/outcomes.js';
 import { isFinished, isLive, nodeNamesOf, type Pod, podKey } from '../../pod/pod.js';
 import { worstFirst } from '../../pod/troubles.js';
 import { soleScenario } from '../../setup/scenario.js';
@@ -14,11 +15,11 @@ import { podsCalled, selectReplicas } from '../../setup/select.js';
 import { readDocuments, refuseEmpty, type Snapshot } from '../../setup/snapshot.js';
 import { globMatcher } from '../../util/glob.js';
 import { summariseNode } from '../node-summary.js';
-import { lacking } from '../unknown-pods.js';
+import { unknownPodFields } from '../unknown-pods.js';
 import { explainEnvironment } from './environment.js';
 import { type ExplainOptions, type Explanation, explainSetup, predict } from './explain.js';
 import { diagnose, worstTroubleOf } from './happened/diagnose.js';
-import { isTroubled, wholePod } from './happened/finding.js';
+import { wholePod } from './happened/finding.js';
 import { listTroubled, troubledByEvents } from './happened/listing.js';
 import { Cluster, type Scene } from './happened/scene.js';
 import { explainScenario } from './scenario.js';
@@ -127,7 +128,7 @@ export function explainSnapshot(snapshot: Snapshot, options: ExplainOptions): Ex
   const ok = listing.troubled.length === 0;
   const isOneNode = nodeNamesOf(whole).length <= 1;
   if (planned.length === 0 && file === undefined && !(isOneNode && wantsPrediction(snapshot, options)))
-    return { ok, listing, ...NOTHING, ...lacking({ unknownPods: unreadPods(snapshot) }), warnings };
+    return { ok, listing, ...NOTHING, ...unknownPodFields({ unknownPods: unreadPods(snapshot) }), warnings };
   const predicted = predict(snapshot, options);
   return ok ? predicted : { ...predicted, ok, listing };
 }

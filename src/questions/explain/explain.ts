@@ -21,7 +21,7 @@ import type { Setback } from '../fit/result.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
 import { resizeSteps } from '../render.js';
-import { lacking, type MayLackPods } from '../unknown-pods.js';
+import { type MayLackPods, unknownPodFields } from '../unknown-pods.js';
 import { explainEnvironment, type Variable } from './environment.js';
 import { admissionFixes } from './fixes/admission.js';
 import type { Fix } from './fixes/fix.js';
@@ -189,7 +189,7 @@ export function explainSetup(all: Setup, options: ExplainOptions, decide = expla
   const startDependsOn = setup.pods.length === 0 ? weighStart(setup.candidates) : [];
   return {
     ...explainPlayed((pod) => decide(own, played as Played, pod), played as Played, subject, verdicts, options),
-    ...lacking(all),
+    ...unknownPodFields(all),
     ...(startDependsOn.length > 0 && { ok: false, startDependsOn }),
     warnings: distinct(readings.flatMap(({ warnings }) => warnings)),
   };

@@ -24,7 +24,7 @@ import { narrowedTo, type Setup, setupOf } from '../../setup/setup.js';
 import type { Snapshot } from '../../setup/snapshot.js';
 import { type NodeSummary, summariseNode } from '../node-summary.js';
 import type { PodVerdict } from '../pod-verdicts.js';
-import { lacking, type MayLackPods } from '../unknown-pods.js';
+import { type MayLackPods, unknownPodFields } from '../unknown-pods.js';
 import { checkProcesses, type ProgressListener } from './effort.js';
 import { failureOf } from './failures.js';
 import { assignLoads } from './loads.js';
@@ -183,7 +183,7 @@ export function simulate(snapshot: Snapshot, options: SimulateOptions, files: Fi
     ok: worst.ok && dependsOn.length === 0 && !trial.pods.some((pod) => pod.dependsOn),
     ...(dependsOn.length > 0 && { dependsOn }),
     ...(variants && { variants }),
-    ...lacking(setup),
+    ...unknownPodFields(setup),
     node: {
       ...summary,
       assumptions: [...summary.assumptions, ...(measured?.assumptions ?? []), ...assumptionsOf(plan)],

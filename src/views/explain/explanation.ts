@@ -1,3 +1,4 @@
+import { isTroubled } from '../../model/outcomes.js';
 import { firstFew } from '../../model/phrases.js';
 import { printLocation } from '../../model/source.js';
 import { plural } from '../../model/units.js';
@@ -9,15 +10,7 @@ import { claimedLines, paintOutcome, refusalLines, undecidedLines } from '../out
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions } from '../text.js';
 import { unknownPodsLines } from '../unknown-pods.js';
 import { fixLines } from './fixes.js';
-import {
-  causeLines,
-  environmentLines,
-  happenedLines,
-  isCalm,
-  listingBlocks,
-  missingLines,
-  replayLines,
-} from './happened.js';
+import { causeLines, environmentLines, happenedLines, listingBlocks, missingLines, replayLines } from './happened.js';
 import { isolationLines, placementBlocks } from './placement.js';
 import { rejectionBlocks } from './rejection.js';
 import { cgroupLines, valuesLines } from './values.js';
@@ -116,7 +109,7 @@ function happenedBlocks(explanation: Explanation, happened: Happened, paint: Pal
   const { rejection, scheduling, fixes, isBrief, pod, environment = [] } = explanation;
   const isPredicted = !isBrief && (pod ?? explanation.startProblems) !== undefined;
   const isRefused = explanation.startProblems !== undefined || (isPredicted && pod?.outcome === 'rejected');
-  const ownsFixes = !isRefused && happened.findings.some(({ state }) => !isCalm(state));
+  const ownsFixes = !isRefused && happened.findings.some(isTroubled);
   const [, ...evidence] = rejection && ownsFixes ? rejectionBlocks(rejection, paint) : [];
   const nodes = scheduling
     ? setbackLines({ ...scheduling, example: { ...scheduling.example, message: '' } }, paint).filter(Boolean)

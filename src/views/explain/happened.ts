@@ -1,4 +1,6 @@
 /** What happened to live pods: the status, then the cause, then what would settle more. */
+
+import { isTroubled } from '../../model/outcomes.js';
 import { firstFew } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import type { Variable } from '../../questions/explain/environment.js';
@@ -26,10 +28,8 @@ const VERBS: Readonly<Record<Finding['state'], string>> = {
   undecided: 'is',
 };
 
-export const isCalm = (state: Finding['state']): boolean => ['healthy', 'starting', 'completed'].includes(state);
-
 /** These need no more than one line. */
-const isPlain = ({ state }: Finding): boolean => isCalm(state) || state === 'failing' || state === 'undecided';
+const isPlain = ({ state }: Finding): boolean => !isTroubled({ state }) || state === 'failing' || state === 'undecided';
 
 function statusLines({ pod, node }: Happened, finding: Finding, isFirst: boolean, paint: Palette): string[] {
   const { state, reason, message, summary } = finding;

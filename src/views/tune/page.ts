@@ -7,7 +7,7 @@ import { warningFindings } from '../html/findings.js';
 import { assumedNotes, nodeHeader } from '../node-header.js';
 import type { Tone } from '../outcome.js';
 import { paletteFor } from '../text.js';
-import { inOrder, unmeasuredNote } from './usage.js';
+import { mostUrgentFirst, unmeasuredNote } from './usage.js';
 import {
   columnsNote,
   factsOf,
@@ -85,7 +85,7 @@ function rowsOf({ name, containers, budget, resources }: TunedWorkload): string[
 
 export function usagePage(tuning: TuneReport & UsageTuning): Page {
   const { ok, node, warnings } = tuning;
-  const workloads = inOrder(tuning.workloads);
+  const workloads = mostUrgentFirst(tuning.workloads);
   return {
     command: 'tune',
     commandLine: tuning.commandLine,

@@ -7,14 +7,14 @@ import { assumedNotes, nodeHeader } from '../node-header.js';
 import { paletteFor } from '../text.js';
 import {
   COLUMNS,
+  comparedSettings,
   type Entry,
-  entriesOf,
   headlineOf,
+  howToApply,
   methodOf,
   noticesOf,
   remarksOf,
   rowOf,
-  stepsOf,
   yamlOf,
 } from './policy-words.js';
 
@@ -24,14 +24,17 @@ function findingOf(entry: Entry, { candidates: [best] }: PolicyTuning): Finding 
   return {
     tone: score.rejected + score.misaligned === 0 ? 'good' : 'doubtful',
     title: capitalised(name),
-    lines: [...remarksOf(entry).map(([label, text]) => `${label}: ${text}`), ...(isBest ? [stepsOf(candidate)] : [])],
+    lines: [
+      ...remarksOf(entry).map(([label, text]) => `${label}: ${text}`),
+      ...(isBest ? [howToApply(candidate)] : []),
+    ],
     code: isBest ? yamlOf(candidate).trimEnd().split('\n') : undefined,
   };
 }
 
 export function policiesPage(tuning: PolicyTuning, commandLine: string): Page {
   const { ok, node, warnings } = tuning;
-  const entries = entriesOf(tuning);
+  const entries = comparedSettings(tuning);
   const rows = entries.map((entry) => rowOf(entry, tuning));
   return {
     command: 'tune',

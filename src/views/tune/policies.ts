@@ -5,13 +5,13 @@ import { indent, oneLine, paletteFor, paragraphs, prose, type TextOptions, table
 import { comment } from './patches.js';
 import {
   COLUMNS,
-  entriesOf,
+  comparedSettings,
   headlineOf,
+  howToApply,
   methodOf,
   noticesOf,
   remarksOf,
   rowOf,
-  stepsOf,
   yamlOf,
 } from './policy-words.js';
 
@@ -21,7 +21,7 @@ export function policiesText(tuning: PolicyTuning, options: TextOptions): string
   const paint = paletteFor(options);
   const { outcome, node, candidates } = tuning;
   const best = outcome === 'change' ? candidates[0] : undefined;
-  const entries = entriesOf(tuning);
+  const entries = comparedSettings(tuning);
   const header = COLUMNS.map((title) => paint.dim(title.toUpperCase()));
   const details = entries.map((entry) => {
     const lines = remarksOf(entry).flatMap(([label, text]) =>
@@ -36,7 +36,7 @@ export function policiesText(tuning: PolicyTuning, options: TextOptions): string
     noticesOf(tuning).flatMap((notice) => prose(notice)),
     entries.length > 0 ? table([header, ...entries.map((entry) => rowOf(entry, tuning))]) : [],
     ...details,
-    best ? [paint.dim(comment(stepsOf(best)).trimEnd()), ...yamlOf(best).trimEnd().split('\n').map(oneLine)] : [],
+    best ? [paint.dim(comment(howToApply(best)).trimEnd()), ...yamlOf(best).trimEnd().split('\n').map(oneLine)] : [],
     [
       ...(entries.length > 0 ? prose(methodOf(tuning)).map(paint.dim) : []),
       ...nodeHeader(node, paint),
@@ -49,7 +49,7 @@ export function policiesText(tuning: PolicyTuning, options: TextOptions): string
 export function configurationText(tuning: PolicyTuning): string {
   const [best] = tuning.candidates;
   const costs = best?.givesUp.length ? [`It gives up ${best.givesUp.join('; ')}.`] : [];
-  const steps = best?.set.length ? [stepsOf(best)] : [];
+  const steps = best?.set.length ? [howToApply(best)] : [];
   return (
     [headlineOf(tuning), ...noticesOf(tuning), ...costs, ...steps].map(comment).join('') + (best ? yamlOf(best) : '')
   );

@@ -67,7 +67,7 @@ export interface Entry {
 }
 
 /** The present settings, then each candidate that differs from them. */
-export function entriesOf({ present, candidates }: PolicyTuning): Entry[] {
+export function comparedSettings({ present, candidates }: PolicyTuning): Entry[] {
   const changed = candidates.flatMap((candidate, index) =>
     candidate.set.length > 0 ? { name: index === 0 ? 'best' : `option ${index + 1}`, score: candidate, candidate } : [],
   );
@@ -98,7 +98,7 @@ export function remarksOf({ score, candidate }: Entry): [label: string, text: st
   return remarks.flatMap(([label, text]) => (text ? [[label, text]] : []));
 }
 
-export const stepsOf = ({ needsDrain }: PolicyCandidate): string =>
+export const howToApply = ({ needsDrain }: PolicyCandidate): string =>
   needsDrain
     ? 'Drain the node, and delete cpu_manager_state and memory_manager_state before the kubelet restarts.'
     : 'Restart the kubelet. Pods that run keep their places, so drain the node to get this score.';

@@ -92,7 +92,7 @@ function workloadLines(workload: TunedWorkload, paint: Palette): string[] {
 }
 
 /** What hurts comes first, then what saves most. A core weighs as much as 4Gi. */
-export function inOrder(workloads: readonly TunedWorkload[]): TunedWorkload[] {
+export function mostUrgentFirst(workloads: readonly TunedWorkload[]): TunedWorkload[] {
   const hurts = ({ outcome, containers }: TunedWorkload): number =>
     Number(
       outcome === 'refused' || containers.some(({ measured, replay }) => measured.oomKills > 0 || replay?.now?.kills),
@@ -131,7 +131,7 @@ export function usageText(tuning: UsageTuning, options: TextOptions): string {
   ];
   return paragraphs([
     [...prose(headlineOf(tuning)).map(paint.bold), ...indent(sizesOf(tuning).map(oneLine))],
-    ...inOrder(workloads).map((workload) => workloadLines(workload, paint)),
+    ...mostUrgentFirst(workloads).map((workload) => workloadLines(workload, paint)),
     unmeasuredNote(tuning).flatMap((note) => prose(note)),
     [
       ...footnotes.flatMap((note) => prose(note)).map(paint.dim),

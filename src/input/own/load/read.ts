@@ -4,6 +4,7 @@ import { InputError, type Problem, problem, type Warning } from '../../../model/
 import type { Files, Input } from '../../../model/files.js';
 import type { ContainerLoad, Load, LoadEntry, Overrides, StatedRequests } from '../../../model/load.js';
 import type { Source } from '../../../model/source.js';
+import { attempt } from '../../manifests/attempt.js';
 import { flagOf, type LoadOptions } from '../../options.js';
 import { tryDecode } from '../../text/decode.js';
 import { documentOf } from '../../text/documents.js';
@@ -60,13 +61,7 @@ const hasRequests = ({ load }: LoadEntry): boolean => typeof load.cpu === 'objec
 const statesAny = (fields: object): boolean => Object.values(fields).some((value) => value !== undefined);
 
 function readFile({ load }: LoadOptions, files: Files, warnings: Warning[], problems: Problem[]): Partial<Load> {
-  try {
-    return load === undefined ? {} : readLoadFile(loadText(load, files), warnings);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    for (const found of error.problems) problems.push(found);
-    return {};
-  }
+  return load === undefined ? {} : (attempt(problems, () => readLoadFile(loadText(load, files), warnings)) ?? {});
 }
 
 export function readLoad(

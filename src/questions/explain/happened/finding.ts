@@ -66,6 +66,3 @@ export const wholePod = ({ namespace, name }: { namespace: string; name: string 
   fact,
   command: `kubectl get pod -n ${namespace} ${name} -o json`,
 });
-
-export const isTroubled = ({ state }: Pick<Finding, 'state'>): boolean =>
-  !['healthy', 'starting', 'completed'].includes(state);

@@ -1,6 +1,6 @@
 /** Every troubled pod of the input, with a line of cause. */
 import { type ClusterEvent, lastFailureToSchedule } from '../../../pod/events.js';
-import { type Pod, podKey } from '../../../pod/pod.js';
+import { looseKey, type Pod, podKey } from '../../../pod/pod.js';
 import { type Trouble, troubleOfEvent, worstFirst } from '../../../pod/troubles.js';
 import { titleOf, workloadOf } from '../../../pod/workload.js';
 import { groupBy } from '../../../util/group.js';
@@ -31,11 +31,10 @@ const MAX_REPLAYS = 20;
 /** Pods of which only events are given, each by its last event if that tells of trouble. */
 export function troubledByEvents(cluster: Cluster): (TroubledPods & Pick<ClusterEvent, 'namespace' | 'name'>)[] {
   const known = new Set(cluster.pods.flatMap((pod) => [podKey(pod), pod.name]));
-  const keyOf = ({ namespace, name }: ClusterEvent): string => (namespace ? `${namespace}/${name}` : name);
   const strays = cluster.snapshot.events.filter(
-    (one) => one.kind === 'Pod' && one.reason !== 'Killing' && !known.has(keyOf(one)),
+    (one) => one.kind === 'Pod' && one.reason !== 'Killing' && !known.has(looseKey(one)),
   );
-  return [...groupBy(strays, keyOf)].flatMap(([key, events]) => {
+  return [...groupBy(strays, looseKey)].flatMap(([key, events]) => {
     const latest = events.reduce((a, b) => (Date.parse(a.time ?? '') > Date.parse(b.time ?? '') ? a : b));
     const last = (latest.reason === 'FailedScheduling' && lastFailureToSchedule(events)) || latest;
     const { reason, message, namespace, name } = last;

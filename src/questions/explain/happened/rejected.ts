@@ -2,7 +2,7 @@
 import { Admitter } from '../../../api/admitter.js';
 import { isExtended, isHugepages } from '../../../model/resources.js';
 import { plural } from '../../../model/units.js';
-import { allContainers, podKey, type StoredPod } from '../../../pod/pod.js';
+import { allContainers, looseKey, podKey, type StoredPod } from '../../../pod/pod.js';
 import { podRequests } from '../../../pod/totals.js';
 import type { Trouble } from '../../../pod/troubles.js';
 import { layerOfSets } from '../../../setup/settings.js';
@@ -95,7 +95,7 @@ function goneFrom({ cluster, node }: Scene): string[] {
   const stopped = cluster.snapshot.events.filter(
     (event) => event.reason === 'Killing' && (event.node ?? node) === node && !names.has(event.name),
   );
-  return [...new Set(stopped.map(({ namespace, name }) => (namespace ? `${namespace}/${name}` : name)))];
+  return [...new Set(stopped.map(looseKey))];
 }
 
 function thenText(scene: Scene, pasts: readonly [Past, ...Past[]], reproduced: boolean): string {

@@ -61,7 +61,11 @@ const verdictOf = (score: Score | undefined): string =>
     : 'no start';
 
 /** The facts on which the score of these settings hangs. */
-export function doubtsAbout({ unknowns, nodes }: Plausible, { set }: Tried, orders: readonly Order[]): Dependence[] {
+export function doubtsAboutScore(
+  { unknowns, nodes }: Plausible,
+  { set }: Tried,
+  orders: readonly Order[],
+): Dependence[] {
   if (nodes.length === 1) return [];
   const answers = nodes.map(({ choices, search }) => {
     const setting = search.start(set);

@@ -16,12 +16,13 @@ import { setupOf } from '../../../setup/setup.js';
 import type { Snapshot } from '../../../setup/snapshot.js';
 import { summariseNode } from '../../node-summary.js';
 import { DEFAULT_SEED, ordersOf } from '../../trials/orders.js';
-import { lacking } from '../../unknown-pods.js';
-import { doubtsAbout, doubtsAboutSearch, plausibleNodes } from './doubts.js';
+import { unknownPodFields } from '../../unknown-pods.js';
+import { doubtsAboutScore, doubtsAboutSearch, plausibleNodes } from './doubts.js';
 import { storedPods, withRejected } from './pods.js';
 import { rank } from './ranking.js';
 import type { PolicyCandidate, PolicyTuning, Present, Score } from './result.js';
 import { presentAmong, type Search, type Tried } from './search.js';
+import { POLICY_FIELDS } from './space.js';
 
 export interface PolicyOptions extends OptionsOf<'tune'> {
   /** From 0 to 1. */
@@ -31,9 +32,6 @@ export interface PolicyOptions extends OptionsOf<'tune'> {
 const DEFAULT_ORDERS = 200;
 /** The orders are kept, so that every setting plays the same. */
 const MAX_ARRIVALS = 500_000;
-
-/** Stated even where they are the default, so that the configuration can go over another. */
-const POLICIES = ['cpuManagerPolicy', 'memoryManagerPolicy', 'topologyManagerPolicy', 'topologyManagerScope'] as const;
 
 function shortOn({ setup }: Kubelet, pods: readonly StoredPod[]): string[] {
   const total = new Map<string, bigint>();
@@ -55,7 +53,8 @@ function worseThan(now: Score | undefined, next: Score): string[] {
   ];
 }
 
-const configurationOf = (config: KubeletConfig): PolicyCandidate['kubelet'] => printStated(config, POLICIES);
+/** The policies are stated even where they are the default, so that the configuration can go over another. */
+const configurationOf = (config: KubeletConfig): PolicyCandidate['kubelet'] => printStated(config, POLICY_FIELDS);
 
 const candidateOf = ({ kubelet, set, score, losses, concessions }: Tried, now: Score | undefined): PolicyCandidate => ({
   kubelet: configurationOf(kubelet.setup.config),
@@ -104,14 +103,16 @@ export function tunePolicies(read: Snapshot, options: PolicyOptions): PolicyTuni
   // Had the present settings started, there would be a best.
   if (!best) throw search.present;
 
-  const ofPresent = now ? doubtsAbout(plausible, now, orders) : [];
-  const ofBest = best === now ? ofPresent : doubtsAbout(plausible, best, orders);
+  const ofPresent = now ? doubtsAboutScore(plausible, now, orders) : [];
+  const ofBest = best === now ? ofPresent : doubtsAboutScore(plausible, best, orders);
   const isFlawless = best.score.rejected + best.score.misaligned === 0;
   const doubts =
     [ofBest, isFlawless ? [] : ofPresent].find(({ length }) => length > 0) ??
     doubtsAboutSearch(plausible, best, orders, (done) => onProgress(share + (1 - share) * done));
   const isDecided = doubts.length === 0;
-  const sure = isDecided ? [best, ...others.filter((one) => doubtsAbout(plausible, one, orders).length === 0)] : [];
+  const sure = isDecided
+    ? [best, ...others.filter((one) => doubtsAboutScore(plausible, one, orders).length === 0)]
+    : [];
   const score = isDecided && ofPresent.length === 0 ? now?.score : undefined;
   const dependsOn = isDecided ? ofPresent : doubts;
 
@@ -137,7 +138,7 @@ export function tunePolicies(read: Snapshot, options: PolicyOptions): PolicyTuni
     ...(dependsOn.length > 0 && { dependsOn }),
     ...([ofPresent, ofBest].includes(dependsOn) &&
       dependsOn.length > 0 && { doubted: dependsOn === ofPresent ? [] : best.set }),
-    ...lacking(setup),
+    ...unknownPodFields(setup),
     node: { ...summariseNode((now ?? best).kubelet.setup), assumptions },
     warnings: distinct([
       ...setup.warnings,

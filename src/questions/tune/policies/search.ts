@@ -3,12 +3,12 @@
 import type { NodeDescription, NodeLayer } from '../../../input/node/description.js';
 import { resolve } from '../../../input/node/resolve.js';
 import { Kubelet } from '../../../kubelet/kubelet.js';
-import { KubeletStartError } from '../../../model/diagnostic.js';
+import { KubeletStartError, unlessRefused } from '../../../model/diagnostic.js';
 import { type KubeletConfig, resolveKubeletConfig } from '../../../model/kubelet-config.js';
 import type { NodeSpec } from '../../../model/node-spec.js';
 import type { NodeObject } from '../../../pod/node-object.js';
 import type { StoredPod } from '../../../pod/pod.js';
-import { layerOfSets, unlessRefused } from '../../../setup/settings.js';
+import { layerOfSets } from '../../../setup/settings.js';
 import { obtain } from '../../../util/memo.js';
 import type { Order } from '../../trials/orders.js';
 import { concessions, hazardsOf, reservedOn, turnedOff } from './costs.js';

@@ -88,13 +88,18 @@ const podLevelChoices = (config: KubeletConfig, needs: readonly Need[]): Choices
     ? [[], [`featureGates.PodLevelResourceManagers=${!config.gates.PodLevelResourceManagers}`]]
     : [[]];
 
+export const POLICY_FIELDS = [
+  'cpuManagerPolicy',
+  'memoryManagerPolicy',
+  'topologyManagerPolicy',
+  'topologyManagerScope',
+] as const;
+
 /** The first is the present settings, and changes nothing. */
 export function spaceOf(spec: NodeSpec, config: KubeletConfig, needs: readonly Need[]): Choices {
   const options = cpuOptions(spec, config);
   const present = new Set([
-    ...(['cpuManagerPolicy', 'memoryManagerPolicy', 'topologyManagerPolicy', 'topologyManagerScope'] as const).map(
-      (field) => `${field}=${config[field]}`,
-    ),
+    ...POLICY_FIELDS.map((field) => `${field}=${config[field]}`),
     `reservedSystemCPUs="${config.reservedSystemCPUs?.cpus}"`,
     `reservedMemory=${reservedMemoryText(config.reservedMemory)}`,
   ]);

@@ -6,8 +6,8 @@ import type { PodUsage, Usage } from '../../../input/usage/usage.js';
 import { InputError, problem, refuse } from '../../../model/diagnostic.js';
 import { firstFew } from '../../../model/phrases.js';
 import { below, locate } from '../../../model/source.js';
-import { isFinished, oldestFirst, type Pod, podKey } from '../../../pod/pod.js';
-import { familyOf, titleOf, type Workload, workloadOf } from '../../../pod/workload.js';
+import { looseKey, oldestFirst, type Pod, podKey } from '../../../pod/pod.js';
+import { familyOf, isActive, titleOf, type Workload, workloadOf } from '../../../pod/workload.js';
 import { isFact } from '../../../setup/select-pods.js';
 import { groupBy } from '../../../util/group.js';
 import { obtain } from '../../../util/memo.js';
@@ -28,7 +28,7 @@ export interface Subject {
 export function subjectsOf(workloads: readonly Workload[]): Subject[] {
   return [...groupBy(workloads, familyOf)].map(([title, members]) => {
     const facts = oldestFirst(members.filter(isFact), ({ template }) => template).reverse();
-    const active = facts.filter(({ template }) => !isFinished(template) && !template.terminating);
+    const active = facts.filter(isActive);
     const declared = members.find(({ controller }) => controller)?.controller ?? members.find((one) => !isFact(one));
     const workload = declared ?? active[0] ?? members[0];
     const { namespace, replaces } = workload;
@@ -168,7 +168,7 @@ export function refuseUnmatched(
       },
     ]);
   }
-  const measured = pods.map(({ namespace, name }) => (namespace ? `${namespace}/${name}` : name));
+  const measured = pods.map(looseKey);
   const check = 'Check the namespace or, if the names differ, add the live pods to the manifests.';
   return refuse(`none of the measured pods is of ${titles}`, {
     remedy: `The usage is of ${firstFew(measured, 3)}. ${ofChart ?? check}`,

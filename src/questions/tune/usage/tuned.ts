@@ -128,7 +128,7 @@ function outcomeOf({ measured }: Case, { taken, objection }: Advice): TunedWorkl
   return measured.length > 0 ? 'too-little-history' : 'not-measured';
 }
 
-export const requestOf = ({ spec }: StoredPod, resource: Resource): number =>
+export const podRequestOf = ({ spec }: StoredPod, resource: Resource): number =>
   Number(amountOf(podRequests(spec), resource));
 
 export function tunedOf(one: Case, advice: Advice): TunedWorkload {
@@ -137,7 +137,7 @@ export function tunedOf(one: Case, advice: Advice): TunedWorkload {
   const { taken } = advice;
   const after = taken?.after.stored ?? before.stored;
   const saved = (resource: Resource): number =>
-    replicas * (requestOf(brief.pod, resource) - requestOf(after ?? brief.pod, resource));
+    replicas * (podRequestOf(brief.pod, resource) - podRequestOf(after ?? brief.pod, resource));
   return {
     name: `${namespace}/${name}`,
     kind,

@@ -10,7 +10,7 @@ import type { Snapshot } from '../../../setup/snapshot.js';
 import { groupBy } from '../../../util/group.js';
 import { sum } from '../../../util/numbers.js';
 import { summariseNode } from '../../node-summary.js';
-import { lacking } from '../../unknown-pods.js';
+import { unknownPodFields } from '../../unknown-pods.js';
 import { type Advice, advise, type Case, caseOf } from './advise.js';
 import { RESOURCES, type Resource } from './history.js';
 import { mainSetup, Nodes } from './nodes.js';
@@ -19,7 +19,7 @@ import { tryResizes } from './resize.js';
 import type { TriedResize, TunedWorkload, UsageTuning } from './result.js';
 import { sizeIn } from './sizes.js';
 import { matchUsage, refuseUnmatched, subjectsAmong, subjectsOf } from './subjects.js';
-import { requestOf, tunedOf } from './tuned.js';
+import { podRequestOf, tunedOf } from './tuned.js';
 
 /** Those that only give room back go first, so that the others can have it. */
 function grows({ brief, own }: Case): boolean {
@@ -50,7 +50,7 @@ function savingsOf(workloads: readonly TunedWorkload[], cases: readonly Case[], 
     memory: sum(workloads.map((one) => one.saved.bytes)),
   };
   const requested = (resource: Resource): number =>
-    sum(cases.map(({ subject, brief }) => subject.replicas * requestOf(brief.pod, resource)));
+    sum(cases.map(({ subject, brief }) => subject.replicas * podRequestOf(brief.pod, resource)));
   const filled = (amount: (resource: Resource) => number): number =>
     Math.max(
       ...RESOURCES.map((resource) => amount(resource) / Number(amountOf(allocatableList(setup.resources), resource))),
@@ -101,7 +101,7 @@ export function tuneUsage(snapshot: Snapshot, options: OptionsOf<'tune'>, files:
     question: 'usage',
     ok: advices.some(({ taken }) => taken) && !advices.some(({ objection }) => objection) && !workloads.some(kills),
     // Pods that are not known bear on these sizes only through a quota.
-    ...lacking({ unknownPods: setup.unknownPods.filter((one) => one.isUnread || quotas.governs(one)) }),
+    ...unknownPodFields({ unknownPods: setup.unknownPods.filter((one) => one.isUnread || quotas.governs(one)) }),
     saved: savingsOf(workloads, cases, nodes),
     stepSeconds: usage.step,
     workloads,
