@@ -91,6 +91,18 @@ describe.skipIf(MISSING.length > 0)('a real API server', () => {
     });
     await seed('/api/v1/namespaces/default/secrets', { metadata: { name: 'key' }, stringData: { key: 'hunter2' } });
 
+    // An aggregated API that is down: there is no such Service.
+    await seed('/apis/apiregistration.k8s.io/v1/apiservices', {
+      metadata: { name: 'v1beta1.metrics.k8s.io' },
+      spec: {
+        group: 'metrics.k8s.io',
+        version: 'v1beta1',
+        service: { namespace: 'empty', name: 'gone' },
+        groupPriorityMinimum: 100,
+        versionPriority: 100,
+      },
+    });
+
     kubeconfig = join(api.cwd, 'kubeconfig');
     symlinkSync(resolve('bin/kubectl-cgplan.cjs'), join(api.cwd, 'kubectl-cgplan'));
     const credential = JSON.stringify({ kind: 'ExecCredential', status: { token: tokenOf('reader') } });

@@ -41,7 +41,7 @@ async function scripted(replies, timeout = 30) {
     response.writeHead(status, headers).end(body.constructor === Object ? JSON.stringify(body) : body);
   });
   const client = new Client(
-    contextOf({ kubeconfig: saved(configOf({ server: `${url}/k8s/` }, { token: 't0ken' })) }),
+    contextOf({ kubeconfig: saved(configOf({ server: `${url.replace('http://', '')}/k8s/` }, { token: 't0ken' })) }),
     timeout,
   );
   onTestFinished(() => client.close());
@@ -134,32 +134,26 @@ test.each([
 test('of several kubeconfigs the first wins, and paths are relative to their own', () => {
   const folder = join(scratchFolder(), 'second');
   mkdirSync(folder);
-  writeFileSync(join(folder, 'token'), 'from-a-file\n');
   const first = saved({
     contexts: [{ name: 'c', context: { cluster: 'c', user: 'u', namespace: 'shop' } }],
     users: null,
   });
-  const second = saved(configOf({ server: '127.0.0.1:1' }, { tokenFile: 'token' }), folder);
+  const second = saved(configOf({ server: 'https://127.0.0.1:1' }, { tokenFile: 'token' }), folder);
   vi.stubEnv('KUBECONFIG', [join(folder, 'none'), first, second].join(delimiter));
   onTestFinished(() => vi.unstubAllEnvs());
-  const { namespace, server, config } = contextOf({});
-  expect([namespace, server.href, config.getCurrentUser().token]).toEqual([
-    'shop',
-    'https://127.0.0.1:1/',
-    'from-a-file',
-  ]);
+  const { namespace, server, user } = contextOf({});
+  expect([namespace, server.href, user.tokenFile]).toEqual(['shop', 'https://127.0.0.1:1/', join(folder, 'token')]);
   expect(() => contextOf({ context: 'd' })).toThrow('the kubeconfig has no context "d"');
 });
 
 test.each([
   ['is not YAML', 'users:\n- user: {token: "s3cret\n  x: ['],
   ['is not a kubeconfig', 's3cret'],
-  ['what it gives is not valid', { command: 'echo', args: ['s3cret'] }],
-  [
-    'failed: no … for you',
-    { command: 'sh', args: ['-c', 'echo no $TOKEN for you >&2; exit 1'], env: [{ name: 'TOKEN', value: 's3cret' }] },
-  ],
-  ['ENOENT', { command: './absent' }],
+  ['gives no token', { command: 'echo', args: ['s3cret'] }],
+  ['gives no token', { command: 'echo', args: ['{"status":{"clientKeyData":"s3cret"}}'] }],
+  ['ended with status 1', { command: 'sh', args: ['-c', 'echo s3cret >&2; read answer'] }],
+  ['Get it from us', { command: './absent', installHint: 'Get it from us' }],
+  ['cannot be run', { command: 'echo', args: ['s3cret\0'] }],
 ])('a login that fails with "%s" shows no token', async (message, stated) => {
   const { url } = await serving(() => {});
   const kubeconfig = saved(
@@ -177,6 +171,7 @@ async function clusterOf(replies) {
   const all = { '/api/v1/nodes': { items: [node] }, '/api/v1/nodes/n': node, ...replies };
   const { url } = await serving(({ url: asked }, response) => {
     const [path] = asked.split('?');
+    if (typeof all[path] === 'function') return all[path](response);
     response
       .writeHead(all[path] ? 200 : path.includes('/proxy/') ? 503 : path.includes('/pods/') ? 404 : 200)
       .end(JSON.stringify(all[path] ?? { items: [] }));
@@ -186,6 +181,33 @@ async function clusterOf(replies) {
 
 test.each([{ node: '../secrets' }, { namespace: 'a/secrets' }, { node: 'a,b=c' }])('%o is no name', async (options) => {
   await expect(withCluster('render', options, await clusterOf({}))).rejects.toThrow('is not the name of');
+});
+
+describe('discovery', () => {
+  const pod = {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'p' },
+    spec: { containers: [{ name: 'c', image: 'i' }] },
+  };
+  const manifests = [{ name: 'pod.json', text: JSON.stringify(pod) }];
+  const fitOf = async (replies) => fitting(await withCluster('fit', { manifests }, await clusterOf(replies)));
+  const down = (response) => response.writeHead(500).end();
+  const stale = (name) => ({ items: [{ metadata: { name }, versions: [{ version: 'v1', freshness: 'Stale' }] }] });
+
+  test('that fails once gives no yes without the quotas', async () => {
+    let asked = 0;
+    const { fits, warnings } = await fitOf({
+      '/api': (response) => (asked++ ? response.end('{"items":[]}') : down(response)),
+    });
+    expect([fits, warnings.map(({ id }) => id)]).toEqual([false, expect.arrayContaining(['cluster-unread'])]);
+  });
+
+  test('of an aggregated API that is down matters if it has workloads', async () => {
+    expect((await fitOf({ '/apis': stale('metrics.k8s.io') })).fits).toBe(true);
+    const path = '/apis/apps.openshift.io/v1/namespaces/default/deploymentconfigs';
+    expect((await fitOf({ '/apis': stale('apps.openshift.io'), [path]: down })).fits).toBe(false);
+  });
 });
 
 describe('without /configz', () => {

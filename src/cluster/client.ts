@@ -12,6 +12,7 @@ import { InputError, problem, refuse } from '../model/diagnostic.js';
 import { printBytes } from '../model/units.js';
 import { isMap } from '../util/values.js';
 import type { Context } from './kubeconfig.js';
+import { requestOptionsOf } from './login.js';
 
 /** kubectl's. */
 const PAGE_ITEMS = 500;
@@ -19,8 +20,6 @@ const PARALLEL_REQUESTS = 8;
 const MAX_RESTARTS = 2;
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
 const MAX_MESSAGE = 300;
-/** A credential plugin may wait for a person at a browser. */
-const LOGIN_MS = 120_000;
 
 /** One thing cannot be read, although the server answers. */
 export class Refusal extends InputError {
@@ -66,7 +65,8 @@ export class Client {
     private readonly timeoutSeconds: number,
     private readonly onProgress: (text: string) => void = () => {},
   ) {
-    this.secrets = new Set(context.secrets);
+    const { user, server, proxy = '' } = context;
+    this.secrets = new Set([user.password, server.password, URL.parse(proxy)?.password].flatMap((one) => one || []));
   }
 
   /** Ends whatever is under way. */
@@ -87,8 +87,8 @@ export class Client {
       if (!reply) continue;
       if (reply.status === 200) return reply.text;
       if (reply.status === 401 && !asking.isProxied) {
-        // A plugin's token can run out during a long list.
-        if (hasRenewed || !this.context.command) this.unauthorized();
+        // A token from a plugin or a file can run out during a long list.
+        if (hasRenewed || !(this.context.user.exec || this.context.user.tokenFile)) this.unauthorized();
         if (this.credentials === used) this.credentials = undefined;
         hasRenewed = true;
         continue;
@@ -142,26 +142,16 @@ export class Client {
   }
 
   private async logIn(): Promise<https.RequestOptions> {
-    const { config, command, groups } = this.context;
-    const options: https.RequestOptions = {};
-    const late = sleep(LOGIN_MS, undefined, { ref: false }).then(() =>
-      Promise.reject(new Error('it has not finished')),
-    );
-    try {
-      await Promise.race([config.applyToHTTPSOptions(options), late]);
-    } catch (error) {
-      // A parser's complaint quotes what it read, which is the credential.
-      const isGarbled = error instanceof SyntaxError || error instanceof TypeError;
-      const why = isGarbled ? 'what it gives is not valid' : this.shown((error as Error).message);
-      refuse(`${command ? `the credential plugin "${command}"` : 'logging in'} failed: ${why}`, {
-        remedy: 'Run `kubectl get pods` first: it shows any prompt to log in, and cgplan does not.',
-      });
-    }
-    const headers = { ...options.headers, ...(groups.length > 0 && { 'Impersonate-Group': [...groups] }) };
-    const { Authorization: bearer } = headers as Record<string, unknown>;
+    const options = await requestOptionsOf(this.context, this.closing.signal).catch((error: Error) => {
+      if (error instanceof InputError) throw error;
+      // A parser's complaint quotes what it read, which can be a credential.
+      const why = error instanceof TypeError ? 'a setting is not valid' : this.shown(error.message);
+      return refuse(`logging in failed: ${why}`, { remedy: 'See whether `kubectl get pods` works.' });
+    });
+    const { Authorization: bearer } = options.headers as Record<string, unknown>;
     if (bearer) this.secrets.add(`${bearer}`.replace(/^Bearer /, ''));
     this.agents.push(Object.assign(options.agent as http.Agent, { keepAlive: true }));
-    return { ...options, headers };
+    return options;
   }
 
   private async send(path: string, { query = {}, accept }: Asking, options: https.RequestOptions): Promise<Reply> {
@@ -211,7 +201,7 @@ export class Client {
 
   private unauthorized(): never {
     return refuse(`${this.context.server.origin} does not accept your credentials (401 Unauthorized)`, {
-      remedy: 'Log in again, or choose another --context.',
+      remedy: 'Log in again, as with `kubectl get pods`, or choose another --context.',
     });
   }
 

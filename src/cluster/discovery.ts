@@ -49,11 +49,20 @@ const groupList = z.object({
     z.object({
       metadata: z.object({ name: word.optional() }),
       versions: z
-        .array(z.object({ version: word, resources: z.array(resource.nullable().catch(null)).nullish() }))
+        .array(
+          z.object({
+            version: word,
+            freshness: z.string().nullish(),
+            resources: z.array(resource.nullable().catch(null)).nullish(),
+          }),
+        )
         .nullish(),
     }),
   ),
 });
+
+/** The one kind that is read and that an aggregated API serves. While that is down, discovery can leave its kinds out. */
+const DEPLOYMENT_CONFIGS: Resource = { ...core('DeploymentConfig', true), group: 'apps.openshift.io' };
 
 /** Each kind that can be listed, in the most preferred version that has it. */
 export async function discover(client: Client): Promise<Resource[]> {
@@ -67,7 +76,9 @@ export async function discover(client: Client): Promise<Resource[]> {
     metadata: { name: group = '' },
     versions,
   } of (await Promise.all(replies)).flat()) {
-    for (const { version, resources } of versions ?? []) {
+    for (const { version, freshness, resources } of versions ?? []) {
+      if (freshness === 'Stale' && group === DEPLOYMENT_CONFIGS.group)
+        found.set(`${DEPLOYMENT_CONFIGS.kind}.${group}`, DEPLOYMENT_CONFIGS);
       for (const one of resources ?? []) {
         const kind = one?.responseKind?.kind;
         if (!kind || !one.verbs?.includes('list') || found.has(`${kind}.${group}`)) continue;

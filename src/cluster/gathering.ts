@@ -57,7 +57,7 @@ export class Gathering {
   private readonly unread = new Map<string, Unread>();
   private readonly lists = new Map<string, Promise<Item[]>>();
   private readonly covers = new Set<string>();
-  private served: Promise<Resource[] | undefined> | undefined;
+  private served: Promise<Resource[]> | undefined;
 
   constructor(private readonly client: Client) {}
 
@@ -92,7 +92,7 @@ export class Gathering {
       return await read;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.unread.set(what, { what, why: error.why, decides });
+      this.unread.set(what, { what, why: error.why, decides: decides || this.unread.get(what)?.decides === true });
       return undefined;
     }
   }
@@ -150,8 +150,7 @@ export class Gathering {
   /** All that bears on pods beside other pods and Nodes. `namespaces` is undefined for all of them. */
   async surroundings(purpose: Purpose, namespaces: readonly (string | undefined)[]): Promise<void> {
     const isOpen = purpose.hasWorkloads || purpose.arriving.length > 0;
-    const served = await this.resources();
-    if (!served && isOpen) await this.tried('the list of resources', true, discover(this.client));
+    const served = await this.resources(isOpen);
     if (isOpen) for (const namespace of namespaces) this.covers.add(namespace ?? '*');
     const lists = (served ?? []).flatMap((resource) => {
       const need = needOf(resource, purpose);
@@ -190,9 +189,9 @@ export class Gathering {
     );
   }
 
-  private resources(): Promise<Resource[] | undefined> {
-    this.served ??= this.tried('the list of resources', false, discover(this.client));
-    return this.served;
+  private resources(decides: boolean = false): Promise<Resource[] | undefined> {
+    this.served ??= discover(this.client);
+    return this.tried('the list of resources', decides, this.served);
   }
 
   /** One object of a list that cannot be read does not spoil the rest. */

@@ -2,9 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node';
 import * as z from 'zod';
-import { explainingErrors } from '../host/errors.js';
 import { hostFiles } from '../host/files.js';
 import { parseDocuments } from '../input/text/documents.js';
 import { loadText } from '../input/text/load.js';
@@ -16,14 +14,11 @@ import { proxyFromEnvironment } from './proxy.js';
 export interface Context {
   readonly server: URL;
   readonly namespace: string;
-  /** Has this context alone. */
-  readonly config: KubeConfig;
-  /** Groups to impersonate, which the client does not send. */
-  readonly groups: readonly string[];
-  /** The credential plugin, if there is one. */
-  readonly command?: string | undefined;
-  /** What no message may hold. */
-  readonly secrets: readonly string[];
+  /** The cluster's own, or else the environment's. */
+  readonly proxy: string | undefined;
+  /** Their paths are absolute. */
+  readonly cluster: Cluster;
+  readonly user: User;
 }
 
 const text = z.string().nullish();
@@ -34,14 +29,23 @@ const exec = z.looseObject({
   command: z.string(),
   args: listOf(z.string()),
   env: listOf(z.object({ name: z.string(), value: z.string() })),
+  installHint: text,
   provideClusterInfo: z.boolean().nullish(),
 });
-const cluster = z.looseObject({ server: text, 'proxy-url': text });
+const cluster = z.looseObject({
+  server: text,
+  'proxy-url': text,
+  'certificate-authority': text,
+  extensions: listOf(z.looseObject({})),
+});
 const user = z.looseObject({
   token: text,
   tokenFile: text,
   password: text,
+  'as-uid': text,
   'as-groups': listOf(z.string()),
+  'as-user-extra': z.record(z.string(), z.array(z.string())).nullish(),
+  'auth-provider': z.object({ config: z.object({ 'id-token': text }).nullish() }).nullish(),
   exec: exec.nullish(),
 });
 const schema = z.object({
@@ -51,6 +55,8 @@ const schema = z.object({
   contexts: listOf(z.object({ name: z.string(), context: z.object({ cluster: text, user: text, namespace: text }) })),
 });
 
+export type Cluster = z.output<typeof cluster>;
+export type User = z.output<typeof user>;
 type File = z.output<typeof schema> & { readonly path: string };
 
 function readFile(path: string): File {
@@ -78,13 +84,22 @@ function pathsOf(named: string | undefined): string[] {
   return (listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')]).filter((path) => existsSync(path));
 }
 
-function inCluster(): Context {
-  if (!process.env.KUBERNETES_SERVICE_HOST)
-    refuse('there is no kubeconfig', { remedy: 'Name one with --kubeconfig or in KUBECONFIG.' });
-  const config = new KubeConfig();
-  config.loadFromCluster();
-  const namespace = config.getContexts()[0]?.namespace?.trim() || 'default';
-  return { server: new URL(config.getCurrentCluster()?.server ?? ''), namespace, config, groups: [], secrets: [] };
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+/** In a pod, the kubeconfig that its service account amounts to. */
+function inCluster(folder: string): File | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE } = process.env;
+  const [path, named] = [join(folder, 'token'), join(folder, 'namespace')];
+  if (!host || !port || !existsSync(path)) return undefined;
+  const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
+  const namespace = POD_NAMESPACE || (existsSync(named) ? readFileSync(named, 'utf8').trim() : undefined);
+  return {
+    path,
+    'current-context': 'pod',
+    clusters: [{ name: 'pod', cluster: { server, 'certificate-authority': 'ca.crt' } }],
+    users: [{ name: 'pod', user: { tokenFile: 'token' } }],
+    contexts: [{ name: 'pod', context: { cluster: 'pod', user: 'pod', namespace } }],
+  };
 }
 
 const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
@@ -97,24 +112,16 @@ function located<Entry extends Record<string, unknown>>(entry: Entry, path: stri
   return { ...entry, ...Object.fromEntries(paths) };
 }
 
-/** A plugin learns from this variable which version of a credential is wanted, and for which cluster. */
-function pluginOf(stated: z.output<typeof exec>, path: string, target: z.output<typeof cluster>): object {
-  const { apiVersion, command, args, env, provideClusterInfo } = stated;
-  const extensions = z.array(z.looseObject({})).safeParse(target.extensions).data;
-  const config = extensions?.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension;
-  const spec = { interactive: false, ...(provideClusterInfo && { cluster: { ...target, config } }) };
-  const value = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec });
-  return {
-    command: /[\\/]/.test(command) ? resolve(dirname(path), command) : command,
-    args: args ?? [],
-    env: [...(env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }],
-  };
-}
-
 /** Of several files, the first to state a thing wins. */
-export function contextOf(options: { context?: string | undefined; kubeconfig?: string | undefined }): Context {
-  const files = pathsOf(options.kubeconfig).map(readFile);
-  if (files.length === 0 && options.context === undefined) return inCluster();
+export function contextOf(
+  options: { context?: string | undefined; kubeconfig?: string | undefined },
+  serviceAccount: string = SERVICE_ACCOUNT,
+): Context {
+  const found = pathsOf(options.kubeconfig).map(readFile);
+  const isChosen = options.context !== undefined || found.some((file) => file['current-context']);
+  const pod = isChosen || found.some((file) => file.contexts?.length) ? undefined : inCluster(serviceAccount);
+  const files = pod ? [pod] : found;
+  if (files.length === 0) refuse('there is no kubeconfig', { remedy: 'Name one with --kubeconfig or in KUBECONFIG.' });
   const named = <Entry extends { name: string }>(
     what: string,
     name: string | null | undefined,
@@ -133,43 +140,21 @@ export function contextOf(options: { context?: string | undefined; kubeconfig?: 
   const { context } = named('context', name, (file) => file.contexts);
   const place = named('cluster', context.cluster, (file) => file.clusters);
   const address = place.cluster.server ?? '';
+  // As in kubectl, a bare address is plain HTTP.
   const server =
-    URL.parse(/^https?:\/\//.test(address) ? address : `https://${address}`) ??
+    URL.parse(/^https?:\/\//i.test(address) ? address : `http://${address}`) ??
     refuse(`the server of the cluster ${quote(place.name)} is not a URL`, { remedy: `Mend it in "${place.path}".` });
-  const isPlain = server.protocol === 'http:';
-  // As in kubectl, no credential is sent in the clear.
-  const person = context.user && !isPlain ? named('user', context.user, (file) => file.users) : undefined;
-  const own = located(person?.user ?? {}, person?.path ?? '');
-  const { tokenFile, password, exec: plugin } = own;
-  const token = tokenFile ? explainingErrors('read', tokenFile, () => readFileSync(tokenFile, 'utf8')) : own.token;
-  const target = located(place.cluster, place.path);
-  const reached = {
-    ...target,
-    server: server.href,
-    'proxy-url': target['proxy-url'] || proxyFromEnvironment(server, process.env),
-    // The client's condition for plain HTTP.
-    ...(isPlain && { 'insecure-skip-tls-verify': true }),
-  };
-  const credentials = { ...own, token: token?.trim(), exec: plugin && pluginOf(plugin, person?.path ?? '', target) };
-  const config = new KubeConfig();
-  config.loadFromString(
-    JSON.stringify({
-      clusters: [{ name: 'own', cluster: reached }],
-      users: [{ name: 'own', user: credentials }],
-      contexts: [{ name: 'own', context: { cluster: 'own', user: 'own' } }],
-      'current-context': 'own',
-    }),
-  );
-  const stated = [token?.trim(), password, server.password, URL.parse(reached['proxy-url'] ?? '')?.password];
+  // Nor does kubectl send a credential in the clear.
+  const person =
+    context.user && server.protocol === 'https:' ? named('user', context.user, (file) => file.users) : undefined;
+  const { user: stated, path = '' } = person ?? {};
+  const { exec } = stated ?? {};
+  const plugin = exec && /[\\/]/.test(exec.command) ? { ...exec, command: resolve(dirname(path), exec.command) } : exec;
   return {
     server,
     namespace: context.namespace || 'default',
-    config,
-    groups: own['as-groups'] ?? [],
-    command: plugin?.command,
-    secrets: [
-      ...stated,
-      ...(plugin?.env ?? []).map(({ name, value }) => /TOKEN|SECRET|KEY|PASS/i.test(name) && value),
-    ].flatMap((secret) => secret || []),
+    proxy: place.cluster['proxy-url'] || proxyFromEnvironment(server, process.env),
+    cluster: located(place.cluster, place.path),
+    user: { ...located(stated ?? {}, path), exec: plugin },
   };
 }
