@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { BIN, cgplan, ENV } from '../cli/testing/cgplan.js';
+import { scratchRepository } from '../cli/testing/repository.js';
 import { check, diff, initFixture, render } from '../index.js';
 import { scratchFolder } from '../testing/scratch.js';
 import { render as run } from './render.js';
@@ -222,6 +223,19 @@ describe.each([
     expect(said).not.toContain('hunter2');
   });
 });
+
+test.skipIf(!KUSTOMIZE)(
+  "a remote base is fetched, and in a hook leaves the commit's index alone",
+  { timeout: 60_000 },
+  () => {
+    const [remote, own] = [scratchRepository(), scratchRepository()];
+    const commit = remote.commit(OVERLAY);
+    own.commit({ 'kustomization.yaml': `resources: ["file://${remote.root}//overlay?ref=${commit}"]` });
+    vi.stubEnv('GIT_INDEX_FILE', join(own.root, '.git/index'));
+    expect(render({ manifests: [own.root] }).pods.map(({ name }) => name)).toEqual(['default/prod-web']);
+    expect(own.git('ls-files')).toBe('kustomization.yaml');
+  },
+);
 
 describe('with no such program', () => {
   beforeEach(() => {

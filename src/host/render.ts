@@ -31,11 +31,16 @@ function helmCommand({ chart, release, namespace, kubernetes, values, set }: Cha
   ];
 }
 
+/** Git sets these for a hook. With them, the git that fetches a remote base would write to the user's own repository. */
+const OF_REPOSITORY =
+  /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|OBJECT_DIRECTORY|ALTERNATE_\w+|QUARANTINE_PATH)$/;
+
 /** Kustomize's plugins are off unless a flag turns them on, as a kuberc could. Helm's debug mode prints what it rendered. */
 function environment(): NodeJS.ProcessEnv {
   const { devNull } = process.getBuiltinModule('node:os');
   const off = { KUBECONFIG: devNull, KUBERC: 'off', HELM_NO_PLUGINS: '1', HELM_DEBUG: 'false' };
-  return { ...process.env, ...off, GIT_TERMINAL_PROMPT: '0' };
+  const own = Object.entries(process.env).filter(([name]) => !OF_REPOSITORY.test(name));
+  return { ...Object.fromEntries(own), ...off, GIT_TERMINAL_PROMPT: '0' };
 }
 
 /** What shows the program's own words. It leaves out the single values, which may be secret. */
