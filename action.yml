@@ -36,19 +36,30 @@ runs:
         KUBELET: ${{ inputs.kubelet }}
         OPTIONS: ${{ inputs.options }}
         BASE: ${{ inputs.base }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
         work=$(mktemp -d "$RUNNER_TEMP/cgplan.XXXXXX")
         trap 'rm -rf "$work"' EXIT
         compare() {
-          local commit line kept= changed= args=() settings=()
+          local commit line kept= changed= args=() settings=() parents depth=()
+          # The event can name an older base than the one that its checkout was merged with.
+          parents=($(git cat-file commit HEAD | sed -n '/^$/q; s/^parent //p'))
+          if [ "$BASE" = "$PULL_BASE" ] && [ "${parents[1]:-none}" = "$PULL_HEAD" ]; then BASE=${parents[0]}; fi
+          # A depth would cut the history of a whole clone for later steps.
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then depth=(--depth=1); fi
           commit=$(git rev-parse -q --verify --end-of-options "$BASE^{commit}") ||
-            { git fetch -q --no-tags --depth=1 --end-of-options origin "$BASE" && commit=FETCH_HEAD; } || return 2
+            { git fetch -q --no-tags "${depth[@]}" --end-of-options origin "$BASE" && commit=FETCH_HEAD; } || return 2
           # An index of its own leaves the checkout as it is.
           GIT_INDEX_FILE=$work/index git read-tree "$commit" || return 2
           GIT_INDEX_FILE=$work/index git checkout-index -a --prefix="$work/base/" || return 2
           read -r -d '' -a args <<<"$OPTIONS"
           while read -r line; do
             [ -n "$line" ] || continue
+            # A chart's dependencies that an earlier step fetched are not in git, and the base may have others.
+            if [ -f "$work/base/$line/Chart.yaml" ] && [ -n "$(git ls-files --others -- "$line/charts")" ]; then
+              helm dependency build "$work/base/$line" </dev/null &>/dev/null
+            fi
             # A path may be new or gone. One that neither side has is left for cgplan to refuse.
             if [ -e "$work/base/$line" ]; then args+=("$work/base/$line"); fi
             if [ -e "$line" ] || [ ! -e "$work/base/$line" ]; then args+=("--to=./$line"); kept=1; fi
@@ -70,7 +81,15 @@ runs:
         token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$token"
         status=0
-        compare 2>&1 >>"$GITHUB_STEP_SUMMARY" || status=$?
+        compare 2>&1 >"$work/summary" || status=$?
+        # The runner drops a summary of over 1 MiB.
+        if [ "$(wc -c <"$work/summary")" -gt 1000000 ]; then
+          cat "$work/summary"
+          printf '**This summary is cut short. The log has all of it.**\n\n' >>"$GITHUB_STEP_SUMMARY"
+          head -c 1000000 "$work/summary" | LC_ALL=C sed '$d' >>"$GITHUB_STEP_SUMMARY"
+        else
+          cat "$work/summary" >>"$GITHUB_STEP_SUMMARY"
+        fi
         echo "::$token::"
         if [ "$status" -gt 1 ]; then
           echo 'cgplan could not compare with the base. The log says why.' >>"$GITHUB_STEP_SUMMARY"

@@ -1,6 +1,6 @@
 /** action.yml and .pre-commit-hooks.yaml, on scratch repositories. */
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -11,7 +11,7 @@ const ACTION = readFileSync('action.yml', 'utf8');
 const { inputs, runs } = parse(ACTION);
 
 /** Runs the steps as a runner does. */
-function runAction(cwd, given) {
+function runAction(cwd, given, pull = {}, action = resolve('.')) {
   const temp = scratchFolder();
   const summary = join(temp, 'summary.md');
   writeFileSync(summary, '');
@@ -19,9 +19,17 @@ function runAction(cwd, given) {
   const steps = runs.steps.map(({ run, env = {}, if: condition = '' }) => {
     if ([...condition.matchAll(/inputs\.(\w+) != ''/g)].some(([, name]) => input(name) === ''))
       return { status: 'skipped' };
-    const own = Object.entries(env).map(([key, value]) => [key, input(/^\$\{\{ inputs\.(\w+) }}$/.exec(value)[1])]);
-    const runner = { GITHUB_ACTION_PATH: resolve('.'), GITHUB_STEP_SUMMARY: summary, RUNNER_TEMP: temp };
-    const options = { cwd, env: { ...GIT_ENV, ...runner, ...Object.fromEntries(own) }, encoding: 'utf8' };
+    const own = Object.entries(env).map(([key, value]) => {
+      const [, name, side] = /^\$\{\{ (?:inputs\.(\w+)|github\.event\.pull_request\.(\w+)\.sha) }}$/.exec(value);
+      return [key, name ? input(name) : (pull[side] ?? '')];
+    });
+    const runner = { GITHUB_ACTION_PATH: action, GITHUB_STEP_SUMMARY: summary, RUNNER_TEMP: temp, HOME: temp };
+    const options = {
+      cwd,
+      env: { ...GIT_ENV, ...runner, ...Object.fromEntries(own) },
+      encoding: 'utf8',
+      maxBuffer: 2 ** 24,
+    };
     return spawnSync('bash', ['--noprofile', '--norc', '-eo', 'pipefail', '-c', run], options);
   });
   const log = steps.map(({ stdout = '', stderr = '' }) => stdout + stderr).join('');
@@ -61,6 +69,47 @@ test('the base is rendered with its own kubelet file, and may have none of the m
   const { statuses, log, summary } = runAction(root, { base, manifests: 'new.yaml', kubelet: 'k.yaml' });
   expect(statuses, log).toEqual([0, 0, 0]);
   for (const part of ['default/db', 'cgroupDriver']) expect(summary).toContain(part);
+});
+
+test('what the base gained since the event is not laid to the pull request', () => {
+  const { root, git, commit, base } = pinnedDatabase();
+  const head = commit({ 'my deploy/own.yaml': database('1').replace('name: db', 'name: own') });
+  git('checkout', '-qb', 'trunk', base);
+  commit({ 'my deploy/other.yaml': database('1').replace('name: db', 'name: other') });
+  git('checkout', '-qb', 'merged');
+  git('merge', '-q', '--no-edit', head);
+  const clone = scratchFolder();
+  git('clone', '-q', '--depth=1', `file://${root}`, clone);
+  const { summary } = runAction(clone, { base, manifests: 'my deploy' }, { base, head });
+  expect(summary).toContain('default/own');
+  expect(summary).not.toContain('default/other');
+});
+
+test('a whole clone stays whole, and a summary stays within the limit of 1 MiB', () => {
+  const { root, git, commit } = pinnedDatabase();
+  commit({ 'scripts/from-checkout.sh': '#!/bin/sh\n[ "$1" != diff ] || yes "| é |" | head -n 200000\n' });
+  chmodSync(join(root, 'scripts/from-checkout.sh'), 0o755);
+  const clone = scratchFolder();
+  git('clone', '-q', `file://${root}`, clone);
+  git('branch', 'trunk');
+  const { statuses, summary } = runAction(clone, { base: 'trunk', manifests: 'my deploy' }, {}, root);
+  expect([statuses, git('-C', clone, 'rev-parse', '--is-shallow-repository')]).toEqual([[0, 0, 0], 'false']);
+  expect(Buffer.byteLength(summary)).toBeLessThan(2 ** 20);
+  expect([summary.slice(0, 40), summary.slice(-7)]).toEqual([expect.stringContaining('cut short'), '\n| é |\n']);
+});
+
+test.skipIf(spawnSync('helm', ['version']).status !== 0)("the base's chart gets its own dependencies", () => {
+  const { root, commit } = pinnedDatabase();
+  const chart = (name) => `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n`;
+  const base = commit({
+    '.gitignore': '*.tgz',
+    'app/Chart.yaml': `${chart('app')}dependencies: [{name: db, version: 1.0.0, repository: "file://../db"}]`,
+    'db/Chart.yaml': chart('db'),
+    'db/templates/db.yaml': database('2'),
+  });
+  commit({ 'db/templates/db.yaml': database('3') });
+  spawnSync('helm', ['dependency', 'build', 'app'], { cwd: root, env: { ...GIT_ENV, HOME: scratchFolder() } });
+  expect(runAction(root, { base, manifests: 'app' }).summary).toContain('cpu.max');
 });
 
 test('manifests that are all gone are not reported as unchanged', () => {
