@@ -1,5 +1,5 @@
 /** `check -o sarif` and `-o github`. */
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
@@ -74,6 +74,27 @@ test('annotations are the only commands on either stream, also for an absolute f
   ]);
   const refused = cgplan(['check', '##[error]x', '-o', 'github'], { cwd });
   expect([refused.status, commandsIn(refused.stderr)]).toEqual([2, []]);
+});
+
+test('what several fixtures find on a line is one result, in the file that a link leads to', () => {
+  const { root, commit } = scratchRepository();
+  const [a, b] = ['../db.yaml', 'link.yaml'].map((path) => fixture(path, 'golden: false'));
+  commit({ 'db.yaml': database('1500m'), 'a/cgplan.yaml': a, 'b/cgplan.yaml': b });
+  symlinkSync('../db.yaml', join(root, 'b/link.yaml'));
+  const { stdout } = cgplan(['check', '-o', 'sarif'], { cwd: root });
+  expect(resultsOf(stdout)).toEqual(['error assertion db.yaml:7']);
+  expect(stdout).toMatch(/fixture a.*fixture b/);
+});
+
+test('a notice tells of what the runner has no room to annotate', () => {
+  const problems = Array.from({ length: 12 }, (_, at) => ({
+    severity: 'error',
+    message: 'no',
+    location: { file: `${at}` },
+  }));
+  const fixtures = [{ folder: '.', ok: false, assertions: [], undecided: [], problems }];
+  const commands = commandsIn(formatCheck({ ok: false, warnings: [], fixtures }, { format: 'github' }));
+  expect(commands.slice(9)).toEqual([expect.stringMatching(/^::error/), expect.stringMatching(/^::notice.*10 of 12/)]);
 });
 
 test('any text in a name, a path or a message stays text', () => {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative } from 'pathe';
 
 function rootAbove(folder: string): string | undefined {
@@ -6,6 +6,9 @@ function rootAbove(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : rootAbove(dirname(folder));
 }
 
-/** As a code host names the file: from the root of the git repository that the working folder is in, if any. */
+/**
+ * As a code host names the file: from the root of the git repository that the working folder is in, if any. It can show
+ * no line of a symbolic link.
+ */
 export const pathInRepository = (file: string): string | undefined =>
-  existsSync(file) ? relative(rootAbove(process.cwd()) ?? '.', file) : undefined;
+  existsSync(file) ? relative(rootAbove(process.cwd()) ?? '.', realpathSync(file)) : undefined;

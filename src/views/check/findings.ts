@@ -67,6 +67,14 @@ function remarksOn(fixture: FixtureResult): Remark[] {
   return remarks;
 }
 
+/** Code scanning knows an alert by its rule and its line, so it would show just one of several. */
+function merged(findings: readonly Finding[]): Finding[] {
+  return [...groupBy(findings, ({ rule, path, line }) => `${rule} ${line} ${path}`).values()].map((same) => ({
+    ...same[0],
+    message: [...new Set(same.map(({ message }) => message))].join('\n\n'),
+  }));
+}
+
 /** Errors first. What has no line in the repository is put on its fixture; a warning, on the first fixture. */
 export function findingsOf(
   { fixtures, warnings }: CheckResult,
@@ -86,5 +94,5 @@ export function findingsOf(
     const name = oneLine(node === undefined ? `fixture ${folder}` : `fixture ${folder}, node ${node}`);
     return remarksOn(fixture).map((remark) => placed({ ...remark, lines: [...remark.lines, `(${name})`] }, folder));
   });
-  return [...errors, ...warnings.map((warning) => placed(remarkOf(warning), fixtures[0]?.folder))];
+  return merged([...errors, ...warnings.map((warning) => placed(remarkOf(warning), fixtures[0]?.folder))]);
 }

@@ -1,4 +1,7 @@
-/** SARIF 2.1.0, with what GitHub's code scanning requires beyond the schema. */
+/**
+ * SARIF 2.1.0, with what GitHub's code scanning requires beyond the schema. Fingerprints are left to its upload action,
+ * which hashes each result's line, and warns of any other value.
+ */
 import type { CheckResult } from '../../questions/check/check.js';
 import { json } from '../text.js';
 import { type FindingOptions, findingsOf, RULES } from './findings.js';
