@@ -21,7 +21,10 @@ const quotaOf = defineRule(
   },
 );
 
-/** systemd takes a quota as CPU time per second, in whole percent. */
+/**
+ * systemd takes a quota as CPU time per second, in whole percent. Before 1.33.8 a real pod's cgroup may show either the
+ * exact quota or the rounded one.
+ */
 const roundedForSystemd = defineRule(
   {
     id: 'cpu.quota-systemd',

@@ -1,4 +1,4 @@
-/** The custom resources whose pods are known. Each has an example in examples/, and docs/operators.md has the rules. */
+/** The custom resources whose pods are known. Each has an example in examples/, and docs/operators.md lists them. */
 import type { Row } from './row.js';
 import { BATCH_ROWS } from './rows/batch.js';
 import { DATA_ROWS } from './rows/data.js';

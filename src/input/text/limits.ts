@@ -1,4 +1,4 @@
-/** Bounds on input, each well above real use. docs/input.md lists the same. */
+/** Bounds on input, each well above real use. docs/input.md lists those that real input can near. */
 
 /** Bytes in a file that is read whole. V8 has no strings of 512 MiB. */
 export const MAX_FILE_BYTES = 500 * 2 ** 20;
