@@ -66,6 +66,7 @@ const HELP_FILES = `mkdir -p chart/templates old new deploy
   echo '{version: 1, containers: {web/app: {threads: 2, cpu: {perRequest: 10ms, rate: 5/s}}}}' > load.yaml
   ssh worker-1 sh -s > worker-1.tar.gz
   echo '{apiVersion: v2, name: shop, version: 1.0.0}' > chart/Chart.yaml
+  echo 'replicas: 2' > prod.yaml
   echo --topology-manager-policy=single-numa-node > flags.txt
   echo '{"steps": []}' > scenarios.jsonl`;
 
