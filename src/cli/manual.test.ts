@@ -24,7 +24,6 @@ const UNCONVERTED = [
   'docs/guides/eks.md',
   'docs/guides/helm-chart.md',
   // Guides, second half
-  'docs/guides/golden-tests.md',
   // End
 ];
 

@@ -441,6 +441,12 @@ describe('isolated cores', () => {
     expect(asked(pinned('p', 2.5)).text).toContain('from 2500m to 4');
   });
 
+  test("an odd number of CPUs is mended in the pod first, and in the profile's own terms after that", () => {
+    expect(asked(pinned('p', 3)).text).toMatch(
+      /1\. Raise the cpu.*full-pcpus-only to false, in the profile's annotation/,
+    );
+  });
+
   test('an alignment that rests on a guessed layout is unknown', () => {
     const { text } = asked(pinned('p'), {}, 'cpus=16,threads=2,memory=64Gi');
     expect(text).toMatch(/aligned by cache unknown.*aligned by NUMA node yes.*those of an assumed layout/);

@@ -90,9 +90,10 @@ const lossOf = ({ displaces }: Fix): number => displaces?.length ?? 0;
 
 const admits = (trial: FixOutcome): trial is Success => trial.outcome === 'works' || trial.outcome === 'displaces';
 
+/** A change to a PerformanceProfile reboots every node that it selects, so there the pod's own comes first. */
 function* ownAlternatives(arrival: Arrival, probe: Probe): Generator<Alternatives> {
-  yield* settingsAlternatives(arrival);
-  yield* podAlternatives(arrival, probe);
+  const [ofNode, ofPod] = [settingsAlternatives(arrival), podAlternatives(arrival, probe)];
+  for (const some of arrival.before.setup.runtime.profile ? [ofPod, ofNode] : [ofNode, ofPod]) yield* some;
 }
 
 /** For each list of alternatives its first change that works or, failing that, its first that admits the pod at a price. */

@@ -1,5 +1,6 @@
 /** Changes to the kubelet that might get a pod admitted. */
 
+import type { Kubelet } from '../../../kubelet/kubelet.js';
 import { CPU_OPTIONS } from '../../../kubelet/managers/cpu/settings.js';
 import { TOPOLOGY_POLICIES } from '../../../kubelet/managers/topology/settings.js';
 import type { KubeletConfig } from '../../../model/kubelet-config.js';
@@ -35,11 +36,18 @@ function policyAlternatives({ topologyManagerPolicy: current }: KubeletConfig): 
   });
 }
 
-function optionAlternatives(config: KubeletConfig): Suggestion[][] {
+function optionAlternatives({ config, runtime }: Kubelet['setup']): Suggestion[][] {
   const { cpuManagerPolicy, cpuManagerPolicyOptions, topologyManagerPolicy, gates } = config;
   if (cpuManagerPolicy !== 'static') return [];
   const removals = [...cpuManagerPolicyOptions.keys()].map((option) => [
-    setting('option', `Remove the CPU option ${option}.`, [`cpuManagerPolicyOptions.${option}=null`]),
+    // The operator puts back an option that is merely left out.
+    runtime.profile
+      ? setting(
+          'option',
+          `Set the CPU option ${option} to false, in the profile's annotation kubeletconfig.experimental.`,
+          [`cpuManagerPolicyOptions.${option}=false`],
+        )
+      : setting('option', `Remove the CPU option ${option}.`, [`cpuManagerPolicyOptions.${option}=null`]),
   ]);
   const bySocket = CPU_OPTIONS.alignBySocket;
   if (cpuManagerPolicyOptions.has(bySocket) || topologyManagerPolicy === 'single-numa-node') return removals;
@@ -54,7 +62,7 @@ export function* settingsAlternatives({ before, admission }: Arrival): Generator
     if (config.topologyManagerPolicy !== 'none') yield [scopeChange(config)];
     yield reservedMoves(before);
     yield policyAlternatives(config);
-    yield* optionAlternatives(config);
+    yield* optionAlternatives(before.setup);
   }
   if (admission.outcome !== 'rejected') return;
   if (admission.shortages?.some(({ resource }) => resource === 'pods')) {

@@ -1,0 +1,2 @@
+resources:
+  limits: {cpu: 4, memory: 8Gi}
