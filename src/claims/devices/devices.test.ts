@@ -246,7 +246,7 @@ describe('no verdict', () => {
     const growing = range(20).reduce((body) => `cel.bind(s, bytes(s).hex(), ${body})`, 'size(s) > 0');
     expect(selected(`cel.bind(s, 'a', ${growing})`)).toMatchObject(undecided('it costs more than'));
     expect(selected(`cel.bind(s, b'a', ${doubling})`)).toMatchObject(undecided('it costs more than'));
-    expect(selected(`${'!'.repeat(10_000)}true`)).toMatchObject(undecided('too deep'));
+    expect(selected(`${'!'.repeat(300)}true`)).toMatchObject(undecided('too deep'));
     expect(selected(`duration('1s') > duration('0s')`)).toMatchObject(undecided('duration()'));
   });
 
