@@ -99,6 +99,12 @@ describe.skipIf(!HELM)('a real helm', { timeout: 60_000 }, () => {
     expect(namesIn('chart', { kubernetes: '1.32' })).toEqual(['default/v1.32.0']);
   });
 
+  test('is told of the APIs that a fixture names', () => {
+    write({ 'chart/templates/pod.yaml': pod('is-{{ .Capabilities.APIVersions.Has "keda.sh/v1alpha1" }}', '64Mi') });
+    expect(goldenOf('../chart')).toContain('pod:default/is-false');
+    expect(goldenOf({ chart: '../chart', apiVersions: ['a/v1', 'keda.sh/v1alpha1'] })).toContain('pod:default/is-true');
+  });
+
   test('is rendered for each side of an upgrade', () => {
     const upgrade = () => diff({ manifests: [at('chart')], kubernetes: '1.35', to: { kubernetes: '1.36' } });
     expect(upgrade().same).toBe(true);

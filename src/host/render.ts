@@ -15,13 +15,14 @@ type Command = readonly [program: string, ...args: string[]];
 const absolute = (path: string): string => process.getBuiltinModule('node:path').resolve(path);
 
 /** Each text is joined to its flag, or follows `--`. */
-function helmCommand({ chart, release, namespace, kubernetes, values, set }: Chart): Command {
+function helmCommand({ chart, release, namespace, kubernetes, values, set, apiVersions }: Chart): Command {
   return [
     'helm',
     'template',
     '--skip-tests',
     `--namespace=${namespace}`,
     `--kube-version=${kubernetes}`,
+    ...apiVersions.map((version) => `--api-versions=${version}`),
     // Helm reads this flag as a line of CSV.
     ...values.map((path) => `--values="${absolute(path).replaceAll('"', '""')}"`),
     ...set.map((setting) => `--set=${setting}`),

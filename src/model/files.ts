@@ -17,6 +17,8 @@ export interface Chart {
   /** Each as Helm's `--set` takes it. */
   readonly set: readonly string[];
   readonly kubernetes: string;
+  /** What `.Capabilities.APIVersions` has beside the groups that Helm knows. */
+  readonly apiVersions: readonly string[];
 }
 
 export interface Kustomization {

@@ -116,7 +116,15 @@ function byTemplate(chart: string, whole: TextFile): TextFile[] {
 function renderChart(stated: StatedChart, files: Files, target: Target): TextFile[] {
   const { chart, release = DEFAULT_RELEASE, namespace = namespaceOf(target), values = [], set = [] } = stated;
   for (const path of values) nameOfFile(path, files);
-  const recipe = { chart, release, namespace, values, set, kubernetes: versionOf(target) };
+  const recipe = {
+    chart,
+    release,
+    namespace,
+    values,
+    set,
+    apiVersions: stated.apiVersions ?? [],
+    kubernetes: versionOf(target),
+  };
   const parts = byTemplate(chart, outputOf(recipe, files));
   // Unless one was named, a cluster's snapshot may have the say.
   return namespace === (stated.namespace ?? target.namespace) ? parts.map((part) => ({ ...part, namespace })) : parts;
