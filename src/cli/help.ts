@@ -27,7 +27,7 @@ Usage: ${program.name()} COMMAND [options] [paths...]
   cgplan COMMAND --help    its options and examples
   cgplan --version
 
-Exit status: 0 yes; 1 the answer is no; 2 bad input or usage.
+Exit status: 0 yes; 1 no, or undecided; 2 bad input or usage.
 `;
 }
 

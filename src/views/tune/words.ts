@@ -23,8 +23,8 @@ const figure = (amount: number): string => `${Number(Math.abs(amount).toFixed(Ma
 
 function savingText({ cores, gibibytes, nodes }: UsageTuning['saved']): string {
   const parts = [
-    { amount: cores, text: `${figure(cores)} ${Math.abs(cores) === 1 ? 'core' : 'cores'}` },
-    { amount: gibibytes, text: `${figure(gibibytes)} GiB` },
+    { amount: cores, text: `${figure(cores)} ${Math.abs(cores) === 1 ? 'CPU' : 'CPUs'}` },
+    { amount: gibibytes, text: `${figure(gibibytes)}Gi` },
   ];
   const listed = (sign: number): string =>
     parts.flatMap(({ amount, text }) => (Math.sign(amount) === sign ? text : [])).join(' and ');
