@@ -4,6 +4,7 @@
  */
 import type { ContainerListPatch, PodPatch, ResourceListPatch, ResourcesPatch } from '../pod/patch.js';
 import type { PodSpec } from '../pod/pod.js';
+import { definedFields } from '../util/values.js';
 import { CONTAINER_LISTS, SIDES } from './amounts.js';
 import { isCpuOrMemory } from './defaults.js';
 
@@ -36,13 +37,9 @@ export function pairRequestsWithLimits(patch: PodPatch, spec: PodSpec): PodPatch
 
 const REPLACE = { $patch: 'replace' };
 
-/** The fields of `entries` that have a value. `null` is one. */
-const present = (entries: readonly (readonly [string, unknown])[]): object =>
-  Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-
 function printList(patch: ListPatch): object | null | undefined {
   if (!patch) return patch;
-  const amounts = present([...patch.amounts].map(([resource, amount]) => [resource, amount && `${amount}`]));
+  const amounts = definedFields([...patch.amounts].map(([resource, amount]) => [resource, amount && `${amount}`]));
   return { ...(patch.replace && REPLACE), ...amounts };
 }
 
@@ -53,13 +50,13 @@ function printResources(patch: ResourcesPatch | null | undefined): object | null
     .map(([name, request]) => (request ? { name, request } : { name }));
   return {
     ...(patch.replace && REPLACE),
-    ...present([...SIDES.map((side) => [side, printList(patch[side])] as const), ['claims', claims]]),
+    ...definedFields([...SIDES.map((side) => [side, printList(patch[side])] as const), ['claims', claims]]),
   };
 }
 
 function printContainers({ replace, entries }: ContainerListPatch): object[] {
   const printed = entries.map(({ name, resources, resizePolicy }) =>
-    present([
+    definedFields([
       ['name', name],
       ['resources', printResources(resources)],
       ['resizePolicy', resizePolicy],
@@ -76,5 +73,5 @@ export function printPatch(patch: PodPatch): object {
     const order = listPatch.order?.map((name) => ({ name }));
     return [[`$setElementOrder/${list}`, order] as const, [list, printContainers(listPatch)] as const];
   });
-  return { spec: present([['resources', printResources(patch.resources)], ...lists]) };
+  return { spec: definedFields([['resources', printResources(patch.resources)], ...lists]) };
 }

@@ -14,11 +14,9 @@ import {
   tune,
 } from '../index.js';
 import { CLUSTER_OBJECT_KINDS } from '../input/manifests/cluster-objects.js';
+import { lacks } from '../testing/programs.js';
 import { captureCluster, withCluster } from './cluster.js';
-import { freePort, MISSING, startApiServer, tokenOf } from './testing/api-server.js';
-
-if (MISSING.length > 0)
-  process.stderr.write(`The tests against a real API server are skipped: PATH lacks ${MISSING.join(', ')}.\n`);
+import { freePort, startApiServer, tokenOf } from './testing/api-server.js';
 
 const sample = (name) => JSON.parse(readFileSync(`fixtures/live/${name}.json`, 'utf8'));
 const ROLE = load(/```yaml\n(.*?)```/s.exec(readFileSync('docs/cluster.md', 'utf8'))[1]);
@@ -49,7 +47,7 @@ const podOf = (name, cpu, spec = {}) => ({
 });
 const manifest = (...objects) => [{ name: 'app.json', text: JSON.stringify(objects) }];
 
-describe.skipIf(MISSING.length > 0)('a real API server', () => {
+describe.skipIf(lacks('etcd', 'kube-apiserver', 'kubectl', 'openssl'))('a real API server', () => {
   let api;
   let kubeconfig;
 

@@ -10,7 +10,7 @@ import { InputError } from '../model/diagnostic.js';
 import { SNAPSHOT_NAME } from '../model/source.js';
 import type { Pod } from '../pod/pod.js';
 import { obtain } from '../util/memo.js';
-import { isMap } from '../util/values.js';
+import { byKey, isMap } from '../util/values.js';
 import { type Client, Refusal } from './client.js';
 import { apiVersionOf, discover, EVENTS, NODES, PODS, pathOf, type Resource } from './discovery.js';
 import { needOf, type Purpose } from './needs.js';
@@ -38,8 +38,7 @@ export type KubeletPage = 'configz' | 'metrics' | 'metrics/cadvisor';
 const nameOf = ({ plural, group }: Resource): string => (group ? `${plural}.${group}` : plural);
 const keyOf = ({ kind, apiVersion, metadata }: Item): string =>
   `${kind} ${apiVersion} ${metadata?.namespace ?? ''}/${metadata?.name}`;
-const inOrder = <Value>(map: ReadonlyMap<string, Value>): Value[] =>
-  [...map].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, value]) => value);
+const inOrder = <Value>(map: ReadonlyMap<string, Value>): Value[] => [...map].sort(byKey).map(([, value]) => value);
 
 /** The items of a list have no kind of their own. */
 function prunedItem(resource: Resource, item: unknown): Item[] {

@@ -10,8 +10,7 @@ export const scalarText = (value: unknown): string =>
 const MAX_QUOTED = 60;
 
 /** A user's text in quotes, cut short and with control characters escaped. */
-export const quote = (text: string): string =>
-  JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text);
+export const quote = (text: string): string => JSON.stringify(cutShort(text));
 
 /** For a whole document of the wrong sort. It may be a key or an environment file, so text is not quoted. */
 export const describeDocument = (value: unknown): string =>
@@ -36,3 +35,14 @@ export const canonical = (value: unknown): string =>
     if (typeof part === 'bigint') return `${part}`;
     return isMap(part) ? Object.fromEntries(Object.entries(part).sort(byKey)) : part;
   });
+
+/** The fields that have a value. `null` is one. */
+export const definedFields = (entries: readonly (readonly [string, unknown])[]): object =>
+  Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+
+export const cutShort = (text: string, most = MAX_QUOTED): string =>
+  text.length > most ? `${text.slice(0, most)}…` : text;
+
+/** As `JSON.stringify`, which refuses a bigint. */
+export const jsonOf = (value: unknown): string =>
+  JSON.stringify(value, (_key, part) => (typeof part === 'bigint' ? `${part}` : part));

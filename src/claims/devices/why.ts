@@ -6,6 +6,7 @@ import { plural } from '../../model/units.js';
 import type { Alternative, Attribute, DeviceConstraint, DeviceRequest } from '../../pod/devices.js';
 import { tolerates } from '../../pod/taints.js';
 import { groupBy } from '../../util/group.js';
+import { cutShort } from '../../util/values.js';
 import { accepts, type Ground, isHeld, type Wanted } from './candidates.js';
 import {
   claimsOn,
@@ -36,7 +37,7 @@ const printed = (value: Attribute): string => (typeof value === 'object' ? value
 
 function quoted(expression: string): string {
   const text = expression.replace(/\s+/g, ' ').trim();
-  return `\`${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text}\``;
+  return `\`${cutShort(text, MAX_QUOTED)}\``;
 }
 
 /** What the devices have in the attributes and capacities that the expression names. */

@@ -1,5 +1,5 @@
 /** A real etcd and kube-apiserver on loopback, behind a front that serves the kubelet's paths from the recorded node. */
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import https from 'node:https';
@@ -9,10 +9,6 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
-
-export const MISSING = ['etcd', 'kube-apiserver', 'kubectl', 'openssl'].filter(
-  (name) => spawnSync('sh', ['-c', `command -v ${name}`]).status !== 0,
-);
 
 export const tokenOf = (user) => `s3cret-${user}-0123456789`;
 

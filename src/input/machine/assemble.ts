@@ -4,7 +4,7 @@ import type { Core, Devices, Machine, NumaNode } from '../../model/machine.js';
 import { printBytes } from '../../model/units.js';
 import { groupBy } from '../../util/group.js';
 import { sum } from '../../util/numbers.js';
-import { type Description, distinct, type Facts, NIC_RESOURCE } from './description.js';
+import { type Description, type Facts, NIC_RESOURCE, sortedIds } from './description.js';
 import { withGpuAffinity } from './formats/nvidia-smi.js';
 import { type Guessing, guessFields } from './guesses.js';
 import { withGpusPlaced, withInstanceType } from './instance.js';
@@ -76,8 +76,8 @@ export function assemble(merged: Description, warnings: Warning[]): Machine {
   const coresByNode = groupBy(cores, (core) => core.node);
   const countCpus = (some: readonly PlacedCore[]): number => sum(some.map((core) => core.cpus.length));
   const cacheSizes = new Map([...groupBy(cores, (core) => core.l3)].map(([l3, own]) => [l3, countCpus(own)]));
-  const nodesWithCpus = distinct(coresByNode.keys());
-  const nodeIds = distinct([...nodesWithCpus, ...(facts.nodeIds ?? [])]);
+  const nodesWithCpus = sortedIds(coresByNode.keys());
+  const nodeIds = sortedIds([...nodesWithCpus, ...(facts.nodeIds ?? [])]);
   const cpuCount = facts.cpuCount ?? countCpus(cores);
   const pageBytes = pageBytesOf(facts, guess);
   const { ofNode, ...memory } = layOutMemory(description, { nodeIds, nodesWithCpus, cpuCount, pageBytes }, guess);
@@ -96,7 +96,7 @@ export function assemble(merged: Description, warnings: Warning[]): Machine {
   return {
     name,
     cpuCount,
-    socketCount: facts.socketCount ?? distinct(cores.map((core) => core.socket)).length,
+    socketCount: facts.socketCount ?? sortedIds(cores.map((core) => core.socket)).length,
     ...memory,
     nodes,
     swap: facts.swap ?? 0,

@@ -4,11 +4,10 @@ import { CpuSet } from '../../model/cpuset.js';
 import { InputError, type Problem, problem } from '../../model/diagnostic.js';
 import type { InstanceType } from '../../model/instance-type.js';
 import { groupBy } from '../../util/group.js';
-import { type ByCpu, type Description, distinct, type Facts } from './description.js';
+import { cutShort } from '../../util/values.js';
+import { type ByCpu, type Description, type Facts, sortedIds } from './description.js';
 
-const MAX_SHOWN = 60;
-
-const countIds = (table: ByCpu | undefined): number | undefined => table && distinct(table.values()).length;
+const countIds = (table: ByCpu | undefined): number | undefined => table && sortedIds(table.values()).length;
 
 export function cpuCountOf({ cpus, cpuCount, socketCount, coresPerSocket, threadsPerCore }: Facts): number | undefined {
   return (
@@ -26,7 +25,7 @@ export const hasCpusOf = ({ vcpus, threadsPerCore = 2 }: InstanceType, count: nu
 function coresPerSocketOf({ coresPerSocket, cores, socketOf }: Facts): number | undefined {
   if (!cores || !socketOf) return coresPerSocket;
   const sizes = [...groupBy(cores, ({ cpus }) => socketOf.get(cpus[0] ?? 0)).values()].map((own) => own.length);
-  return distinct(sizes).length === 1 ? sizes[0] : undefined;
+  return sortedIds(sizes).length === 1 ? sizes[0] : undefined;
 }
 
 const COUNTS: readonly (readonly [what: string, of: (facts: Facts) => number | string | undefined])[] = [
@@ -59,11 +58,6 @@ const PLACES: readonly (readonly [what: string, of: (facts: Facts) => ReadonlyMa
   ['socket', ({ socketOf }) => socketOf && companyOf(groupBy(socketOf.keys(), (cpu) => socketOf.get(cpu)).values())],
 ];
 
-function shown(value: unknown): string {
-  const text = `${value}`;
-  return text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text;
-}
-
 const nameOf = ({ name, part }: Description): string => (part ? `${name} (${part})` : name);
 
 /** `what: 64 in a.txt, but 80 in b.txt`. */
@@ -72,7 +66,8 @@ export const printConflict = (
   [a, b]: readonly unknown[],
   earlier: Description,
   later: Description,
-): string => `the sources disagree on ${what}: ${shown(a)} in ${nameOf(earlier)}, but ${shown(b)} in ${nameOf(later)}`;
+): string =>
+  `the sources disagree on ${what}: ${cutShort(String(a))} in ${nameOf(earlier)}, but ${cutShort(String(b))} in ${nameOf(later)}`;
 
 export function checkSameLayout(earlier: Description, later: Description): void {
   const problems: Problem[] = [];

@@ -129,7 +129,7 @@ export interface Description {
   readonly isExample?: boolean;
 }
 
-export const distinct = (ids: Iterable<number>): number[] => [...new Set(ids)].sort(ascending);
+export const sortedIds = (ids: Iterable<number>): number[] => [...new Set(ids)].sort(ascending);
 
 /** Turns `[node, page size, pages]` triples into `Facts.nodeHugepages`. */
 export function poolsBySize(pools: Iterable<readonly [number, number, number]>): Map<number, ByNode> {

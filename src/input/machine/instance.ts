@@ -5,7 +5,7 @@ import type { Device, Devices } from '../../model/machine.js';
 import type { Source } from '../../model/source.js';
 import { printBytes } from '../../model/units.js';
 import type { Guess } from '../../model/unknowns.js';
-import { diskOf, memoryOf } from '../../platforms/instance-types/capacity.js';
+import { diskCapacityOf, memoryOf } from '../../platforms/instance-types/capacity.js';
 import { range, sum } from '../../util/numbers.js';
 import { cpuCountOf, hasCpusOf } from './conflicts.js';
 import type { Description, Facts } from './description.js';
@@ -42,7 +42,7 @@ export function withInstanceType(stated: Facts): Facts {
   const facts = estimate ? { ...stated, memory: undefined, nodeMemory: undefined } : stated;
   const known = facts.memory ?? (facts.nodeMemory && sum(facts.nodeMemory.values()));
   const memory = known ?? memoryOf(instance)[estimate ?? 'likely'];
-  const disk = facts.disk ?? diskOf(instance.cloud);
+  const disk = facts.disk ?? diskCapacityOf(instance.cloud);
   const guesses: Guess[] = [
     ...(known === undefined ? [{ topic: 'memoryEstimate', detail: printBytes(memory) } as const] : []),
     ...(facts.disk === undefined ? [{ topic: 'disk', detail: printBytes(disk) } as const] : []),

@@ -5,7 +5,7 @@ import { refuse } from '../../model/diagnostic.js';
 import { plural } from '../../model/units.js';
 import { groupBy } from '../../util/group.js';
 import { range } from '../../util/numbers.js';
-import { type ByCpu, type Description, distinct, type Facts, type Numbering, type Siblings } from './description.js';
+import { type ByCpu, type Description, type Facts, type Numbering, type Siblings, sortedIds } from './description.js';
 import type { Guessing } from './guesses.js';
 
 export interface PlacedCore extends Siblings {
@@ -47,7 +47,7 @@ function threadsPerCore(cpuCount: number, facts: Facts): number {
   const coreCount = statedCoreCount(facts);
   if (coreCount !== undefined) return Math.ceil(cpuCount / coreCount);
   const usual = USUAL_THREADS.get(facts.architecture ?? '') ?? 2;
-  const parts = Math.max(facts.socketCount ?? 1, facts.nodeCount ?? distinct(facts.nodeOf?.values() ?? [0]).length);
+  const parts = Math.max(facts.socketCount ?? 1, facts.nodeCount ?? sortedIds(facts.nodeOf?.values() ?? [0]).length);
   return cpuCount % (usual * parts) === 0 ? usual : 1;
 }
 
@@ -109,7 +109,7 @@ function guessSiblings(cpus: readonly number[], { facts, source }: Description, 
 
 /** Divides the cores into `count` parts that nest with `others`, a division that is already known. */
 function divide(others: readonly number[], count: number, what: string, { source }: Description): number[] {
-  const ids = distinct(others);
+  const ids = sortedIds(others);
   if (count <= ids.length && ids.length % count === 0) {
     const partOf = new Map(ids.map((id, i) => [id, Math.floor(i / (ids.length / count))]));
     return others.map((id) => partOf.get(id) ?? 0);
@@ -143,27 +143,27 @@ function lookUp(cores: Cores, table: ByCpu | undefined, what: string, { source }
 
 function guessSockets(cores: Cores, nodes: number[] | undefined, description: Description, guess: Guessing): number[] {
   const { socketCount, numbering, cloud } = description.facts;
-  const count = socketCount ?? (nodes ? distinct(nodes).length : 1);
+  const count = socketCount ?? (nodes ? sortedIds(nodes).length : 1);
   if (socketCount === undefined) guess('sockets', count > 1 ? 'one for each NUMA node with CPUs' : 'one');
   const sockets = divide(nodes ?? cores.map(() => 0), count, 'sockets', description);
   if (!nodes && numbering === 'interleaved') return cores.map((_, core) => core % count);
-  const obvious = nodes ? distinct(nodes).length === count : (numbering ?? cloud) !== undefined;
+  const obvious = nodes ? sortedIds(nodes).length === count : (numbering ?? cloud) !== undefined;
   if (socketCount !== undefined && count > 1 && !obvious) {
-    guess('sockets', `each has consecutive ${nodes && distinct(nodes).length > count ? 'NUMA nodes' : 'cores'}`);
+    guess('sockets', `each has consecutive ${nodes && sortedIds(nodes).length > count ? 'NUMA nodes' : 'cores'}`);
   }
   return sockets;
 }
 
 function guessNodes(sockets: number[], description: Description, guess: Guessing): number[] {
   const { nodeCount, nodeIds, nodeMemory, socketOf, isLaidOut } = description.facts;
-  const socketCount = distinct(sockets).length;
+  const socketCount = sortedIds(sockets).length;
   // A table of real CPUs with no NUMA column looks the same as one from a kernel without NUMA.
   const count = nodeCount ?? (socketOf ? 1 : socketCount);
   if (nodeCount !== undefined) {
     if (socketOf && count > socketCount) guess('nodeOrder', 'consecutive cores');
   } else if (isLaidOut) guess('usualNodes', count > 1 ? 'one for each socket' : 'one');
   else guess('nodes', count > 1 ? 'one node for each socket' : 'one node');
-  const ids = nodeIds ?? (nodeMemory && nodeMemory.size >= count ? distinct(nodeMemory.keys()) : []);
+  const ids = nodeIds ?? (nodeMemory && nodeMemory.size >= count ? sortedIds(nodeMemory.keys()) : []);
   return divide(sockets, count, 'NUMA nodes', description).map((index) => ids[index] ?? index);
 }
 
@@ -182,7 +182,7 @@ function dealtByCount(cores: Cores, { nodeCpus, socketOf, socketCount }: Facts, 
 function cachesOf(cores: Cores, sockets: number[], description: Description, guess: Guessing): (number | undefined)[] {
   const { l3Of, l3Count, uncoreOf } = description.facts;
   if (l3Of || uncoreOf || l3Count === undefined) return cores.map((cpus) => l3Of?.get(lowest(cpus)));
-  if (l3Count > distinct(sockets).length) guess('caches', 'each serves consecutive cores');
+  if (l3Count > sortedIds(sockets).length) guess('caches', 'each serves consecutive cores');
   return divide(sockets, l3Count, 'L3 caches', description);
 }
 

@@ -1,6 +1,6 @@
 /** Pod templates that are put together from parts of objects. Each part remembers where it stands. */
 import { belowPath, type FieldPath, type FieldSource, type Source } from '../../model/source.js';
-import { isMap } from '../../util/values.js';
+import { definedFields, isMap } from '../../util/values.js';
 import { type Document, documentAt } from '../text/documents.js';
 
 /** A part of an object. It may stand anywhere in a plain value, which is then a piece. */
@@ -82,8 +82,7 @@ function plain(piece: unknown): unknown {
   if (piece instanceof Field) return piece.document.value;
   if (Array.isArray(piece)) return piece.map(plain);
   if (!isMap(piece)) return piece;
-  const entries = Object.entries(piece).map(([key, inner]) => [key, plain(inner)]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  return definedFields(Object.entries(piece).map(([key, inner]) => [key, plain(inner)]));
 }
 
 function originOf(piece: unknown, path: FieldPath, around: Source): Source {

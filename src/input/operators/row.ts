@@ -128,7 +128,7 @@ export const lacks = (kind: string, name: string): Made => ({
 });
 
 /** Kueue resumes what waits in one of its queues. */
-export const heldBy = (suspend: boolean | undefined, { labels }: Context): Made | undefined =>
+export const unlessResumed = (suspend: boolean | undefined, { labels }: Context): Made | undefined =>
   suspend && !labels.has('kueue.x-k8s.io/queue-name') ? { none: 'it is suspended' } : undefined;
 
 /** Keeps the pods with one value of `label` in one domain, and those with any other out of it. */

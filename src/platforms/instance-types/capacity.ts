@@ -45,11 +45,11 @@ const DISKS: Readonly<Record<Cloud, readonly [size: number, capacity: number]>> 
   azure: [128, 129_886_128],
 };
 
-export function diskOf(cloud: Cloud, gibibytes: number = DISKS[cloud][0]): number {
+export function diskCapacityOf(cloud: Cloud, gibibytes: number = DISKS[cloud][0]): number {
   const [size, capacity] = DISKS[cloud];
   return Math.floor((gibibytes * capacity) / size) * 1024;
 }
 
 /** The boot disk in GiB that has this capacity. A whole number of GiB was typed, and is the disk's own size. */
 export const bootDiskOf = (cloud: Cloud, disk: number): number =>
-  disk % 2 ** 30 === 0 ? disk / 2 ** 30 : Math.round(disk / diskOf(cloud, 1));
+  disk % 2 ** 30 === 0 ? disk / 2 ** 30 : Math.round(disk / diskCapacityOf(cloud, 1));

@@ -15,6 +15,7 @@ import { podKey } from '../../pod/pod.js';
 import { selectPodsCalled } from '../../setup/select.js';
 import { type Setup, setupOf } from '../../setup/setup.js';
 import { readRendered, refuseEmpty, targetOf } from '../../setup/snapshot.js';
+import { jsonOf } from '../../util/values.js';
 import { type Fact, renderedFacts } from '../compare.js';
 import { judgeAssertion } from './assertions.js';
 import { type ClaimResult, resultOf, type Violation } from './findings.js';
@@ -48,9 +49,7 @@ export interface Judged extends Pick<Setup, 'unknownPods'> {
 
 function sceneOf({ stated }: Fixture, node: FixtureNode, setup: Setup): Scene {
   const { resize } = stated;
-  const asJson = (value: unknown): string =>
-    JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? `${item}` : item));
-  const patch = resize && (typeof resize.patch === 'string' ? resize.patch : asJson(resize.patch));
+  const patch = resize && (typeof resize.patch === 'string' ? resize.patch : jsonOf(resize.patch));
   return new Scene(node, setup, { resize: resize?.pod, patch });
 }
 

@@ -10,6 +10,7 @@ import type { Pod } from '../../pod/pod.js';
 import { podKey } from '../../pod/pod.js';
 import type { Selected } from '../../setup/select.js';
 import { selectContainers } from '../../setup/select.js';
+import { definedFields } from '../../util/values.js';
 
 function checkVolumes({ volumes = new Map() }: ContainerLoad, selected: readonly Selected[]): void {
   readAll(volumes, ([name, { source }]) => {
@@ -26,7 +27,7 @@ export function assignLoads(entries: readonly LoadEntry[], pods: readonly Pod[])
   readAll(entries, ({ selector, load, source }) => {
     const selected = selectContainers(pods, selector, source);
     checkVolumes(load, selected);
-    const stated = Object.fromEntries(Object.entries(load).filter(([, value]) => value !== undefined));
+    const stated = definedFields(Object.entries(load));
     for (const key of selected.map(containerKey)) loads.set(key, { ...loads.get(key), ...stated });
   });
   return new Map([...loads].map(([key, load]) => [key, withOverrides(load)]));

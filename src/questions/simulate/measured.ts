@@ -10,6 +10,7 @@ import { type ContainerLoads, containerKey } from '../../node/simulation/world.j
 import { type Pod, runningContainers } from '../../pod/pod.js';
 import { titleOf, type Workload, workloadOf } from '../../pod/workload.js';
 import { groupBy } from '../../util/group.js';
+import { definedFields } from '../../util/values.js';
 import { historiesOf } from '../tune/usage/history.js';
 import { matchUsage, refuseUnmatched, subjectsAmong, subjectsOf } from '../tune/usage/subjects.js';
 
@@ -83,7 +84,7 @@ export function measuredRun(
 export function overMeasured(stated: ContainerLoads, measured: ContainerLoads = new Map()): ContainerLoads {
   const merged = [...stated].map(([key, load]): [string, ContainerLoad] => [
     key,
-    { ...measured.get(key), ...Object.fromEntries(Object.entries(load).filter(([, value]) => value !== undefined)) },
+    { ...measured.get(key), ...definedFields(Object.entries(load)) },
   ]);
   return new Map([...measured, ...merged]);
 }

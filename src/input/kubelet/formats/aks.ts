@@ -17,6 +17,7 @@ import {
   countIn,
   editsSpelt,
   fieldAt,
+  fieldsSpelt,
   flagIn,
   itemsIn,
   linuxGroups,
@@ -25,7 +26,6 @@ import {
   ofGroup,
   renamed,
   type Spellings,
-  shapeOf,
   textIn,
   tuning,
   versionIn,
@@ -84,7 +84,7 @@ export const AKS_CONFIG: SettingsFormat = {
   read: (document) => [layerOf(document, document)],
   prune: ({ value }) => ({
     podMaxPids: null,
-    ...(kept(value, { ...shapeOf(SPELLINGS), ...fieldsNamed(SWAP) }) as object),
+    ...(kept(value, { ...fieldsSpelt(SPELLINGS), ...fieldsNamed(SWAP) }) as object),
   }),
 };
 
@@ -118,7 +118,7 @@ function poolLayers(pool: Document, cluster: Document, warnings: Warning[]): Kub
 const POOL: Fields = {
   ...fieldsNamed(['name', 'vmSize', 'maxPods', 'osType', 'osDiskSizeGb', 'osDiskSizeGB']),
   ...fieldsNamed(['currentOrchestratorVersion', 'orchestratorVersion', 'nodeLabels', 'nodeTaints']),
-  kubeletConfig: shapeOf(SPELLINGS),
+  kubeletConfig: fieldsSpelt(SPELLINGS),
   linuxOsConfig: fieldsNamed(SWAP),
   linuxOSConfig: fieldsNamed(SWAP),
 };

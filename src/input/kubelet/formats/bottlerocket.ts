@@ -9,7 +9,17 @@ import type { SettingEdit } from '../edits.js';
 import type { KubeletLayer } from '../merge.js';
 import { labelEdits, taintEdits } from '../registration.js';
 import type { SettingsFormat } from './format.js';
-import { countIn, editsSpelt, entriesIn, flagIn, itemsIn, type Spellings, shapeOf, textIn, tuning } from './parts.js';
+import {
+  countIn,
+  editsSpelt,
+  entriesIn,
+  fieldsSpelt,
+  flagIn,
+  itemsIn,
+  type Spellings,
+  textIn,
+  tuning,
+} from './parts.js';
 
 const reservedMemory = (table: Document): unknown =>
   entriesIn(table)
@@ -72,7 +82,7 @@ export const layerOfBottlerocket = (settings: Document): KubeletLayer => ({
 });
 
 export const BOTTLEROCKET_SETTINGS: Fields = {
-  kubernetes: { ...shapeOf(SPELLINGS), ...fieldsNamed(['node-labels', 'node-taints']) },
+  kubernetes: { ...fieldsSpelt(SPELLINGS), ...fieldsNamed(['node-labels', 'node-taints']) },
   kernel: { sysctl: fieldsNamed([PAGES_SYSCTL]) },
 };
 

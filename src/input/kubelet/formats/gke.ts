@@ -16,6 +16,7 @@ import {
   countIn,
   editsSpelt,
   fieldAt,
+  fieldsSpelt,
   flagIn,
   isAbsent,
   itemsIn,
@@ -26,7 +27,6 @@ import {
   ofGroup,
   renamed,
   type Spellings,
-  shapeOf,
   textIn,
   tuning,
   versionIn,
@@ -136,7 +136,7 @@ function poolLayers(pool: Document, warnings: Warning[]): KubeletLayer[] {
 }
 
 const LINUX = fieldsNamed(['hugepageConfig', 'hugepages', 'swapConfig', 'cgroupMode']);
-const SYSTEM: Fields = { kubeletConfig: shapeOf(SPELLINGS), linuxConfig: LINUX, linuxNodeConfig: LINUX };
+const SYSTEM: Fields = { kubeletConfig: fieldsSpelt(SPELLINGS), linuxConfig: LINUX, linuxNodeConfig: LINUX };
 const POOL: Fields = {
   ...fieldsNamed(['name', 'version', 'maxPodsConstraint']),
   config: {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { readAll, refuse, type Warning } from '../../../model/diagnostic.js';
 import { below } from '../../../model/source.js';
 import { OPENSHIFT, RESERVED_BY_DEFAULT } from '../../../platforms/openshift/worker.js';
-import { isMap } from '../../../util/values.js';
+import { isMap, jsonOf } from '../../../util/values.js';
 import { maybeFlag } from '../../manifests/fields.js';
 import { kept, whole } from '../../prune/shape.js';
 import { decode } from '../../text/decode.js';
@@ -44,10 +44,7 @@ export function editsOverWorker(configuration: Document, warnings: Warning[]): S
   readAll(FORBIDDEN, ([field, remedy]) => {
     const { value, source } = documentAt(configuration, ...field.split('.'));
     if (isEmpty(value)) return;
-    const shown =
-      typeof value === 'object'
-        ? JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? `${item}` : item))
-        : value;
+    const shown = typeof value === 'object' ? jsonOf(value) : value;
     refuse(`KubeletConfiguration: ${field} is not allowed to be set, but contains: ${shown}`, { at: source, remedy });
   });
   return editsIn({ ...configuration, value: configuration.value ?? {} }, warnings).filter(

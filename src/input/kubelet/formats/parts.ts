@@ -5,7 +5,7 @@ import { readAll, refuse, type Warning, warning } from '../../../model/diagnosti
 import type { Cloud } from '../../../model/instance-type.js';
 import { nearest } from '../../../model/suggest.js';
 import { printBytes } from '../../../model/units.js';
-import { diskOf } from '../../../platforms/instance-types/capacity.js';
+import { diskCapacityOf } from '../../../platforms/instance-types/capacity.js';
 import { instanceTypeNamed } from '../../../platforms/instance-types/catalogue.js';
 import { isMap, quote, scalarText } from '../../../util/values.js';
 import type { Description, Facts } from '../../machine/description.js';
@@ -51,7 +51,7 @@ export type Spellings = Readonly<Record<string, Field | readonly [Field, (stated
 
 const keysOf = (spellings: Spellings): string[] => Object.keys(spellings).map((path) => path.replace(/\..*/, ''));
 
-export const shapeOf = (spellings: Spellings): Fields => fieldsNamed(keysOf(spellings));
+export const fieldsSpelt = (spellings: Spellings): Fields => fieldsNamed(keysOf(spellings));
 
 /** Most other keys have no bearing here. One that looks like a setting that has is refused, as the platform would. */
 export function editsSpelt(section: Document, spellings: Spellings): SettingEdit[] {
@@ -146,7 +146,7 @@ export function machineOfTypes(names: readonly Document[], warnings: Warning[]):
 
 export function machineWithDisk(cloud: Cloud, { source }: Document, gibibytes: number | undefined): Description[] {
   if (!gibibytes) return [];
-  const disk = diskOf(cloud, gibibytes);
+  const disk = diskCapacityOf(cloud, gibibytes);
   return [{ name: '', source, facts: { disk, guesses: [{ topic: 'diskEstimate', detail: printBytes(disk) }] } }];
 }
 

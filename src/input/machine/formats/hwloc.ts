@@ -6,7 +6,7 @@ import type { TextFile } from '../../../model/files.js';
 import type { Source } from '../../../model/source.js';
 import { sum } from '../../../util/numbers.js';
 import { quote } from '../../../util/values.js';
-import { distinct, type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize } from '../description.js';
+import { type Facts, MAX_BYTES, MAX_NODE_ID, poolsBySize, sortedIds } from '../description.js';
 import { type CpuRow, factsOfRows } from './cpu-rows.js';
 import { deviceFacts } from './hwloc-devices.js';
 import { type HwlocObject, hwlocObjectsOf, infoOf, numberOf } from './hwloc-objects.js';
@@ -59,7 +59,7 @@ function memoryFacts(holders: ReadonlyMap<number, XmlElement>, xml: XmlFile): Fa
       (page) => [id, numberOf(xml, page, 'size', 2 ** 40) ?? 0, numberOf(xml, page, 'count', perNode) ?? 0] as const,
     ),
   );
-  const [pageBytes] = distinct(pages.map(([, size]) => size).filter((size) => size >= 4096));
+  const [pageBytes] = sortedIds(pages.map(([, size]) => size).filter((size) => size >= 4096));
   const huge = pages.filter(([, size]) => size > (pageBytes ?? size) && size % 1024 === 0);
   return {
     ...(sum(nodeMemory.values()) > 0 && { nodeMemory }),
@@ -75,7 +75,7 @@ function matrixOf(order: readonly number[], values: readonly number[], at: Sourc
   ) {
     refuse(`expected ${order.length} × ${order.length} distances between NUMA nodes`, { at, remedy: EXPORT_AGAIN });
   }
-  const places = distinct(order).map((id) => [id, order.indexOf(id)] as const);
+  const places = sortedIds(order).map((id) => [id, order.indexOf(id)] as const);
   return new Map(places.map(([id, row]) => [id, places.map(([, column]) => values[row * order.length + column] ?? 0)]));
 }
 
@@ -89,7 +89,7 @@ function distancesOf({ root, sourceOf }: XmlFile, top: XmlElement, order: readon
     const numbers = (name: string): number[] =>
       childrenNamed(matrix, name).flatMap(({ text }) => text.trim().split(/\s+/).map(Number));
     const indexes = numbers('indexes');
-    return `${distinct(indexes)}` === `${distinct(order)}`
+    return `${sortedIds(indexes)}` === `${sortedIds(order)}`
       ? matrixOf(indexes, numbers('u64values'), sourceOf(matrix))
       : undefined;
   }
@@ -115,7 +115,7 @@ export function readHwloc(file: TextFile): Facts {
   const info = (name: string): string | undefined => infoOf(top, name) ?? infoOf(xml.root, name);
   return {
     ...factsOfRows(rows, at),
-    nodeIds: distinct(holders.keys()),
+    nodeIds: sortedIds(holders.keys()),
     ...memoryFacts(holders, xml),
     distances: distancesOf(xml, top, [...holders.keys()]),
     architecture: architectureOf(info('Architecture')),

@@ -7,9 +7,9 @@ import { range, sum } from '../../../util/numbers.js';
 import { decode } from '../../text/decode.js';
 import { type Document, documentAt } from '../../text/documents.js';
 import { optional, text } from '../../text/schemas.js';
-import { distinct, type Facts, MAX_NODE_ID } from '../description.js';
+import { type Facts, MAX_NODE_ID, sortedIds } from '../description.js';
 import { englishName } from './lscpu-languages.js';
-import { architectureOf, assignToNode, type Line, PASTE_AGAIN, readCpuList, readWhole } from './values.js';
+import { architectureOf, assignToNode, type Line, PASTE_AGAIN, readCpuLine, readWhole } from './values.js';
 
 /** `name` is in English and lower case, without its colon. */
 interface Field extends Line {
@@ -49,7 +49,7 @@ function checkRecognised(fields: readonly Field[]): void {
 
 function onlineCpus(fields: readonly Field[], present: number): CpuSet {
   const list = fields.find(({ name }) => name === 'on-line cpu(s) list');
-  const cpus = list ? readCpuList(list, 'the list of online CPUs') : CpuSet.of(range(present));
+  const cpus = list ? readCpuLine(list, 'the list of online CPUs') : CpuSet.of(range(present));
   if (cpus.isEmpty) refuse('it lists no online CPU', { at: list?.at, remedy: PASTE_AGAIN });
   return cpus;
 }
@@ -60,7 +60,7 @@ function nodeFacts(fields: readonly Field[], online: CpuSet): Facts {
   if (lines.length > MAX_NODE_ID + 1) refuse(`it lists more than ${MAX_NODE_ID + 1} NUMA nodes`, { at: lines[0]?.at });
   const ids = readAll(lines, (field) => {
     const node = readWhole({ text: field.name.replace(/\D/g, ''), at: field.at }, 'the NUMA node', MAX_NODE_ID);
-    assignToNode(nodeOf, node, readCpuList(field, `NUMA node ${node}`).intersection(online).list(), field.at);
+    assignToNode(nodeOf, node, readCpuLine(field, `NUMA node ${node}`).intersection(online).list(), field.at);
     return node;
   });
   const countField = fields.find(({ name }) => name === 'numa node(s)');
@@ -71,7 +71,7 @@ function nodeFacts(fields: readonly Field[], online: CpuSet): Facts {
   }
   const missing = online.difference(CpuSet.of(nodeOf.keys()));
   if (!missing.isEmpty) refuse(`no NUMA node has CPUs ${missing}`, { at: lines.at(-1)?.at, remedy: PASTE_AGAIN });
-  return { nodeOf, nodeIds: distinct(ids) };
+  return { nodeOf, nodeIds: sortedIds(ids) };
 }
 
 const NODE_LINE = /^numa node\d+ cpu\(s\)$/;
@@ -83,7 +83,7 @@ const isOnlyNuma = (fields: readonly Field[]): boolean =>
 
 /** Without the line that counts the NUMA nodes, a gap in the CPUs is the only sign of one that is missing. */
 function numaFacts(fields: readonly Field[]): Facts {
-  const lists = fields.filter(({ name }) => NODE_LINE.test(name)).map((field) => readCpuList(field, 'a NUMA node'));
+  const lists = fields.filter(({ name }) => NODE_LINE.test(name)).map((field) => readCpuLine(field, 'a NUMA node'));
   const listed = lists.reduce((all, own) => all.union(own));
   if (listed.isEmpty) refuse('it lists no online CPU', { at: fields[0]?.at, remedy: PASTE_AGAIN });
   const isCounted = fields.some(({ name }) => name === 'numa node(s)');

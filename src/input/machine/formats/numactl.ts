@@ -4,8 +4,8 @@ import { CpuSet, MAX_CPUS } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
 import { MIB } from '../../../util/numbers.js';
 import { quote } from '../../../util/values.js';
-import { distinct, type Facts, MAX_BYTES, MAX_NODE_ID } from '../description.js';
-import { assignToNode, type Line, PASTE_AGAIN, readCpuList, readWhole } from './values.js';
+import { type Facts, MAX_BYTES, MAX_NODE_ID, sortedIds } from '../description.js';
+import { assignToNode, type Line, PASTE_AGAIN, readCpuLine, readWhole } from './values.js';
 
 interface NodeLine extends Line {
   readonly node: number;
@@ -33,7 +33,7 @@ function nodeLines(lines: readonly Line[], name: string): NodeLine[] {
 /** `--cpu-compress` prints `0-3, 8-11 (8)` in place of `0 1 2 3 8 9 10 11`. */
 function cpusOf({ text, at, node }: NodeLine): number[] {
   if (/[-,(]/.test(text))
-    return readCpuList({ text: text.replace(/\(\d+\)$|\n/g, ''), at }, `NUMA node ${node}`).list();
+    return readCpuLine({ text: text.replace(/\(\d+\)$|\n/g, ''), at }, `NUMA node ${node}`).list();
   const words: string[] = [];
   for (const [first = '', ...rest] of text.split('\n').map(wordsOf)) {
     // The list ascends, so where it falls at a fold, a number was folded in two.
@@ -72,7 +72,7 @@ export function readNumactl(lines: readonly Line[]): Facts | undefined {
   const [cpuLines, sizeLines] = [nodeLines(lines, 'cpus'), nodeLines(lines, 'size')];
   const at = (available ?? cpuLines[0] ?? sizeLines[0])?.at;
   if (!at) return undefined;
-  const nodeIds = distinct([...cpuLines, ...sizeLines].map(({ node }) => node));
+  const nodeIds = sortedIds([...cpuLines, ...sizeLines].map(({ node }) => node));
   const expected = available ? Number(/\d+/.exec(available.text)?.[0]) : nodeIds.length;
   // Sizes may be filtered out, but a listing that ends in its only list of CPUs was cut.
   const sizes = available && expected === 1 ? [1] : [0, expected];

@@ -4,8 +4,8 @@ import { CpuSet } from '../../../model/cpuset.js';
 import { readAll, refuse } from '../../../model/diagnostic.js';
 import type { Device } from '../../../model/machine.js';
 import { cpuCountOf } from '../conflicts.js';
-import { type Description, distinct, type Facts, MAX_NODE_ID, NIC_RESOURCE } from '../description.js';
-import { assignToNode, type Line, PASTE_AGAIN, readCpuList, readWhole } from './values.js';
+import { type Description, type Facts, MAX_NODE_ID, NIC_RESOURCE, sortedIds } from '../description.js';
+import { assignToNode, type Line, PASTE_AGAIN, readCpuLine, readWhole } from './values.js';
 
 const HEADER = /^(GPU0\s.*?)\s*CPU Affinity(\s+NUMA Affinity)?/;
 const LINK = /^(X|SYS|SOC|NODE|PHB|PXB|PIX|NV\d+|C2C)$/;
@@ -36,7 +36,7 @@ function readRow(name: string, count: number, hasNuma: boolean, line: Line | und
     links,
     numa,
     at,
-    ...(cpus && cpus !== 'N/A' && { cpus: readCpuList({ text: cpus, at }, 'CPU Affinity') }),
+    ...(cpus && cpus !== 'N/A' && { cpus: readCpuLine({ text: cpus, at }, 'CPU Affinity') }),
   };
 }
 
@@ -56,7 +56,7 @@ export function readNvidiaTopology(lines: readonly Line[]): Facts | undefined {
   const rows = readAll(names.entries(), ([i, name]) =>
     readRow(name, names.length, !!hasNuma, lines[start + 1 + i], header),
   );
-  const firstCpus = distinct(rows.flatMap(({ cpus }) => cpus?.list()[0] ?? []));
+  const firstCpus = sortedIds(rows.flatMap(({ cpus }) => cpus?.list()[0] ?? []));
   const nodes = rows.map((row) => (isGpu(row) ? nodeOfGpu(row, firstCpus) : undefined));
   const nodeNearGpus = new Map<number, number>();
   for (const [i, { cpus, at }] of rows.entries()) assignToNode(nodeNearGpus, nodes[i] ?? -1, cpus?.list() ?? [], at);
@@ -67,7 +67,7 @@ export function readNvidiaTopology(lines: readonly Line[]): Facts | undefined {
     );
     return {
       id: isGpu(row) ? row.name.toLowerCase() : (legend.get(row.name) ?? row.name),
-      numa: distinct(near.flatMap((id) => id ?? [])),
+      numa: sortedIds(near.flatMap((id) => id ?? [])),
     };
   };
   const devices = [
@@ -84,7 +84,7 @@ export function readNvidiaTopology(lines: readonly Line[]): Facts | undefined {
 export function withGpuAffinity({ facts, source }: Description): Facts {
   const { nodeNearGpus: near, nodeOf, guesses = [] } = facts;
   if (!near) return facts;
-  const [cpus, ids] = [CpuSet.of(near.keys()), distinct(near.values())];
+  const [cpus, ids] = [CpuSet.of(near.keys()), sortedIds(near.values())];
   const count = cpuCountOf(facts) ?? facts.instance?.vcpus;
   const top = 1 + (cpus.list().at(-1) ?? 0);
   const stray = [...near].find(([cpu, node]) =>

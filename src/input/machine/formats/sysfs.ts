@@ -16,7 +16,7 @@ import {
   kernelOf,
   type Line,
   linesOf,
-  readCpuList,
+  readCpuLine,
   readHardwareId,
   readWhole,
 } from './values.js';
@@ -69,7 +69,7 @@ function l3Of(cache: Folder): number | undefined {
   const l3 = indexes.findLast((index) => index.line('level')?.text === '3');
   const [id, shared] = [l3?.line('id'), l3?.line('shared_cpu_list')];
   if (id) return readHardwareId(id, 'the cache id');
-  return shared && readCpuList(shared, 'shared_cpu_list').list()[0];
+  return shared && readCpuLine(shared, 'shared_cpu_list').list()[0];
 }
 
 function rowsOf(system: Folder, nodeIds: readonly number[]): CpuRow[] {
@@ -77,11 +77,11 @@ function rowsOf(system: Folder, nodeIds: readonly number[]): CpuRow[] {
   for (const id of nodeIds) {
     const node = system.at(`node/node${id}`);
     const list = node.line('cpulist');
-    const cpus = list ? readCpuList(list, 'cpulist').list() : node.numbered(/^cpu(\d+)$/, MAX_CPUS - 1);
+    const cpus = list ? readCpuLine(list, 'cpulist').list() : node.numbered(/^cpu(\d+)$/, MAX_CPUS - 1);
     assignToNode(nodeOf, id, cpus, { kind: 'file', file: node.path });
   }
   const onlineList = system.line('cpu/online');
-  const online = onlineList && readCpuList(onlineList, 'the list of online CPUs');
+  const online = onlineList && readCpuLine(onlineList, 'the list of online CPUs');
   const cpus = online?.list() ?? system.at('cpu').numbered(/^cpu(\d+)$/, MAX_CPUS - 1);
   return readAll(cpus, (cpu): CpuRow[] => {
     const folder = system.at(`cpu/cpu${cpu}`);

@@ -41,7 +41,7 @@ export function readWhole({ text, at }: Line, what: string, max: number, min: nu
 /** A socket, core or cache id. The kernel reports -1 for one that the firmware does not give. */
 export const readHardwareId = (line: Line, what: string): number => readWhole(line, what, 2 ** 31 - 1, -1);
 
-export function readCpuList({ text, at }: Line, what: string): CpuSet {
+export function readCpuLine({ text, at }: Line, what: string): CpuSet {
   const cpus = CpuSet.tryParse(text);
   if (cpus instanceof CpuSet) return cpus;
   return refuse(`${what} is not a list such as 0-3,8: ${cpus.error.slice(0, 200)}`, { at, remedy: PASTE_AGAIN });

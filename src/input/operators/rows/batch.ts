@@ -4,7 +4,7 @@ import { listOf, maybeFlag, maybeText, textOrEmpty } from '../../manifests/field
 import { decode } from '../../text/decode.js';
 import { optional } from '../../text/schemas.js';
 import { merged } from '../pieces.js';
-import { carried, countOr, heldBy, maybeCount, type Row, row, section } from '../row.js';
+import { carried, countOr, maybeCount, type Row, row, section, unlessResumed } from '../row.js';
 
 const runPolicy = z.lazy(() =>
   section({ suspend: maybeFlag, schedulingPolicy: optional(z.object({ minAvailable: maybeCount() })) }),
@@ -34,7 +34,12 @@ function frameworkJob(kind: string, field: string, roles: readonly string[]): Ro
         template: stated.at(role, 'template'),
         marks: { [`training.kubeflow.org/${kind === 'MPIJob' ? 'job-role' : 'replica-type'}`]: role.toLowerCase() },
       }));
-      return heldBy(suspend, context) ?? { sets, gang: schedulingPolicy && { minimum: schedulingPolicy.minAvailable } };
+      return (
+        unlessResumed(suspend, context) ?? {
+          sets,
+          gang: schedulingPolicy && { minimum: schedulingPolicy.minAvailable },
+        }
+      );
     },
   });
 }

@@ -8,7 +8,6 @@ import {
   carried,
   countOr,
   exclusively,
-  heldBy,
   lacks,
   type Made,
   maybeCount,
@@ -18,6 +17,7 @@ import {
   row,
   section,
   specOf,
+  unlessResumed,
 } from '../row.js';
 
 const EXCLUSIVE = 'alpha.jobset.sigs.k8s.io/exclusive-topology';
@@ -70,7 +70,7 @@ const jobSet = row({
   marks,
   spec: z.lazy(() => z.object({ replicatedJobs: jobs, suspend: maybeFlag })),
   make: ({ replicatedJobs, suspend }, context) =>
-    heldBy(suspend, context) ?? {
+    unlessResumed(suspend, context) ?? {
       sets: replicatedJobs.map((job, index) =>
         setOf(
           job,
@@ -157,7 +157,7 @@ export const JOB_SET_ROWS: readonly Row[] = [
     ends: true,
     marks,
     spec: trainJobSpec,
-    make: (spec, context) => heldBy(spec.suspend, context) ?? trainingPods(spec, context),
+    make: (spec, context) => unlessResumed(spec.suspend, context) ?? trainingPods(spec, context),
   }),
   ...['ClusterTrainingRuntime', 'TrainingRuntime'].map((kind) =>
     row({ group, kind, spec: runtimeSpec, make: () => ({ none: 'it is a template for TrainJobs' }) }),

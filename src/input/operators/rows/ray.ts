@@ -8,13 +8,13 @@ import {
   type Context,
   carried,
   countOr,
-  heldBy,
   type PodSet,
   type Pods,
   type Row,
   row,
   SIDE_BY_SIDE,
   section,
+  unlessResumed,
 } from '../row.js';
 
 const UNBOUNDED = 2 ** 31 - 1;
@@ -85,7 +85,7 @@ export const RAY_ROWS: readonly Row[] = [
     kind: 'RayCluster',
     marks: madeAt(),
     spec: cluster,
-    make: (spec, context) => heldBy(spec.suspend, context) ?? clusterPods(spec, context.spec, context),
+    make: (spec, context) => unlessResumed(spec.suspend, context) ?? clusterPods(spec, context.spec, context),
   }),
   row({
     group,
@@ -113,7 +113,9 @@ export const RAY_ROWS: readonly Row[] = [
           ? { ...set, template: merged(set.template, standard) }
           : set,
       );
-      return heldBy(suspend, context) ?? { sets: submissionMode === 'K8sJobMode' ? [...all, submitter] : all, gang };
+      return (
+        unlessResumed(suspend, context) ?? { sets: submissionMode === 'K8sJobMode' ? [...all, submitter] : all, gang }
+      );
     },
   }),
   row({

@@ -7,7 +7,17 @@ import { listOf, maybeFlag, maybeText, textOrEmpty } from '../../manifests/field
 import { reject } from '../../text/decode.js';
 import { fromText, optional } from '../../text/schemas.js';
 import { type Field, merged, nameOf } from '../pieces.js';
-import { carried, carriedFields, heldBy, maybeCount, type PodSet, type Pods, type Row, row, section } from '../row.js';
+import {
+  carried,
+  carriedFields,
+  maybeCount,
+  type PodSet,
+  type Pods,
+  type Row,
+  row,
+  section,
+  unlessResumed,
+} from '../row.js';
 
 const DEFAULT_MEMORY_MIB = 1024;
 const LEAST_OVERHEAD_MIB = 384;
@@ -204,7 +214,7 @@ export const SPARK_ROWS: readonly Row[] = [
     ends: true,
     marks: ({ name }) => ({ [`${group}/app-name`]: name }),
     spec: application,
-    make: (stated, context) => heldBy(stated.suspend, context) ?? sparkPods(stated, context.spec),
+    make: (stated, context) => unlessResumed(stated.suspend, context) ?? sparkPods(stated, context.spec),
   }),
   row({
     group,
