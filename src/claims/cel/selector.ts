@@ -109,14 +109,13 @@ function evaluatorOf({ expression, source }: DeviceSelector): (context: object) 
   if (expression.length > MAX_LENGTH) invalid(`it is longer than ${MAX_LENGTH} characters`);
   environment ??= selectorEnvironment(charge);
   const cel = environment;
-  const parse = (text: string): ReturnType<Environment['parse']> => {
-    try {
-      return cel.parse(text);
-    } catch (error) {
-      return invalid(causeOf(error as CelError));
-    }
-  };
-  const rewritten = rewrite(parse(expression).ast);
+  let rewritten: ReturnType<typeof rewrite>;
+  try {
+    rewritten = rewrite(cel.parse(expression).ast);
+  } catch (error) {
+    // The parser overflows the stack at a depth that varies from run to run.
+    if (!(error instanceof RangeError)) invalid(causeOf(error as CelError));
+  }
   if (!rewritten) return () => ({ kind: 'undecided', text: 'it is nested too deep' });
   const { text, calls } = rewritten;
   const known = new Set(cel.getDefinitions().functions.map(({ name }) => name));
