@@ -5,17 +5,11 @@ import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { BIN, cgplan, ENV } from '../cli/testing/cgplan.js';
 import { scratchRepository } from '../cli/testing/repository.js';
 import { check, diff, initFixture, render } from '../index.js';
+import { lacks, pathOf } from '../testing/programs.js';
 import { scratchFolder } from '../testing/scratch.js';
 import { render as run } from './render.js';
 
-const pathOf = (program) =>
-  (process.env.PATH ?? '')
-    .split(':')
-    .map((folder) => join(folder, program))
-    .find(existsSync);
 const [HELM, KUSTOMIZE, KUBECTL] = ['helm', 'kustomize', 'kubectl'].map(pathOf);
-for (const [program, path] of Object.entries({ helm: HELM, kustomize: KUSTOMIZE, kubectl: KUBECTL }))
-  if (!path) process.stderr.write(`The tests with a real ${program} are skipped: there is none on PATH.\n`);
 
 let root: string;
 beforeEach(() => {
@@ -63,7 +57,7 @@ function goldenOf(manifests, node = {}) {
 }
 const namesIn = (folder, more = {}) => render({ manifests: [at(folder)], ...more }).pods.map(({ name }) => name);
 
-describe.skipIf(!HELM)('a real helm', { timeout: 60_000 }, () => {
+describe.skipIf(lacks('helm'))('a real helm', { timeout: 60_000 }, () => {
   beforeEach(() => write(CHART));
 
   test("renders a folder into the namespace that is asked for, without the chart's tests", () => {
@@ -230,7 +224,7 @@ describe.each([
   });
 });
 
-test.skipIf(!KUSTOMIZE)(
+test.skipIf(lacks('kustomize'))(
   "a remote base is fetched, and in a hook leaves the commit's index alone",
   { timeout: 60_000 },
   () => {
