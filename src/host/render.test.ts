@@ -9,8 +9,6 @@ import { lacks, pathOf } from '../testing/programs.js';
 import { scratchFolder } from '../testing/scratch.js';
 import { render as run } from './render.js';
 
-const [HELM, KUSTOMIZE, KUBECTL] = ['helm', 'kustomize', 'kubectl'].map(pathOf);
-
 let root: string;
 beforeEach(() => {
   root = scratchFolder();
@@ -172,17 +170,15 @@ describe.skipIf(lacks('helm'))('a real helm', { timeout: 60_000 }, () => {
   });
 });
 
-describe.each([
-  ['kustomize', KUSTOMIZE],
-  ['kubectl', KUBECTL],
-])('a real %s', { timeout: 60_000 }, (program, path) => {
+describe.each(['kustomize', 'kubectl'])('a real %s', { timeout: 60_000 }, (program) => {
+  const path = pathOf(program);
   beforeEach(() => {
     write({ ...OVERLAY, 'bin/empty': '' });
     if (path) symlinkSync(path, at(`bin/${program}`));
     vi.stubEnv('PATH', at('bin'));
   });
 
-  test.skipIf(!path)('builds a folder, and makes a fixture that follows it', () => {
+  test.skipIf(lacks(program))('builds a folder, and makes a fixture that follows it', () => {
     expect(namesIn('overlay')).toEqual(['default/prod-web']);
     initFixture({ folder: at('f'), manifests: [at('overlay')] });
     expect(check({ folders: [at('f')] }).ok).toBe(true);
@@ -190,7 +186,7 @@ describe.each([
     expect(check({ folders: [at('f')] }).ok).toBe(false);
   });
 
-  test.skipIf(!path).each([
+  test.skipIf(lacks(program)).each([
     ['resources: [gone.yaml]', /no resource ..gone.yaml/],
     ['resources: [../overlay/broken]', /not YAML \(\S+overlay.broken.bad.yaml:4\)/],
     ['resources: ["file:///absent/hunter2//base?ref=v1"]', /remote base/],
