@@ -79,6 +79,8 @@ const RULES = {
   // The kubelet's start
   /** A gate that is on needs the gates that it depends on. */
   checksGateDependencies: since('1.35'),
+  /** `failCgroupV1` is on by default. */
+  refusesCgroupV1: since('1.35'),
   hasSingleProcessOomKill: since('1.32'),
   hasEvictionMerge: since('1.33'),
   /** `enforceNodeAllocatable` has its two `-compressible` values. */

@@ -82,6 +82,11 @@ export function vary(description: NodeDescription, changes: NodeDescription): No
   return [...kept.map((layer) => (layer.origin === 'given' ? { ...layer, ...blank } : layer)), ...changes];
 }
 
+/** The version that is stated, or else the one that a file of settings is for. */
+export const versionIn = (description: NodeDescription): Named | undefined =>
+  statedIn(description, 'kubernetes').at(-1) ??
+  kubeletLayersIn(description).findLast(({ kubernetes }) => kubernetes)?.kubernetes;
+
 /** The Node object that a machine was read from, if any. */
 export const nodeObjectIn = (machines: readonly Description[]): NodeObject | undefined =>
   machines.findLast(({ facts }) => facts.node)?.facts.node;

@@ -24,8 +24,8 @@ import { exampleMachine } from '../machine/read.js';
 import { devicesWithState } from '../state/devices.js';
 import { withMemoryOf } from '../state/machine-memory.js';
 import { patchAssumed, readRelease, readRuntime } from '../versions.js';
-import type { NodeDescription, NodeLayer } from './description.js';
-import { kubeletLayersIn, lacksSettings, nodeObjectIn, statedIn } from './description.js';
+import type { NodeDescription } from './description.js';
+import { kubeletLayersIn, lacksSettings, nodeObjectIn, statedIn, versionIn } from './description.js';
 import { machinesIn } from './machines.js';
 import {
   assumedOfPlatform,
@@ -59,10 +59,6 @@ export function resolveMachine(description: NodeDescription): Omit<Assembled, 'p
   assembled.set(last, fresh);
   return fresh;
 }
-
-const versionIn = (description: NodeDescription): NodeLayer['kubernetes'] =>
-  statedIn(description, 'kubernetes').at(-1) ??
-  kubeletLayersIn(description).findLast(({ kubernetes }) => kubernetes)?.kubernetes;
 
 export function resolveRelease(description: NodeDescription, warnings: Warning[]): Release {
   const version = versionIn(description);

@@ -23,6 +23,7 @@ import type { Side } from './side.js';
 import { compareSkipped } from './skipped.js';
 import type { Comparison } from './steps.js';
 import { stepsOf } from './steps.js';
+import { cgroupDoubts, hasOnlyDefaults, idleWorkloads, uncheckedOfIdle, uncheckedOfUpgrade } from './unchecked.js';
 
 export type DiffOptions = OptionsOf<'diff'>;
 
@@ -117,18 +118,21 @@ function spellsOutAllCpus({ owner, field, before, after }: Difference, { setup }
   return [before, after].every((cpus) => !cpus || cpus === `${onlineCpus(setup.spec.machine)}`);
 }
 
-function startOf(obstacles: readonly Obstacle[], { setup }: Side): Start {
+function startOf(obstacles: readonly Obstacle[], first: Side, last: Side): Start {
+  const { setup } = last;
   const [{ description }] = setup.candidates.all;
   const verdicts = [
     { value: 'the defaults', verdict: 'it starts' },
     { value: 'a gate that has been removed', verdict: 'it does not start' },
   ];
-  const dependsOn = lacksSettings(description)
+  const ofSettings = lacksSettings(description)
     ? [{ ...findingSettings(description), verdicts }]
     : weighStart(setup.candidates);
+  const dependsOn = [...cgroupDoubts(first, last), ...ofSettings];
   return {
     problems: obstacles.map(({ problem, since }) => ({ ...problem, release: minorAsked(since) })),
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
+    ...(hasOnlyDefaults(last) && { isOfDefaults: true }),
   };
 }
 
@@ -154,7 +158,7 @@ export function diff(comparison: Comparison, { to, ...options }: DiffOptions, in
       moved: new Map(compareFacts(step.from.facts, step.to.facts).map((difference) => [keyOf(difference), difference])),
     }),
   );
-  const start = obstacles && startOf(obstacles, last);
+  const start = obstacles && startOf(obstacles, first, last);
   const differences = compareFacts(first.facts, last.facts).filter((one) => !(start && spellsOutAllCpus(one, last)));
   const values = valueChanges(differences, first, last);
   const byMove = moves.map((move) => causesIn(move, values, moves).sort(largestFirst));
@@ -169,10 +173,30 @@ export function diff(comparison: Comparison, { to, ...options }: DiffOptions, in
   const same = [start?.problems ?? [], start?.dependsOn ?? [], differences, verdicts, losses, uncompared].every(
     ({ length }) => length === 0,
   );
+  const idle = idleWorkloads(first, last);
+  const unchecked = [
+    ...uncheckedOfIdle(idle, last),
+    ...(start ? uncheckedOfUpgrade(first, last, to.runtime !== undefined) : []),
+  ];
+  const reach = idle.length > 0 ? 'some pods' : first.verdicts.size + last.verdicts.size > 0 ? 'all pods' : 'no pods';
   for (const side of [first, last]) inspect?.(side);
   // Last of all, since it restarts the first side's kubelet.
   const newNode = steps.findLast(({ aspects }) => aspects.some((aspect) => NODE_CHANGES.includes(aspect)))?.to;
   const drain = newNode && judgeDrain(first, newNode);
   const warnings = distinct([...replacedFiles(options, to), ...first.warnings, ...last.warnings]);
-  return { same, before, after, start, losses, verdicts, drain, causes, uncompared, skipped, warnings };
+  return {
+    same,
+    before,
+    after,
+    start,
+    losses,
+    verdicts,
+    drain,
+    causes,
+    uncompared,
+    reach,
+    unchecked,
+    skipped,
+    warnings,
+  };
 }

@@ -62,6 +62,8 @@ export interface Start {
   readonly problems: readonly (Problem & { readonly release: string })[];
   /** The unknown facts that decide whether it starts. */
   readonly dependsOn?: readonly Dependence[] | undefined;
+  /** No settings were given, so this is about a kubelet that has none of its own. */
+  readonly isOfDefaults?: true;
 }
 
 export interface Diff {
@@ -78,6 +80,10 @@ export interface Diff {
   /** The largest first, but those of a change of version in the order of their releases. */
   readonly causes: readonly Cause[];
   readonly uncompared: readonly Uncompared[];
+  /** Whose values were compared. Only those of a workload that runs on some side can be. */
+  readonly reach: 'all pods' | 'some pods' | 'no pods';
+  /** What else could change, each with the way to find out. */
+  readonly unchecked: readonly string[];
   /** The other objects that either side skips. */
   readonly skipped: readonly Skipped[];
   readonly warnings: readonly Warning[];

@@ -18,9 +18,11 @@ import type { Setup, SetupOptions } from '../../setup/setup.js';
 import { setupOf } from '../../setup/setup.js';
 import type { Documents, Snapshot, SnapshotOptions } from '../../setup/snapshot.js';
 import { readDocuments, refuseEmpty, targetOf } from '../../setup/snapshot.js';
+import { borneOutBy } from './borne-out.js';
 import { type Obstacle, obstaclesOn } from './obstacles.js';
 import type { Aspect } from './result.js';
 import { Side } from './side.js';
+import { shownDefaults } from './unchecked.js';
 
 /** In the order that they are applied, with the options that belong to each. */
 const ASPECTS = [
@@ -142,17 +144,21 @@ export interface Way {
 export function stepsOf({ snapshot, replacements }: Comparison, options: PodSelection, to: Counterparts): Way {
   const after = replacements.at(-1)?.documents;
   const known = [snapshot, ...(after ? [after] : [])].flatMap(({ workloads }) => workloads);
-  const first = new Side(setupOf(snapshot, { ...options, known }));
+  const today = setupOf(snapshot, { ...options, known });
+  const borneOut = borneOutBy(today);
+  const first = new Side(borneOut(today));
   const { release: start } = first.setup.spec;
   const queue = replacements.flatMap((replacement) => releaseByRelease(replacement, start));
   const way = queue.flatMap(({ release }) => release ?? []);
-  const end = replacements.reduce(replaced, snapshot);
+  const shown = to.kubelet ? [] : shownDefaults(first.setup.spec, way.at(-1));
+  const begin = shown.reduce(withLayer, snapshot);
+  const end = replacements.reduce(replaced, begin);
   const setupUnder = (release: Release, settings: readonly SettingEdit[]): Setup =>
     setupOf(withLayer(end, { ...versionLayer(release), settings }), { ...options, known });
   const obstacles = way.length > 0 ? afterTheChange(() => obstaclesOn(first.setup.spec, way, setupUnder)) : undefined;
 
   const [steps, removals]: [Step[], SettingEdit[]] = [[], []];
-  let [current, aspects] = [snapshot, new Set<Aspect>()];
+  let [current, aspects] = [begin, new Set<Aspect>()];
   for (let replacement = queue.shift(); replacement; replacement = queue.shift()) {
     const { aspect, release } = replacement;
     current = replaced(current, replacement);
@@ -161,7 +167,7 @@ export function stepsOf({ snapshot, replacements }: Comparison, options: PodSele
     const replicas = aspect === 'manifests' ? (to.replicas ?? options.replicas) : options.replicas;
     const cleared = withLayer(current, { origin: 'given', settings: [...removals] });
     const next = (): Side =>
-      new Side(setupOf(cleared, { ...options, replicas, known }), to.state === undefined ? first : undefined);
+      new Side(borneOut(setupOf(cleared, { ...options, replicas, known })), to.state === undefined ? first : undefined);
     try {
       steps.push({ aspects: [...aspects], from: steps.at(-1)?.to ?? first, to: afterTheChange(next) });
       aspects = new Set();

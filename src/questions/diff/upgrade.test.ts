@@ -36,7 +36,7 @@ describe('a change of version', () => {
   it('lists nothing that touches no pod, between any two releases', () => {
     for (const to of MINORS) expect(upgrade([db], '1.31', to)).toMatchObject({ same: true, causes: [] });
     expect(formatDiff(upgrade([db], '1.30', '1.37'))).toMatch(
-      /^The kubelet still starts on Kubernetes 1.37.\nNothing changes for these pods.\n/,
+      /^The kubelet still starts on Kubernetes 1.37 with default settings.\nNothing changes for these pods.\n/,
     );
   });
 

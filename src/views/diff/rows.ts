@@ -36,15 +36,27 @@ function lossSummary({ losses }: Diff): string {
 
 function changeSummary({ losses, verdicts, causes, uncompared }: Diff): string {
   const values = new Set(causes.flatMap(({ changes }) => changes.map(({ owner, field }) => `${owner} ${field}`))).size;
-  if (verdicts.length > 0) return `Changed: ${plural(verdicts.length, 'verdict')} and ${plural(values, 'value')}.`;
+  const open = verdicts.filter(({ before, after }) =>
+    [before, after].every((one) => one?.outcome === 'undecided'),
+  ).length;
+  const changed = `Changed: ${plural(verdicts.length - open, 'verdict')} and ${plural(values, 'value')}.`;
+  if (open > 0)
+    return `${plural(open, 'pod is', 'pods are')} undecided on both sides.${verdicts.length + values > open ? ` ${changed}` : ''}`;
+  if (verdicts.length > 0) return changed;
   if (values === 0) return losses.length === 0 ? 'The rest is the same.' : '';
   return `Changed: ${plural(values, 'value')}.${losses.length + uncompared.length === 0 ? ' Every verdict is the same.' : ''}`;
 }
 
+const NO_CHANGE: Readonly<Record<Diff['reach'], string>> = {
+  'all pods': 'Nothing changes for these pods.',
+  'some pods': 'Nothing changes for the pods that run, but some run on neither side.',
+  'no pods': 'Nothing changes for the node itself. Name your manifests to compare their pods.',
+};
+
 export function headline(diff: Diff): string {
   const { start, losses, verdicts, causes, uncompared } = diff;
-  if (start && losses.length + verdicts.length + causes.length + uncompared.length === 0)
-    return 'Nothing changes for these pods.';
+  if (start && losses.length + verdicts.length + causes.length + uncompared.length === 0) return NO_CHANGE[diff.reach];
+  if (diff.same && diff.reach === 'some pods') return NO_CHANGE[diff.reach];
   if (diff.same) return 'Nothing changes: every verdict and every cgroup value is the same.';
   const lost = lossSummary(diff);
   const alike = diff.uncompared.filter(({ change }) => change === 'unchanged').length;
@@ -64,6 +76,7 @@ export function headline(diff: Diff): string {
 
 const isUnread = ({ kind }: { readonly kind: string }): boolean => kind === 'ClusterSnapshot';
 
+export const UNCHECKED_TITLE = 'Not checked';
 export const UNCOMPARED_TITLE = 'Not compared';
 
 export const uncomparedLines = ({ uncompared }: Diff): string[] =>

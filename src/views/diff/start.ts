@@ -37,10 +37,13 @@ export function startNotice({ start, before, after }: Diff): StartNotice | undef
   if (!dependsOn)
     return {
       tone: 'good',
-      sentence: `${lead}The kubelet still starts on ${version}${provisoOfStart(after)}.`,
+      sentence: `${lead}The kubelet still starts on ${version}${start.isOfDefaults ? ' with default settings' : ''}${provisoOfStart(after)}.`,
       details: [],
     };
-  const [head = '', ...more] = dependenceText(dependsOn).split('\n');
+  const details = dependsOn.map((one) => {
+    const [head = '', ...more] = dependenceText([one]).split('\n');
+    return [head, ...more] as const;
+  });
   const sentence = `${lead}Whether the kubelet still starts on ${version} is undecided.`;
-  return { tone: 'doubtful', sentence, details: [[head, ...more]] };
+  return { tone: 'doubtful', sentence, details };
 }

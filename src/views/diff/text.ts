@@ -10,6 +10,7 @@ import {
   headline,
   limited,
   reachOf,
+  UNCHECKED_TITLE,
   UNCOMPARED_TITLE,
   uncomparedLines,
   verdictRows,
@@ -72,6 +73,7 @@ export function diffText(diff: Diff, options: TextOptions & DiffViewOptions): st
     diff.uncompared.length > 0 ? [paint.bold(UNCOMPARED_TITLE), ...indent(uncomparedLines(diff).map(oneLine))] : [],
     diff.drain ? drainLines(diff.drain, paint) : [],
     ...diff.causes.map((cause) => causeLines(cause, options, paint)),
+    diff.unchecked.length > 0 ? [paint.bold(UNCHECKED_TITLE), ...indent(diff.unchecked.map(oneLine))] : [],
     [...skippedLines(diff, paint), ...assumedLines(assumed, paint)],
   ]);
 }

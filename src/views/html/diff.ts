@@ -6,6 +6,7 @@ import {
   DRAIN_TITLES,
   headline,
   reachOf,
+  UNCHECKED_TITLE,
   UNCOMPARED_TITLE,
   uncomparedLines,
   type VerdictRow,
@@ -73,6 +74,7 @@ export function diffPage(report: DiffReport, options: DiffViewOptions): Page {
   if (report.uncompared.length > 0)
     findings.push({ tone: 'doubtful', title: UNCOMPARED_TITLE, lines: uncomparedLines(report) });
   if (drain) findings.push({ tone: DRAIN_TONES[drain.need], title: DRAIN_TITLES[drain.need], lines: drain.reasons });
+  if (report.unchecked.length > 0) findings.push({ tone: 'doubtful', title: UNCHECKED_TITLE, lines: report.unchecked });
   return {
     command: 'diff',
     commandLine: report.commandLine,
