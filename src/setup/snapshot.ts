@@ -3,7 +3,7 @@
 import { assumedOfDescribed } from '../input/manifests/described.js';
 import type { Manifests } from '../input/manifests/objects.js';
 import { readManifests } from '../input/manifests/read.js';
-import { type NodeDescription, statedIn } from '../input/node/description.js';
+import { type NodeDescription, versionIn } from '../input/node/description.js';
 import { readDescription } from '../input/node/read.js';
 import type { NodeOptions } from '../input/options.js';
 import {
@@ -21,6 +21,7 @@ import { isPasted } from '../input/pasted/read.js';
 import { reportOfObject } from '../input/reports/node-objects.js';
 import { documentOfScrape, isPodTable, isReport, type NodeReport, readReport } from '../input/reports/read.js';
 import { isScrape } from '../input/reports/samples.js';
+import { type Document, documentAt } from '../input/text/documents.js';
 import { loadAll } from '../input/text/load.js';
 import { openText } from '../input/text/open.js';
 import { NAMESPACE_NAME, renderFolders, type Target } from '../input/text/rendered.js';
@@ -44,6 +45,8 @@ export interface Documents extends Readonly<Omit<Manifests, 'warnings' | 'ofNode
   readonly cluster?: ClusterScope | undefined;
   /** What kubelets said of themselves. */
   readonly reports: readonly NodeReport[];
+  /** Of eksctl and Karpenter. They are among `skipped`, unless the question takes its nodes from them. */
+  readonly nodeGroups: readonly Document[];
   /** Files that hold scenarios, which are skipped beside manifests. */
   readonly scenarios: readonly TextFile[];
   /** Where nothing at all was found, if manifests were named. */
@@ -91,7 +94,7 @@ function loadManifests(
 
 export const targetOf = (description: NodeDescription, namespace?: string): Target => ({
   namespace,
-  kubernetes: statedIn(description, 'kubernetes').at(-1)?.name,
+  kubernetes: versionIn(description)?.name,
 });
 
 /** A chart is rendered for that namespace, and for the version of the node that is described. */
@@ -125,7 +128,16 @@ export function readRendered(inputs: readonly Input[], files: Files, namespace?:
     },
     () => scopes[0]?.namespace,
   );
-  reports.push(...readAll(ofNodes, reportOfObject));
+  const ofKind = (...kinds: unknown[]): Document[] =>
+    ofNodes.filter((document) => kinds.includes(documentAt(document, 'kind').value));
+  // A NodePool of Karpenter's says nothing of a kubelet without its class.
+  const onDemand = ofKind('NodePool');
+  reports.push(
+    ...readAll(
+      ofNodes.filter((document) => !onDemand.includes(document)),
+      reportOfObject,
+    ),
+  );
   const cluster = scopes[0] && {
     ...scopes[0],
     covers: scopes.flatMap(({ covers }) => covers),
@@ -179,6 +191,7 @@ export function readRendered(inputs: readonly Input[], files: Files, namespace?:
     assumptions: [...classed.assumptions, ...assumedOfDescribed(workloads)],
     pools,
     reports,
+    nodeGroups: ofKind('ClusterConfig', 'EC2NodeClass', 'NodePool'),
     scenarios: texts.filter(({ name }) => scenarios.has(name)),
     skipped: [
       ...skipped,

@@ -24,7 +24,7 @@ const withLabels = (layers: readonly KubeletLayer[], keep: (label: string) => bo
 function fingerprintOf(layers: readonly KubeletLayer[], name: unknown): string {
   const telling = withLabels(layers, () => false).filter(({ kind, edits }) => kind !== 'flags' || edits.length > 0);
   return JSON.stringify(telling, (key, value) => {
-    if (['source', 'at', 'config', 'group'].includes(key)) return undefined;
+    if (['source', 'at', 'config', 'group', 'size'].includes(key)) return undefined;
     if (key === 'platform') return value?.name;
     if (typeof value === 'function') return name;
     return value instanceof Map ? [...value] : typeof value === 'bigint' ? `${value}` : value;

@@ -6,9 +6,18 @@ import type { Machine } from '../../model/machine.js';
 import type { Release } from '../../model/releases.js';
 import type { Source } from '../../model/source.js';
 import type { Platform, PlatformOptions } from '../../platforms/platform.js';
+import type { LabelSelector } from '../../pod/scheduling.js';
 import type { Description } from '../machine/description.js';
 import type { SettingEdit } from './edits.js';
 import { Draft } from './edits.js';
+
+export interface GroupLimit {
+  /** Memory is in bytes. */
+  readonly of: 'nodes' | 'cpus' | 'memory';
+  readonly most: number;
+  /** As its file has it: `maxSize: 5`. */
+  readonly text: string;
+}
 
 export interface KubeletLayer {
   readonly kind: 'platform' | 'preset' | 'file' | 'drop-in' | 'flags';
@@ -19,6 +28,10 @@ export interface KubeletLayer {
   readonly isCommand?: boolean | undefined;
   /** Which of its file's groups of nodes it is for. */
   readonly group?: string | undefined;
+  /** How many nodes that group has, and the most that it may have. */
+  readonly size?: { readonly count?: number | undefined; readonly limits: readonly GroupLimit[] } | undefined;
+  /** For a group whose nodes are made on demand, of any type that meets its requirements. */
+  readonly onDemand?: { readonly nodeClass: string | undefined; readonly requirements: LabelSelector } | undefined;
   /** Where it turns the memory manager on and leaves `reservedMemory` to the platform. */
   readonly reservesMemory?: Source | undefined;
   /** It has every setting in force, as a /configz reply does, so none of a platform's shows through. */

@@ -11,6 +11,7 @@ import { kubeletArguments } from './command-line.js';
 import { editsIn, isConfigz } from './configuration.js';
 import { type SettingsDocument, settingsAmong, settingsIn } from './documents.js';
 import { flagsOf, GIVE_COMMAND_LINE, layerOfFlags } from './flags.js';
+import { withNodeClasses } from './formats/karpenter-pool.js';
 import { fileAndGroup, layersOfGroup } from './groups.js';
 import type { KubeletLayer } from './merge.js';
 import { isPreset, KUBELET_PRESETS, presetLayer } from './presets.js';
@@ -40,11 +41,12 @@ export function fileLayers(
   kind: 'file' | 'drop-in',
   warnings: Warning[],
 ): KubeletLayer[] {
-  return readAll(
+  const layers = readAll(
     found,
     ({ document, format }) =>
       format?.read(document, warnings) ?? [{ kind, edits: editsIn(document, warnings), isWhole: isConfigz(document) }],
-  ).flat();
+  );
+  return withNodeClasses(layers.flat());
 }
 
 /** As `--config-dir`: only `.conf` files, in order of name. */

@@ -135,6 +135,8 @@ function unreadContent(object: TypedObject): Content | undefined {
   const caveat = caveatFor(kind, group);
   if (caveat) return { ...skippedWith(caveat), ...(caveat === CONFIGURES_KUBELET && { ofNodes: object.document }) };
   if (kind === 'NodeResourceTopology') return { ofNodes: object.document };
+  if (kind === 'NodePool' && group === 'karpenter.sh')
+    return { skipped: 'it is configuration', ofNodes: object.document };
   if (!isBuiltIn(object)) return isConfiguration(kind, group) ? { skipped: 'it is configuration' } : undefined;
   refuseMisspeltKind(object);
   return withoutPods(object);

@@ -119,7 +119,7 @@ function instanceType({ description }: Scene): Unknown | false {
         { value: first.name },
         ...others.map((one): Plausible => ({ value: one.name, layer: { origin: 'given', machine: [one] } })),
       ],
-      remedy: `Choose one, as in --machine ${first.name}.`,
+      remedy: `Leave one in the group's file, or give the group as --kubelet with --machine ${first.name}.`,
     }
   );
 }

@@ -6,6 +6,7 @@ import type { Files } from '../../model/files.js';
 import type { Source } from '../../model/source.js';
 import type { LabelSelector, Labels, Taint } from '../../pod/scheduling.js';
 import { isMap, quote } from '../../util/values.js';
+import type { GroupLimit } from '../kubelet/merge.js';
 import type { NodeDescription } from '../node/description.js';
 import { decode, reject } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
@@ -24,6 +25,8 @@ export interface NodePool {
   readonly taints: readonly Taint[];
   /** For a pool that options make, whose labels are open: what each workload selects, as terms of which one must hold. */
   readonly selections?: readonly (readonly LabelSelector[])[];
+  /** How far it may grow. */
+  readonly limits?: readonly GroupLimit[] | undefined;
   /** Given to the nodes in turn. */
   readonly zones: readonly string[];
   readonly source: Source;

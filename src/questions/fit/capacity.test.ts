@@ -91,7 +91,7 @@ describe('nodes to add', () => {
     const { nodesToAdd } = fitOf([node('a'), daemon, workload('Deployment', 'web', 8, { cpu: '1' })], {
       addNodes: true,
     });
-    expect(nodesToAdd).toEqual([{ pool: '4cpu-8Gi', nodes: 3, helped: 6, left: [] }]);
+    expect(nodesToAdd).toEqual([{ pool: '4cpu-8Gi', nodes: 3, total: 4, helped: 6, left: [] }]);
   });
 
   test('are as many as the kubelets need, not the sums', () => {

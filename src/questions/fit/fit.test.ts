@@ -61,7 +61,7 @@ describe('the fixtures', () => {
     expect(result.workloads[0]!.requests).toEqual({ cpu: 600, memory: 640 * 2 ** 20 });
     expect(result.resources[0]).toMatchObject({ free: 1200, stranded: 400 });
     expect(result.headroom).toMatchObject([{ more: 1, next: { outcome: 'pending' } }]);
-    expect(result.nodesToAdd).toEqual([{ pool: 'small', nodes: 1, helped: 1, left: [] }]);
+    expect(result.nodesToAdd).toEqual([{ pool: 'small', nodes: 1, total: 3, helped: 1, left: [] }]);
   });
 
   test('the scheduler accepts a pod that the kubelet rejects', () => {

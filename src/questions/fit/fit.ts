@@ -14,7 +14,7 @@ import { undecidedPod } from './fates.js';
 import { canGrow, type Group, storedSample } from './groups.js';
 import { type FitOptions, inputsOf } from './inputs.js';
 import { labelDoubts, labelWarnings } from './labels.js';
-import { assumedOfNewNodes } from './new-nodes.js';
+import { assumedOfDaemons, assumedOfNewNodes, rangeOf, withinLimits } from './new-nodes.js';
 import type { FitNode } from './nodes.js';
 import type { FitSnapshot } from './offers.js';
 import { nodeUse, resourceUse } from './resources.js';
@@ -82,9 +82,10 @@ const samplesToGrow = (summaries: readonly Summary[]): StoredPod[] =>
 /** `inspect` is shown the cluster once every pod has had its turn. */
 export function fit(
   snapshot: FitSnapshot,
-  options: FitOptions,
+  asked: FitOptions,
   inspect?: (cluster: FitCluster, summaries: readonly Summary[]) => void,
 ): FitResult {
+  const options = snapshot.types ? { ...asked, addNodes: true } : asked;
   const warnings: Warning[] = [];
   const inputs = inputsOf(snapshot, options, warnings);
   const { manifests, spec, kinds } = inputs;
@@ -93,11 +94,16 @@ export function fit(
   const { cluster } = placing;
   const { claims } = cluster.scheduler.cluster;
   placing.close();
+  const growths = [...(trial.nodesToAdd ?? [])];
   const doubts = doubtsAbout(
     kinds,
     () => verdictsOf(trial),
     size,
-    (choice) => verdictsOf(tryOn(choice, inputs, { ...options, feasible: false }, [])),
+    (choice) => {
+      const other = tryOn(choice, inputs, { ...options, feasible: false }, []);
+      growths.push(...(other.nodesToAdd ?? []));
+      return verdictsOf(other);
+    },
   );
   const madeUp = [...kinds, ...inputs.offers];
   warnings.push(...labelWarnings(madeUp));
@@ -126,7 +132,9 @@ export function fit(
     return dependsOn ? { ...answer, ...more, dependsOn } : answer;
   };
   const headroom = trial.headroom?.map((one) => doubted(one, [SUBJECTS.headroom(one)]));
-  const nodesToAdd = trial.nodesToAdd?.map((one) => doubted(one, [SUBJECTS.growth(one)]));
+  const nodesToAdd = trial.nodesToAdd?.map((one) =>
+    withinLimits(doubted(one, [SUBJECTS.growth(one)], ofLabels.size > 0 ? {} : rangeOf(one, growths)), madeUp, cluster),
+  );
   const orders = trial.orders?.map((one) =>
     doubted(one, one.nodes.map(SUBJECTS.orders), { verdict: 'undecided', failing: undefined }),
   );
@@ -146,6 +154,7 @@ export function fit(
 
   const pods = flatten(summaries.map((summary) => summary.pods));
   const workloads = summaries.map(({ workload }) => workload);
+  const ofDaemons = assumedOfDaemons(inputs, options.addNodes);
   const example = kinds
     .map(firstGuess)
     .find((one) => one.spec.machine.guesses.some(({ topic }) => topic === 'example'));
@@ -158,6 +167,7 @@ export function fit(
       !workloads.some(({ rollout }) => rollout?.outcome === 'stalls') &&
       !orders?.some(({ failed }) => failed > 0),
     ...(example && { exampleMachine: example.spec.machine.name }),
+    ...(ofDaemons.length > 0 && { lacksDaemonSets: true }),
     pods,
     workloads,
     nodes: nodeUse(cluster),
@@ -170,6 +180,7 @@ export function fit(
     assumptions: [
       ...assumptionsOf(cluster.fitNodes),
       ...(options.addNodes ? assumedOfNewNodes(inputs) : []),
+      ...ofDaemons,
       ...assumedOfTemplates(groups),
       ...claims.assumptions,
       ...manifests.assumptions,

@@ -141,6 +141,7 @@ export function growthOf(pools: readonly Pool[], shortfall: Shortfall): Growth[]
 
 /** In a few words, by which answers are compared. */
 export function growthText({ nodes, left }: Growth): string {
+  if (nodes === 0 && left.length > 0) return 'no node that helps';
   const pods = sum(left.map((workload) => workload.pods));
   return `${plural(nodes, 'node')}${pods > 0 ? ` and ${plural(pods, 'pod')} left` : ''}`;
 }

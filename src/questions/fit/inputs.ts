@@ -5,7 +5,7 @@ import { withoutServed } from '../../claims/devices/extended.js';
 import { SUPERSEDED } from '../../input/manifests/lineage.js';
 import { turnsManagerOn } from '../../input/node/choices.js';
 import type { NodeDescription, NodeLayer } from '../../input/node/description.js';
-import { describesNode, statedIn } from '../../input/node/description.js';
+import { describesNode, statedIn, versionIn } from '../../input/node/description.js';
 import { optionsIn } from '../../input/node/platform.js';
 import { layerOfNode } from '../../input/node/read.js';
 import { resolve } from '../../input/node/resolve.js';
@@ -36,6 +36,7 @@ import { oncePer } from '../../util/memo.js';
 import { kindsOf, type NodeKind, offersOf } from './kinds.js';
 import { selectionsIn } from './labels.js';
 import { limit } from './limits.js';
+import { groupIn, withoutStatedLabels } from './node-groups.js';
 import { type FitSnapshot, poolsOfTypes } from './offers.js';
 import type { FitProgress } from './result.js';
 import type { OneNode } from './state.js';
@@ -85,11 +86,13 @@ function poolOfOptions(
     nodes.length > 0 && !options.set?.length ? description.map((layer) => ({ ...layer, settings: [] })) : description;
   const hasProfile = objects.profiles.length > 0 && nodes.length + pools.length === 0;
   if (!describesNode(told) && !hasProfile && options.nodes === undefined) return [];
-  const count = options.nodes ?? (nodes.length > 0 ? undefined : 1);
+  const group = nodes.length > 0 ? {} : groupIn(description);
+  const count = options.nodes ?? (nodes.length > 0 ? undefined : (group.count ?? 1));
   const source = flagged('machine', spec.machine.name);
   return [
     {
       name: 'node',
+      ...group,
       description,
       count,
       labels: new Map(),
@@ -169,13 +172,14 @@ function poolInDoubt({ description, nodes: [node], cluster, workloads, objects }
 }
 
 /** Unless it is stated, the control plane has the version of the newest kubelet, which it cannot be older than. */
-function versionOf({ description, nodes }: Snapshot): NodeLayer {
+function versionOf({ description, nodes }: Snapshot, groups: readonly NodePool[]): NodeLayer {
   const minorOf = (version = ''): string => /^v?(1\.\d+)/.exec(version)?.[1] ?? '';
   const [newest] = nodes
     .filter(({ info }) => minorOf(info?.kubeletVersion))
     .sort((a, b) => compareVersions(minorOf(b.info?.kubeletVersion), minorOf(a.info?.kubeletVersion)));
   const ofNodes = newest && layerOfNode({ ...newest, capacity: new Map() }).kubernetes;
-  return { origin: 'platform', kubernetes: statedIn(description, 'kubernetes').at(-1) ?? ofNodes };
+  const ofGroups = versionIn(groups[0]?.description ?? []);
+  return { origin: 'platform', kubernetes: statedIn(description, 'kubernetes').at(-1) ?? ofNodes ?? ofGroups };
 }
 
 function resourcesOf(spec: PodSpec): string[] {
@@ -193,6 +197,18 @@ function samplesOf(pods: readonly Pod[]): Pod[] {
   return [...samples.values()];
 }
 
+/** A cloud has no node like the example machine, so a count of those would mislead. */
+function refuseExampleToBuy(kinds: readonly NodeKind[]): void {
+  for (const { pool, candidates } of kinds) {
+    const [{ spec }] = candidates.all;
+    if (pool.count === undefined || !spec.kubelet.provider) continue;
+    if (!spec.machine.guesses.some(({ topic }) => topic === 'example')) continue;
+    refuse('the number of nodes depends on their instance type, which is not given', {
+      remedy: "Add --machine TYPE, or a pattern such as --machine 'm6i.*' to compare several.",
+    });
+  }
+}
+
 export function inputsOf(whole: FitSnapshot, options: FitOptions, warnings: Warning[]): FitInputs {
   checkOptions(options);
   if (options.namespace !== undefined && !whole.cluster)
@@ -204,15 +220,16 @@ export function inputsOf(whole: FitSnapshot, options: FitOptions, warnings: Warn
   const live = statedIn(description, 'state').at(-1);
   const presence = live && presenceIn(live, { ...snapshot, node: options.node });
   // The control plane's version is also that of kubelets which name none.
-  const version = versionOf(snapshot);
+  const version = versionOf(snapshot, whole.groups ?? []);
   const { state, ...spec } = resume(resolve([version, ...description]), presence);
   const zones = zonesFor(nodes, snapshot.workloads);
   const opened = (made: readonly NodePool[]): NodePool[] => {
     const selections = made.some(({ count }) => count !== undefined) && selectionsIn(snapshot);
     return made.map((pool) => (selections ? { ...pool, selections } : pool));
   };
-  const types = opened(poolsOfTypes({ ...snapshot, types: read.types }, zones));
-  const ofOptions = types.length > 0 ? [] : opened(poolOfOptions(snapshot, options, spec, zones));
+  const types = opened(poolsOfTypes({ ...whole, ...snapshot }, zones));
+  const groups = withoutStatedLabels(opened((whole.groups ?? []).map((pool) => ({ ...pool, zones }))));
+  const ofOptions = types.length + groups.length > 0 ? groups : opened(poolOfOptions(snapshot, options, spec, zones));
   const stated = [...snapshot.pools, ...poolsOfProfiles(snapshot)];
   // Options add to what a kubelet has told. Only a pool that selects Nodes takes its place.
   const ofKubelets = stated.some(({ count }) => count === undefined) ? [] : poolsOfReports(snapshot);
@@ -259,6 +276,7 @@ export function inputsOf(whole: FitSnapshot, options: FitOptions, warnings: Warn
     );
   const kinds = kindsOf(nodes, pools, candidatesFor, warnings);
 
+  if (options.addNodes) refuseExampleToBuy(kinds);
   const offers = offersOf(types, candidatesFor, warnings);
   const isZoned = [...ofOptions, ...types].some((pool) => pool.zones.length > 0);
   const assumedZones = isZoned ? [`new nodes go to the zones ${firstFew(zones, 6)} in turn`] : [];

@@ -18,6 +18,8 @@ const LIMITS = {
   doubts: [1e7, 'plausible machines × (nodes + pods)', "Add the nodes' `lscpu -e` and /proc/meminfo as their machine."],
 } as const;
 
+export const mostOf = (size: keyof typeof LIMITS): number => LIMITS[size][0];
+
 export function limit(size: keyof typeof LIMITS, count: number): void {
   const [most, what, remedy] = LIMITS[size];
   if (count > most) refuse(`there are too many ${what}: ${count}, and the limit is ${most}`, { remedy });

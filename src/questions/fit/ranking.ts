@@ -3,6 +3,7 @@
 import { anotherLike } from '../../api/workloads.js';
 import { amountOf } from '../../model/resources.js';
 import type { StoredPod } from '../../pod/pod.js';
+import { titleOf } from '../../pod/workload.js';
 import { firstFailure, isFeasible } from '../../scheduler/filters.js';
 import { bump } from '../../scheduler/memo.js';
 import { type Candidate, weigh } from '../../setup/candidates.js';
@@ -81,6 +82,16 @@ function fitOfType(best: Grown, pool: Pool, shortfall: Shortfall): TypeFit {
   };
 }
 
+function withCauses({ left }: Growth, best: Grown, pool: Pool, shortfall: Shortfall): Growth['left'] {
+  if (left.length === 0) return left;
+  const empty = playWith([pool], [1], { ...shortfall, unplaced: [] });
+  const pods = new Map(best.left.map(({ member, pod }) => [titleOf(member.group), pod]));
+  return left.map((one) => {
+    const cause = causeOn(empty, [pods.get(one.workload) ?? []].flat());
+    return cause && cause !== 'kubelet' ? { ...one, cause } : one;
+  });
+}
+
 function growthOfType({ pool: stated, candidates }: NodeKind, shortfall: Shortfall, weighs: boolean): Growth {
   const { fitNodes } = shortfall.cluster;
   const model = modelNodeOf(fitNodes.flatMap(({ node }) => (node.isMadeUp ? [] : node)));
@@ -101,15 +112,17 @@ function growthOfType({ pool: stated, candidates }: NodeKind, shortfall: Shortfa
   const [least, most] = [Math.min(...counts), Math.max(...counts)];
   return {
     ...growth,
+    left: withCauses(growth, best, poolOf(first), shortfall),
     type: fitOfType(best, poolOf(first), shortfall),
     ...(dependsOn && { dependsOn }),
     ...(dependsOn && least > 0 && least < most && { between: [least, most] }),
   };
 }
 
-/** Those that help the most pods, with the fewest CPUs in all, then the least memory, then the fewest nodes. */
+/** Those that help the most pods, with the fewest CPUs in all, then the least memory, then the fewest nodes. An open count goes by its most. */
 export function rankTypes(offers: readonly NodeKind[], shortfall: Shortfall, weighs: boolean): Growth[] {
-  const total = ({ nodes, type }: Growth, of: 'cpus' | 'memory'): number => nodes * (type?.[of] ?? 0);
+  const total = ({ nodes, between, type }: Growth, of: 'cpus' | 'memory'): number =>
+    (between?.[1] ?? nodes) * (type?.[of] ?? 0);
   return offers
     .map((kind) => growthOfType(kind, shortfall, weighs))
     .sort(

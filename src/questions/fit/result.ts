@@ -190,14 +190,18 @@ export interface Growth {
   readonly type?: TypeFit;
   /** For nodes that go to several pools at once. */
   readonly mix?: readonly { readonly pool: string; readonly nodes: number }[];
-  /** With `dependsOn`, the fewest and the most nodes that a type could take. */
+  /** With `dependsOn`, the fewest and the most nodes that it could take. */
   readonly between?: readonly [number, number];
   /** The fewest new nodes found to do as much good as any number would. */
   readonly nodes: number;
+  /** The pool's nodes with those, if it has some already. This and `exceeds` go by the most of `between`. */
+  readonly total?: number;
+  /** The limit in the pool's file that so many would break, such as `maxSize: 5`. */
+  readonly exceeds?: string;
   /** Pods that then get a node. */
   readonly helped: number;
-  /** Workloads with pods that still get none. */
-  readonly left: readonly { readonly workload: string; readonly pods: number }[];
+  /** Workloads with pods that still get none. `cause` keeps them off an empty node of a type: a resource, or `rules`. */
+  readonly left: readonly { readonly workload: string; readonly pods: number; readonly cause?: string }[];
   /** The unknown facts that would change this answer, which is then no verdict. */
   readonly dependsOn?: readonly Dependence[];
 }
@@ -231,6 +235,8 @@ export interface FitResult extends MayLackPods {
   readonly fits: boolean;
   /** The embedded machine, if it stands in for nodes that nothing describes. */
   readonly exampleMachine?: string;
+  /** The nodes stand for real ones, and the input lacks the DaemonSets that those would run. */
+  readonly lacksDaemonSets?: true;
   /** Each pod that had no node, in the order of the input. */
   readonly pods: readonly FitPod[];
   readonly workloads: readonly WorkloadFit[];

@@ -7,7 +7,7 @@ import { skippedLines } from '../render/verdicts.js';
 import { indent, leftOut, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
 import { unknownPodsLines } from '../unknown-pods.js';
 import { headings, headroomLines, nodeLines, ordersLines, resourceRows } from './capacity.js';
-import { growthHeadline, growthLines } from './growth.js';
+import { growthHeadline, growthLines, growthSummary } from './growth.js';
 import { amountOfText, amountText, setbackLabel, setbackLines, someOf } from './setback.js';
 
 /** Beyond these, workloads are left to the JSON output. Those in trouble come first, and each has its row. */
@@ -17,10 +17,13 @@ const MAX_NODES_NAMED = 3;
 
 const titleOf = ({ kind, name }: WorkloadFit): string => oneLine(`${kind} ${name}`);
 
+const daemonsText = ({ lacksDaemonSets }: FitResult): string =>
+  lacksDaemonSets ? ", without the cluster's DaemonSets" : '';
+
 export function verdictOf(result: FitResult, paint: Palette): { verdict: string; isYes: boolean; cluster: string } {
   const { pods, nodes, workloads, kubernetes, exampleMachine, headroom = [], nodesToAdd = [], orders = [] } = result;
   const bound = workloads.reduce((sum, workload) => sum + workload.bound, 0);
-  const cluster = `${plural(nodes.length, 'node')}${exampleMachine ? `, example machine ${exampleMachine}` : ''}${bound > 0 ? `, ${plural(bound, 'pod')} already bound` : ''}, ${versionText(kubernetes, paint)}`;
+  const cluster = `${plural(nodes.length, 'node')}${exampleMachine ? `, example machine ${exampleMachine}` : ''}${bound > 0 ? `, ${plural(bound, 'pod')} already bound` : ''}, ${versionText(kubernetes, paint)}${daemonsText(result)}`;
   const placed = pods.filter(({ outcome }) => outcome === 'placed').length;
   const counts = new Map<string, number>();
   for (const setback of workloads.flatMap(({ setbacks }) => setbacks)) {
@@ -127,19 +130,26 @@ function feasibleLines(pods: readonly FitPod[], paint: Palette): string[] {
   return rows.length > 0 ? table([headings(paint, 'POD', 'FEASIBLE NODES'), ...rows]) : [];
 }
 
-function hints({ nodes, pods, workloads, headroom, nodesToAdd, orders }: FitResult): string[] {
-  if (nodes.length === 0 && !nodesToAdd)
-    return ['There is no node. Add Node objects or a NodePool to the input, or give --nodes and --machine.'];
-  if (headroom || nodesToAdd || orders) return [];
-  if (
+const NO_NODE = [
+  'There is no node. Give one of:',
+  '  an instance type       --machine m6i.xlarge --kubelet eks --add-nodes',
+  "  your cluster's file    eksctl's, Karpenter's, a NodePool or `kubectl get nodes -o json`, as one more path",
+  '  the cluster itself     --live',
+];
+
+/** The second half of the answer, or the way to it. */
+function nodesNeeded({ pods, workloads, headroom, nodesToAdd, orders }: FitResult): string[] {
+  if (nodesToAdd) return growthSummary(nodesToAdd);
+  const isShort =
     pods.some(({ reason, message }) => reason === 'GangIncomplete' && message?.includes('Insufficient')) ||
-    workloads.some(({ setbacks }) => setbacks.some(({ outcome, prospect }) => outcome === 'pending' && prospect?.ever))
-  )
-    return ['To see how many more nodes that takes, add --add-nodes.'];
-  return pods.every(({ outcome }) => outcome === 'placed')
+    workloads.some(({ setbacks }) => setbacks.some(({ outcome, prospect }) => outcome === 'pending' && prospect?.ever));
+  return isShort && !headroom && !orders ? ['To see how many more nodes that takes, add --add-nodes.'] : [];
+}
+
+const hints = ({ pods, headroom, nodesToAdd, orders }: FitResult): string[] =>
+  !(headroom ?? nodesToAdd ?? orders) && pods.every(({ outcome }) => outcome === 'placed')
     ? ['To see how many more pods fit, add --headroom WORKLOAD.']
     : [];
-}
 
 export function fitText(result: FitResult, options: TextOptions): string {
   const paint = paletteFor(options);
@@ -150,13 +160,20 @@ export function fitText(result: FitResult, options: TextOptions): string {
   const isSizing =
     result.nodes.length === 0 &&
     workloads.every(({ setbacks }) => setbacks.every(({ outcome }) => outcome === 'pending'));
+  if (isSizing && !nodesToAdd?.length)
+    return paragraphs([[...unknownPodsLines(result, paint), ...NO_NODE], skippedLines(result, paint)]);
   const sized = isSizing && nodesToAdd && headroom.length === 0 && growthHeadline(nodesToAdd);
   if (sized) {
-    const first = `${paint.bold(sized)} (${result.exampleMachine ? `example machine ${result.exampleMachine}, ` : ''}Kubernetes ${result.kubernetes})`;
+    const first = `${paint.bold(sized)} (${result.exampleMachine ? `example machine ${result.exampleMachine}, ` : ''}Kubernetes ${result.kubernetes}${daemonsText(result)})`;
     return paragraphs([[...unknownPodsLines(result, paint), first], growthLines(nodesToAdd, paint), closing]);
   }
   return paragraphs([
-    [...unknownPodsLines(result, paint), ...headline(result, paint), ...changeLines(workloads, paint)],
+    [
+      ...unknownPodsLines(result, paint),
+      ...headline(result, paint),
+      ...changeLines(workloads, paint),
+      ...nodesNeeded(result),
+    ],
     workloadLines(workloads, paint),
     feasibleLines(result.pods, paint),
     ...explanations(workloads, paint),

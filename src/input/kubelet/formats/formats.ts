@@ -6,6 +6,7 @@ import { BOTTLEROCKET_TOML } from './bottlerocket.js';
 import { K3S_CONFIG, KIND_CLUSTER, KUBEADM, TALOS_CONFIG } from './distributions.js';
 import type { SettingsFormat } from './format.js';
 import { GKE_POOL, GKE_SYSTEM_CONFIG } from './gke.js';
+import { KARPENTER_POOL } from './karpenter-pool.js';
 import { NODE_CONFIG } from './node-config.js';
 import { EC2_NODE_CLASS, EKSCTL } from './node-groups.js';
 import { KUBELET_CONFIG } from './openshift-config.js';
@@ -17,6 +18,7 @@ const FORMATS: readonly SettingsFormat[] = [
   PERFORMANCE_PROFILE,
   NODE_CONFIG,
   EC2_NODE_CLASS,
+  KARPENTER_POOL,
   EKSCTL,
   BOTTLEROCKET_TOML,
   AKS_POOL,

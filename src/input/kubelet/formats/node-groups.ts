@@ -7,6 +7,7 @@ import { scalarText } from '../../../util/values.js';
 import { type Fields, fieldsNamed, kept, whole } from '../../prune/shape.js';
 import { decode } from '../../text/decode.js';
 import { type Document, documentAt, documentOf } from '../../text/documents.js';
+import { MAX_POOL_NODES } from '../../text/limits.js';
 import { optional, quantity } from '../../text/schemas.js';
 import { dumpYaml } from '../../text/yaml.js';
 import { embedded, valueAt } from '../configuration.js';
@@ -124,6 +125,16 @@ export const EC2_NODE_CLASS: SettingsFormat = {
 /** GiB. */
 const EKSCTL_VOLUME = 80;
 
+const EKSCTL_NODES = 2;
+
+function sizeOf(group: Document): KubeletLayer['size'] {
+  const [desired, least, most] = ['desiredCapacity', 'minSize', 'maxSize'].map((key) => countIn(fieldAt(group, key)));
+  return {
+    count: Math.min(desired ?? least ?? EKSCTL_NODES, most ?? MAX_POOL_NODES),
+    limits: most === undefined ? [] : [{ of: 'nodes', most, text: `maxSize: ${most}` }],
+  };
+}
+
 function layersOfNodeGroup(
   group: Document,
   isManaged: boolean,
@@ -161,6 +172,7 @@ function layersOfNodeGroup(
       options: { managedGroup: isManaged && !textIn(field('ami'))?.startsWith('ami-') },
       machine: [...machineOfTypes(named, warnings), ...machineWithDisk('aws', field('volumeSize'), volume)],
       kubernetes: versionIn(version),
+      size: sizeOf(group),
     },
     ...(platform === BOTTLEROCKET ? [layerOfBottlerocket(field('bottlerocket.settings'))] : []),
     ...layersOfUserData(field('overrideBootstrapCommand'), warnings),
@@ -169,7 +181,7 @@ function layersOfNodeGroup(
 
 const NODE_GROUP: Fields = {
   ...fieldsNamed(['name', 'amiFamily', 'instanceType', 'instanceTypes', 'maxPodsPerNode', 'volumeSize']),
-  ...fieldsNamed(['labels', 'taints']),
+  ...fieldsNamed(['labels', 'taints', 'desiredCapacity', 'minSize', 'maxSize']),
   ami: (image) => (scalarText(image).startsWith('ami-') ? 'ami-' : undefined),
   instancesDistribution: { instanceTypes: whole },
   kubeletExtraConfig: CONFIGURATION,

@@ -85,6 +85,24 @@ export const FILES = [
     { podPidsLimit: 7, maxPods: 29 },
   ],
   [
+    "Karpenter's NodePool with its class",
+    `apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: general, annotations: {a: ${SECRET}}}
+spec:
+  limits: {cpu: 100}
+  template:
+    metadata: {labels: {team: shop}}
+    spec:
+      nodeClassRef: {kind: EC2NodeClass, name: used}
+      taints: [{key: shop, effect: PreferNoSchedule}]
+      requirements: [{key: karpenter.k8s.aws/instance-generation, operator: Gt, values: ["4"]}]
+---
+{kind: EC2NodeClass, metadata: {name: used}, spec: {kubelet: {maxPods: 10}}}`,
+    M5,
+    { maxPods: 10 },
+  ],
+  [
     'eksctl',
     EKSCTL,
     {},
