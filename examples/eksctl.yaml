@@ -3,7 +3,6 @@ kind: ClusterConfig
 metadata: {name: store, region: eu-west-1, version: "1.35"}
 managedNodeGroups:
   - name: general
-    instanceType: m6i.4xlarge
-  - name: arm
-    instanceType: c7g.2xlarge
-    amiFamily: Bottlerocket
+    instanceType: m6i.xlarge
+    desiredCapacity: 3
+    maxSize: 5

@@ -21,8 +21,6 @@ const UNCONVERTED = [
   // Reference
   // Commands
   // Guides, first half
-  'docs/guides/eks.md',
-  'docs/guides/helm-chart.md',
   // Guides, second half
   // End
 ];
