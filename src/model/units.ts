@@ -63,10 +63,11 @@ export function parseDuration(text: string): number | undefined {
   return ((text.startsWith('-') ? -1 : 1) * Math.round(total * 1e3)) / 1e3;
 }
 
-/** Go's durations, and also days and `min`. */
+/** Go's durations, and also days, weeks and `min`. */
 export function parseSpan(text: string): number | undefined {
-  const [, days] = /^(\d+(?:\.\d+)?)d$/.exec(text) ?? [];
-  return days === undefined ? parseDuration(text.replace(/min$/, 'm')) : Number(days) * 86_400e6;
+  const [, count, unit] = /^(\d+(?:\.\d+)?)([dw])$/.exec(text) ?? [];
+  if (count === undefined) return parseDuration(text.replace(/min$/, 'm'));
+  return Number(count) * (unit === 'w' ? 7 : 1) * 86_400e6;
 }
 
 /** `5m`, `36h` or `6.7d`, from seconds. */

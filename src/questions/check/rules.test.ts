@@ -259,6 +259,11 @@ describe('passes that would be wrong', () => {
     expect(problems(run([pod('db', whole('1500m'))], { assert }))).toEqual(['"exclusiveCpus" has no value']);
   });
 
+  it('a second list of assertions is refused', () => {
+    writeFileSync(join(root, 'cgplan.yaml'), 'version: 1\nassert: [{pod: db, admitted: true}]\nassert: []\n');
+    expect(problems(check({ folders: [root] }))).toEqual([expect.stringContaining('given twice')]);
+  });
+
   it('one NUMA node is not claimed of a guessed layout', () => {
     const on = (machine) =>
       messages([pod('db', whole(1))], { pod: 'db', oneNumaNode: true }, { node: { ...NODE, machine, kubelet: [] } });

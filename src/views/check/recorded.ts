@@ -54,8 +54,8 @@ export function nextSteps({ folder, recorded, ok }: FixtureResult): string[] {
   const isCrowded = recorded.some(({ stopped }) => stopped.some((why) => /^OutOf|Affinity|Admission/.test(why)));
   const sentences = [
     `Commit ${folder}, and run "cgplan check" in CI.`,
-    isOff ? 'If your nodes pin CPUs, make the fixture again with their settings, or --kubelet static.' : [],
-    isCrowded ? 'All the pods went to one node. To give each workload its own, make it again with --each.' : [],
+    isOff ? 'If your nodes pin CPUs, delete it and make it again with their settings, or with --kubelet static.' : [],
+    isCrowded ? 'All the pods went to one node. For a node each, delete it and make it again with --each.' : [],
     pinned.length > 0 ? `So that not even --update accepts a loss of pinning, add to ${file}:` : [],
   ];
   return [

@@ -47,7 +47,11 @@ class FlagReader {
       arrivals: this.read('arrivals', arrivalPattern),
     };
     const at: Source = { kind: 'flag', flag: flagOf(given) };
-    if (this.options.busy) {
+    if (/^[\d.]+m$/.test(`${this.options.cpuPerRequest}`)) {
+      const typed = this.options.cpuPerRequest;
+      const remedy = `This is a time, not millicores: write ${typed}s, or ${typed}in if you mean minutes.`;
+      this.problems.push(problem(`"${typed}" is ambiguous`, { at: { ...at, flag: flagOf('cpuPerRequest') }, remedy }));
+    } else if (this.options.busy) {
       this.problems.push(problem('a busy loop serves no requests', { at, remedy: `Leave out --busy or ${at.flag}.` }));
     } else if (!inFile && !requestLoad(stated) && this.problems.length === faults) {
       this.problems.push(problem(INCOMPLETE_REQUESTS.message, { at, remedy: INCOMPLETE_REQUESTS.remedy }));

@@ -10,7 +10,7 @@ import { RESOURCES, type Resource } from './history.js';
 import type { Block } from './result.js';
 import type { Size } from './rule.js';
 import { type Proposal, type Sizes, sizeIn } from './sizes.js';
-import type { Subject } from './subjects.js';
+import { namesNoNamespace, type Subject } from './subjects.js';
 
 export function blockOf(sizeOf: (resource: Resource) => Size | undefined): Required<Block> {
   const list = (side: keyof Size): Record<string, string> =>
@@ -64,15 +64,16 @@ const API_VERSIONS = new Map([
   ['DeploymentConfig', 'apps.openshift.io/v1'],
 ]);
 
-/** It names its object, as kustomize needs and kubectl allows. `default` is left out, to suit a manifest that names none. */
-export function objectPatch({ kind, namespace, name }: Subject, spec: object): object | undefined {
+/** It names its object, as kustomize needs and kubectl allows. kustomize finds it only by the namespace that its manifest names. */
+export function objectPatch(subject: Subject, spec: object): object | undefined {
+  const { kind, namespace, name } = subject;
   const apiVersion = API_VERSIONS.get(kind);
   if (!apiVersion) return undefined;
   const templated = { template: { spec } };
   return {
     apiVersion,
     kind,
-    metadata: { name, ...(namespace !== 'default' && { namespace }) },
+    metadata: { name, ...(namespace !== 'default' && !namesNoNamespace(subject) && { namespace }) },
     spec: kind === 'Pod' ? spec : kind === 'CronJob' ? { jobTemplate: { spec: templated } } : templated,
   };
 }

@@ -40,12 +40,16 @@ export function subjectsOf(workloads: readonly Workload[]): Subject[] {
 }
 
 /** Its manifest leaves the namespace to whoever applies it. */
-export function lacksNamespace({ namespace, workload, live }: Subject): boolean {
+export function namesNoNamespace({ workload, live }: Subject): boolean {
   const { source } = workload.template;
-  if (namespace !== 'default' || live.length > 0 || !source) return false;
+  if (live.length > 0 || !source) return false;
   const [own, around] = [locate(below(source, 'metadata', 'namespace')), locate(below(source, 'metadata'))];
   return own?.line === around?.line && own?.column === around?.column;
 }
+
+/** Nor does anything else say where it runs. */
+export const lacksNamespace = (subject: Subject): boolean =>
+  subject.namespace === 'default' && namesNoNamespace(subject);
 
 /** Generated parts have no vowels, which tells most of them from the last word of a longer name. A digit does too. */
 const generated = (lengths: string): string => `(?:[bcdfghj-np-tv-xz]{${lengths}}|(?=[a-z]*\\d)[a-z\\d]{${lengths}})`;

@@ -329,5 +329,6 @@ describe('the answer', () => {
     expect(() => tune({ manifests: web, usage: both })).toThrow('was measured in shop, staging');
     const [sized] = tune({ manifests: web, usage: both, namespace: 'shop' }).workloads;
     expect([sized.name, sized.containers[0].requests.cpu]).toEqual(['shop/web', '615m']);
+    expect(sized.patch.metadata).toEqual({ name: 'web' });
   });
 });
