@@ -16,15 +16,6 @@ const pagesIn = (folder) =>
     .map((name) => `${folder}/${name}`);
 const PAGES = ['README.md', ...pagesIn('docs'), ...pagesIn('docs/guides')];
 
-/** Pages whose commands do not all run yet. Delete a page's line when they do. */
-const UNCONVERTED = [
-  // Reference
-  // Commands
-  // Guides, first half
-  // Guides, second half
-  // End
-];
-
 let standIns;
 beforeAll(async () => {
   standIns = await startStandIns();
@@ -45,14 +36,11 @@ async function expectToPlay(what, steps, { expect, skip }) {
   expect(fault, transcript).toBeUndefined();
 }
 
-test.concurrent.for(PAGES.filter((page) => !UNCONVERTED.includes(page)))(
-  'the commands of %s run, and print what it shows',
-  async (page, context) => {
-    const { steps, unrun } = stepsOf(read(page));
-    context.expect(unrun, 'blocks that show a command, and are neither `console` nor `sh`').toEqual([]);
-    if (steps.length > 0) await expectToPlay(page, steps, context);
-  },
-);
+test.concurrent.for(PAGES)('the commands of %s run, and print what it shows', async (page, context) => {
+  const { steps, unrun } = stepsOf(read(page));
+  context.expect(unrun, 'blocks that show a command, and are neither `console` nor `sh`').toEqual([]);
+  if (steps.length > 0) await expectToPlay(page, steps, context);
+});
 
 /** The files that the examples of `--help` name. */
 const HELP_FILES = `mkdir -p chart/templates old new deploy
