@@ -1,8 +1,10 @@
 /** Makes the options of a request from a kubeconfig's cluster and user, by client-go's rules. */
+
 import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node';
 import { explainingErrors } from '../host/errors.js';
+import { jsonOf } from '../util/values.js';
 import type { Cluster, Context, User } from './kubeconfig.js';
 import { credentialFrom, type Plugin } from './plugin.js';
 
@@ -28,7 +30,7 @@ function pluginOf(exec: NonNullable<User['exec']>, cluster: Cluster): Plugin {
     args: args ?? [],
     env: {
       ...Object.fromEntries((env ?? []).map(({ name, value }) => [name, value])),
-      KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion, spec }),
+      KUBERNETES_EXEC_INFO: jsonOf({ kind: 'ExecCredential', apiVersion, spec }),
     },
     installHint: installHint?.trim(),
   };
@@ -71,7 +73,7 @@ export async function requestOptionsOf(context: Context, signal: AbortSignal): P
   };
   const config = new KubeConfig();
   config.loadFromString(
-    JSON.stringify({
+    jsonOf({
       clusters: [{ name: 'own', cluster: reached }],
       users: [{ name: 'own', user: await credentialOf(context, signal) }],
       contexts: [{ name: 'own', context: { cluster: 'own', user: 'own' } }],

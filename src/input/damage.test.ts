@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { render } from '../index.js';
 import { manifestOf, pod } from '../questions/testing/ask.js';
 import { machineFrom } from './node/testing/nodes.js';
+import { prunedManifests } from './prune/manifests.js';
 import { SAMPLES } from './testing/samples.js';
 import { filesOf, problemsOf } from './text/testing/files.js';
 
@@ -75,6 +76,12 @@ test.each([
   ['Bottlerocket-s-TOML.toml', 'pods = 20', 'pods =\u00a020', /no-break spaces/],
   ['configuration.yaml', 'KubeletConfiguration', '{toString: 1}', /configuration.yaml:\d/],
 ])('in %s, %s as %j is refused', (name, from, to, message) => expect(changed(name, from, to)).toThrow(message));
+
+test('a reply with a 64-bit setting can be saved', () => {
+  const reply = file('{"kubeletconfig": {"podPidsLimit": 9223372036854775807}}');
+  const limitOf = (one) => render({ manifests: [one] }).node.kubelet.podPidsLimit;
+  expect(limitOf(file(prunedManifests(reply)))).toBe(limitOf(reply));
+});
 
 test('a zone that is named as a NUMA node is one, however its type is spelt', () =>
   expect(changed('topology.yaml', 'type: Node', 'type: node')()).toContain('16 CPUs, 2 NUMA nodes'));

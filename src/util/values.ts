@@ -43,6 +43,9 @@ export const definedFields = (entries: readonly (readonly [string, unknown])[]):
 export const cutShort = (text: string, most = MAX_QUOTED): string =>
   text.length > most ? `${text.slice(0, most)}…` : text;
 
-/** As `JSON.stringify`, which refuses a bigint. */
+/** As `JSON.stringify`, which refuses a bigint. Here it is a number with all its digits, marked on its way by a NUL. */
 export const jsonOf = (value: unknown): string =>
-  JSON.stringify(value, (_key, part) => (typeof part === 'bigint' ? `${part}` : part));
+  JSON.stringify(value, (_key, part) => (typeof part === 'bigint' ? `\0${part}` : part))?.replace(
+    /(?<!\\)"\\u0000(-?\d+)"(?!:)/g,
+    '$1',
+  );

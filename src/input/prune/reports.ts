@@ -1,6 +1,6 @@
 /** A kubelet's replies with only what cgplan reads: no address, serial number or path. */
 
-import { isMap } from '../../util/values.js';
+import { isMap, jsonOf } from '../../util/values.js';
 import { settingsAmong } from '../kubelet/documents.js';
 import { resourceTopology } from '../machine/formats/resource-topology.js';
 import { CONFIGURES_KUBELET, caveatFor } from '../manifests/unmodelled.js';
@@ -17,7 +17,7 @@ export function prunedReport(document: Document, node?: string): unknown {
   const configz = isMap(settings.value) ? prunedConfiguration(settings) : {};
   const { value } = documentAt(document, 'topology');
   const topology = value === undefined ? undefined : kept(value, resourceTopology);
-  return JSON.parse(JSON.stringify({ kind: REPORT_KIND, ...parts, node: node ?? parts.node, ...configz, topology }));
+  return JSON.parse(jsonOf({ kind: REPORT_KIND, ...parts, node: node ?? parts.node, ...configz, topology }));
 }
 
 /** Undefined unless this object among the manifests is a topology, or settings that can be read. */

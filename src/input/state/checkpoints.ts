@@ -1,8 +1,10 @@
 /** The CPU and memory managers' checkpoints as people paste them: any format, indented, with any checksum. */
+
 import * as z from 'zod';
 import type { CpuSet } from '../../model/cpuset.js';
 import { refuse } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
+import { jsonOf } from '../../util/values.js';
 import { MAX_BYTES, MAX_NODE_ID } from '../machine/description.js';
 import { decode } from '../text/decode.js';
 import { type Document, documentAt, parseDocument } from '../text/documents.js';
@@ -61,7 +63,7 @@ function read<Content>(schema: z.ZodType<Content>, document: Document): Pasted<C
   const data = documentAt(document, 'data').value;
   const whole =
     typeof data === 'string' ? parseDocument({ name: `${name} (data)`, text: data }, 'a checkpoint', []) : document;
-  const json = JSON.stringify(document.value, (_, value) => (typeof value === 'bigint' ? Number(value) : value));
+  const json = jsonOf(document.value);
   return { content: decode(schema, whole), file: { name, text: json } };
 }
 

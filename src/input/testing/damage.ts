@@ -1,6 +1,8 @@
 /** Ways to damage a file, and what may never come of it. */
+
 import type { Dice } from '../../allocator/testing/random.js';
 import { formatDiagnostics, InputError } from '../../index.js';
+import { jsonOf } from '../../util/values.js';
 import { parseDocuments } from '../text/documents.js';
 import { dumpYaml } from '../text/yaml.js';
 import { type Sample, SECRET } from './samples.js';
@@ -43,17 +45,10 @@ function withValuesChanged(dice: Dice, { path, text }: Sample): string {
     if (way > 2) put(holder, key, structuredClone(dice.pick(typeof value === 'number' && way > 5 ? NUMBERS : VALUES)));
     else if (Array.isArray(holder)) holder.splice(Number(key), 1, ...(way === 0 ? [] : [value, value]));
     else if (way === 0) delete holder[key];
-    else
-      put(
-        holder,
-        dice.pick(way === 1 ? INHERITED : WORDS),
-        JSON.stringify(value, asText)?.includes(SECRET) ? 1 : value,
-      );
+    else put(holder, dice.pick(way === 1 ? INHERITED : WORDS), jsonOf(value)?.includes(SECRET) ? 1 : value);
   }
-  return text[0] === '{' ? documents.map((value) => JSON.stringify(value, asText)).join('\n') : dumpYaml(documents);
+  return text[0] === '{' ? documents.map(jsonOf).join('\n') : dumpYaml(documents);
 }
-
-const asText = (_, value) => (typeof value === 'bigint' ? `${value}` : value);
 
 function withTextChanged(dice: Dice, { text }: Sample): string {
   if (dice.chance(10)) return text.slice(0, dice.int(0, text.length - 1));

@@ -90,6 +90,7 @@ export function nextJsonItem(bytes: Uint8Array, isFirst: boolean): Found {
         text = mixLow(text, word & ~(-1 << bits));
         at += bits >> 3;
         if (((word >> bits) & 0xff) === QUOTE) break;
+        text = mixLow(text, bytes[at + 1] as number);
         // The next word starts after what the backslash escapes.
         at -= 2;
       }

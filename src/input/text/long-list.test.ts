@@ -140,6 +140,11 @@ test('a JSON item ends at its bracket, wherever quotes and backslashes stand in 
   fc.assert(property, { seed: 19, numRuns: 500 });
 });
 
+test('keys that differ only in an escaped character make another layout', () => {
+  const layoutOf = (key: string) => nextJsonItem(utf8(`{"a\\n": 1, "${key}": 2}, {}]`), true).layout;
+  expect(layoutOf('a\\n')).not.toBe(layoutOf('a\\t'));
+});
+
 test('an anchor serves the items after it', () => {
   const item = (name: string, spec: string) => `- kind: Pod\n  metadata: {name: ${name}}\n  spec: ${spec}\n`;
   const spec = '{containers: [{name: app}]}';

@@ -5,6 +5,8 @@ import { type Entry, entriesOf, type Span, skipGap } from './outline.js';
 
 /** Maps and lists of fewer characters are scanned again at each question, so that little is kept. */
 const WORTH_KEEPING = 16_384;
+/** A document that is asked more often has a fault in many entries, and keeps all that it scans. */
+const FEW_QUESTIONS = 50;
 
 type Entries = ReadonlyMap<string | number, Entry>;
 
@@ -13,6 +15,7 @@ export class DocumentText implements SourceDocument {
   readonly file: string;
   private readonly text: string;
   private kept: Map<number, Entries> | undefined;
+  private questions = 0;
 
   constructor(
     { name, text }: TextFile,
@@ -24,6 +27,7 @@ export class DocumentText implements SourceDocument {
   }
 
   locate(path: FieldPath): Position {
+    this.questions++;
     let found: Entry | undefined;
     for (const key of path) {
       const entry = this.entriesIn(found ?? this.span).get(key);
@@ -47,7 +51,7 @@ export class DocumentText implements SourceDocument {
   private entriesIn(span: Span): Entries {
     const entries: Entries =
       this.kept?.get(span.start) ?? new Map(entriesOf(this.text, span).map((entry) => [entry.key, entry]));
-    if (span.end - span.start >= WORTH_KEEPING) {
+    if (span.end - span.start >= WORTH_KEEPING || this.questions > FEW_QUESTIONS) {
       this.kept ??= new Map();
       this.kept.set(span.start, entries);
     }

@@ -9,7 +9,7 @@ import { settingsOfProfile } from '../../../platforms/openshift/profile.js';
 import { tunedBy } from '../../../platforms/openshift/tuning.js';
 import { OPENSHIFT } from '../../../platforms/openshift/worker.js';
 import { MIXED_CPUS } from '../../../pod/openshift.js';
-import { isMap, scalarText } from '../../../util/values.js';
+import { isMap, jsonOf, scalarText } from '../../../util/values.js';
 import { guessFields } from '../../machine/guesses.js';
 import { labels, listOf, maybeFlag, orElse, texts } from '../../manifests/fields.js';
 import { fieldsNamed, kept, whole } from '../../prune/shape.js';
@@ -200,7 +200,7 @@ export const PERFORMANCE_PROFILE: SettingsFormat = {
   matches: (document) => valueAt(document, 'kind') === 'PerformanceProfile',
   read: (document, warnings) => [readProfile(document, warnings)],
   prune(document) {
-    const snippet = (): string => JSON.stringify(kept(snippetOf(document)?.value ?? {}, CONFIGURATION));
+    const snippet = (): string => jsonOf(kept(snippetOf(document)?.value ?? {}, CONFIGURATION));
     return kept(document.value, {
       ...fieldsNamed(['apiVersion', 'kind']),
       metadata: { name: whole, annotations: { ...fieldsNamed([DRA, EXEC_AFFINITY]), [SNIPPET]: snippet } },
