@@ -14,6 +14,7 @@ import { flagsOf, GIVE_COMMAND_LINE, layerOfFlags } from './flags.js';
 import { withNodeClasses } from './formats/karpenter-pool.js';
 import { fileAndGroup, layersOfGroup } from './groups.js';
 import type { KubeletLayer } from './merge.js';
+import { numberingNamesakes } from './namesakes.js';
 import { isPreset, KUBELET_PRESETS, presetLayer } from './presets.js';
 import { isUserData } from './user-data.js';
 
@@ -41,10 +42,11 @@ export function fileLayers(
   kind: 'file' | 'drop-in',
   warnings: Warning[],
 ): KubeletLayer[] {
-  const layers = readAll(
-    found,
-    ({ document, format }) =>
-      format?.read(document, warnings) ?? [{ kind, edits: editsIn(document, warnings), isWhole: isConfigz(document) }],
+  const apart = numberingNamesakes();
+  const layers = readAll(found, ({ document, format }) =>
+    format
+      ? apart(format.name, format.read(document, warnings))
+      : [{ kind, edits: editsIn(document, warnings), isWhole: isConfigz(document) }],
   );
   return withNodeClasses(layers.flat());
 }

@@ -1,8 +1,10 @@
 /** A small file for each reader, with a question whose answer depends on what was read. */
+
 import { readdirSync, readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import * as claims from '../../claims/testing/objects.js';
 import * as cgplan from '../../index.js';
+import { ENGINE } from '../../playground/engine/engine.js';
 import { check } from '../../questions/check/check.js';
 import { SECRET, FILES as SETTINGS } from '../kubelet/testing/formats.js';
 import { machineInfoOf } from '../machine/machine-info.js';
@@ -10,6 +12,7 @@ import { read as readMachine } from '../machine/testing/machines.js';
 import { ALL_TEXTS } from '../machine/testing/outputs.js';
 import { readBaseline } from '../own/bench/baseline.js';
 import { membersOfArchive } from '../state/archive.js';
+import { loadText } from '../text/load.js';
 import { filesOf } from '../text/testing/files.js';
 import { dumpYaml } from '../text/yaml.js';
 
@@ -138,6 +141,29 @@ const CLAIMS = [
   ...object,
   ...(object.kind === 'Node' && { status: { allocatable: { cpu: 4, memory: '8Gi', pods: 9 } } }),
 }));
+
+const SELECTOR = `device.attributes["${claims.DRIVER}"].model.matches("^a1") && [1, 2].all(i, i > 0) &&
+device.capacity["${claims.DRIVER}"].memory.compareTo(quantity("1Gi")) >= 0 && semver("1.2.3").major() == 1`;
+
+const selected = (expression) =>
+  fitted('f')(filesOf({ f: dumpYaml(CLAIMS.with(1, claims.deviceClass(claims.selecting(expression)))) }));
+
+const LINKED = {
+  question: 'run',
+  manifests: BESIDE['web.yaml'],
+  machine: 'vm-4',
+  devices: 'example.com/gpu=2@0',
+  set: ['maxPods=9'],
+  steps: [{ verb: 'resize', pod: 'web', container: 'app', requests: {}, limits: { cpu: '2' } }],
+};
+
+/** The page that a link shows, and the state that the page would share. A link's faults have no file. */
+function opened(bytes) {
+  const state = ENGINE.stateOf(`v1.${gzipSync(bytes).toString('base64url')}`);
+  if (typeof state === 'string') return state;
+  const { page, diagnostics } = ENGINE.answer(state);
+  return json([page, diagnostics, ENGINE.stateOf(ENGINE.linkOf(state) ?? '')]);
+}
 
 const TOPOLOGY = {
   kind: 'NodeResourceTopology',
@@ -317,5 +343,7 @@ export const SAMPLES: readonly Sample[] = [
   sample('fixture/cgplan.general.golden', BESIDE['fixture/cgplan.general.golden'], () => checked),
   sample('load.yaml', LOAD, (load) => simulate({ manifests: ['web.yaml'], load, ...SMALL })),
   sample('cgroups.yaml', CGROUPS, (cgroups) => simulateCgroups({ cgroups })),
+  sample('selector.txt', SELECTOR, (path) => (files) => selected(loadText(path, files).text)),
+  sample('link.json', json(LINKED), (path) => (files) => opened(files.read(path, Infinity))),
   sample('baseline.json', json(BASELINE), (path) => (files) => json(readBaseline(path, files, []))),
 ];

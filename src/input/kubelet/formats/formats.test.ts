@@ -39,6 +39,15 @@ it('takes one of several groups, and gives no verdict that depends on its instan
   expect(() => ask(TWO_GROUPS, {}, 'f#onw')).toThrow(/Use one of: own, big/);
 });
 
+it('keeps apart the pools of one name in a list of clusters', () => {
+  const cluster = (machineType, more = {}) => ({ nodePools: [{ name: 'pool', config: { machineType }, ...more }] });
+  const small = { maxPodsConstraint: { maxPodsPerNode: '32' } };
+  const text = JSON.stringify([cluster('n2-standard-8', small), cluster('e2-standard-2')]);
+  expect(() => ask(text)).toThrow(/2 groups of nodes that differ: "pool", "pool.2"/);
+  expect(ask(text, {}, 'f#pool').node).toMatchObject({ cpus: 8, kubelet: { maxPods: 32 } });
+  expect(ask(text, {}, 'f#pool.2').node).toMatchObject({ cpus: 2, kubelet: { maxPods: 110 } });
+});
+
 it.each([
   [TWO_GROUPS, /2 groups of nodes that differ.*'f#own'/s],
   [`[settings.kubernetes]\ntoken = ${SECRET}`, /^(?!.*hunter2).*f:2:/s],
