@@ -6,18 +6,8 @@ import { groupBy } from '../../util/group.js';
 import { nodeHeader } from '../node-header.js';
 import { skippedLines } from '../render/verdicts.js';
 import { oneLine, paletteFor, paragraphs } from '../text.js';
-import {
-  changeRows,
-  type DiffViewOptions,
-  DRAIN_TITLES,
-  headline,
-  limited,
-  reachOf,
-  UNCHECKED_TITLE,
-  UNCOMPARED_TITLE,
-  uncomparedLines,
-  verdictRows,
-} from './rows.js';
+import { DRAIN_TITLES, headline, UNCOMPARED_TITLE, uncomparedLines } from './headline.js';
+import { changeRows, type DiffViewOptions, limited, reachOf, UNCHECKED_TITLE, verdictRows } from './rows.js';
 import { startNotice } from './start.js';
 
 /** These keep a comment within what code hosts accept. */

@@ -3,18 +3,8 @@ import { assumedLines, nodeHeader } from '../node-header.js';
 import { paintOf } from '../outcome.js';
 import { skippedLines } from '../render/verdicts.js';
 import { indent, oneLine, type Palette, paletteFor, paragraphs, type TextOptions, table } from '../text.js';
-import {
-  changeRows,
-  type DiffViewOptions,
-  DRAIN_TITLES,
-  headline,
-  limited,
-  reachOf,
-  UNCHECKED_TITLE,
-  UNCOMPARED_TITLE,
-  uncomparedLines,
-  verdictRows,
-} from './rows.js';
+import { DRAIN_TITLES, headline, UNCOMPARED_TITLE, uncomparedLines } from './headline.js';
+import { changeRows, type DiffViewOptions, limited, reachOf, UNCHECKED_TITLE, verdictRows } from './rows.js';
 import { startNotice } from './start.js';
 
 const MAX_VERDICTS = 30;

@@ -1,14 +1,11 @@
 import type { Cause, Drain } from '../../questions/diff/result.js';
 import type { DiffReport } from '../../questions/report/diff.js';
+import { DRAIN_TITLES, headline, UNCOMPARED_TITLE, uncomparedLines } from '../diff/headline.js';
 import {
   changeRows,
   type DiffViewOptions,
-  DRAIN_TITLES,
-  headline,
   reachOf,
   UNCHECKED_TITLE,
-  UNCOMPARED_TITLE,
-  uncomparedLines,
   type VerdictRow,
   verdictRows,
 } from '../diff/rows.js';
