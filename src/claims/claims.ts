@@ -2,10 +2,11 @@
 
 import type { Diagnosis } from '../model/diagnosis.js';
 import { type Warning, warning } from '../model/diagnostic.js';
+import { titleOf } from '../model/phrases.js';
 import { below } from '../model/source.js';
 import type { ClusterObjects } from '../pod/objects.js';
 import { type Pod, podKey } from '../pod/pod.js';
-import { titleOf, workloadOf } from '../pod/workload.js';
+import { workloadOf } from '../pod/workload.js';
 import { Catalog } from './devices/catalog.js';
 import { DeviceClaims, type DeviceNeeds } from './devices/device-claims.js';
 import type { Features } from './features.js';

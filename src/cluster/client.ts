@@ -33,7 +33,7 @@ export class Refusal extends InputError {
   }
 }
 
-export interface Asking {
+interface Asking {
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly accept?: string;
   /** The API server only passes the request on, so a failure is the kubelet's and is not worth a second try. */

@@ -21,7 +21,7 @@ export interface Row extends Rule {
   readonly writes?: true;
 }
 
-export interface Section {
+interface Section {
   /** The questions that take these options. A command has the flags of the questions that it asks. */
   readonly of: readonly string[];
   readonly heading?: string;
@@ -91,7 +91,7 @@ const SETS_UP_PODS = ['render', 'diff', 'initFixture', 'simulate', 'endpoints', 
 const ONE_NODE = [...SETS_UP_PODS, 'explain'] as const;
 
 /** In the order of the help. */
-export const OPTIONS = [
+const OPTIONS = [
   { of: [...ONE_NODE, 'verify', 'tune', 'fetchUsage'], rows: MANIFESTS },
   { of: ['fit'], rows: { manifests: { kind: 'inputs', required: true } } },
   {

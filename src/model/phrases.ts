@@ -25,3 +25,6 @@ const ROLES = { init: 'init container', sidecar: 'sidecar', app: 'container' } a
 
 export const containerText = ({ role, name }: { role: keyof typeof ROLES; name: string }): string =>
   `${ROLES[role]} ${name}`;
+
+/** `KIND NAMESPACE/NAME`. */
+export const titleOf = ({ kind, name }: { kind: string; name: string }): string => `${kind} ${name}`;

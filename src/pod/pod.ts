@@ -338,3 +338,9 @@ export const nodeNamesOf = (pods: readonly Pod[]): string[] => [
 /** As `podKey`, where the namespace may not be known. */
 export const looseKey = ({ namespace, name }: { namespace?: string | undefined; name: string }): string =>
   namespace ? `${namespace}/${name}` : name;
+
+/** The pod's own, then each container's. */
+export const resourceBlocks = (spec: PodSpec): (Resources | undefined)[] => [
+  spec.resources,
+  ...allContainers(spec).map(({ resources }) => resources),
+];

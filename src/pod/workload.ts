@@ -1,4 +1,5 @@
 import type { Problem } from '../model/diagnostic.js';
+import { titleOf } from '../model/phrases.js';
 import type { Source } from '../model/source.js';
 import { isFinished, type Pod } from './pod.js';
 import type { LabelSelector } from './scheduling.js';
@@ -96,9 +97,6 @@ export function workloadOf({ namespace, name, owner, labels, annotations }: Pod)
     ? { kind: 'Deployment', name: `${namespace}/${owner.name.slice(0, -suffix.length)}` }
     : { kind: owner.kind, name: `${namespace}/${owner.name}` };
 }
-
-/** `KIND NAMESPACE/NAME`. */
-export const titleOf = ({ kind, name }: ReturnType<typeof workloadOf>): string => `${kind} ${name}`;
 
 /** The title of the workload that this is or, for a pod or a ReplicaSet, is a part of. */
 export const familyOf = ({ kind, name, template }: Workload): string =>

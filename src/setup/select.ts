@@ -1,14 +1,14 @@
 /** The one grammar for naming pods and containers: `[NAMESPACE/]NAME[/CONTAINER]`, each part a glob. */
 
 import { refuse } from '../model/diagnostic.js';
-import { firstFew } from '../model/phrases.js';
+import { firstFew, titleOf } from '../model/phrases.js';
 import type { Source } from '../model/source.js';
 import { didYouMean, nearest } from '../model/suggest.js';
 import type { Container, Pod } from '../pod/pod.js';
 import { allContainers, podKey } from '../pod/pod.js';
 import type { LabelSelector, Labels } from '../pod/scheduling.js';
 import { matchesSelector, selectorOfLabels } from '../pod/selectors.js';
-import { titleOf, workloadOf } from '../pod/workload.js';
+import { workloadOf } from '../pod/workload.js';
 import { globMatcher } from '../util/glob.js';
 import { groupBy } from '../util/group.js';
 
@@ -29,7 +29,7 @@ export function podsCalled(pods: readonly Pod[], glob: string): Pod[] {
 }
 
 /** Pods by name, namespace and labels. All that is given must hold. */
-export interface PodSelector {
+interface PodSelector {
   readonly pod?: string | undefined;
   readonly namespace?: string | undefined;
   readonly labels?: Labels | undefined;

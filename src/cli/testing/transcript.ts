@@ -80,7 +80,7 @@ function run(command, options, serving) {
 }
 
 /** What is wrong with a command's result, if anything. Status 1 is the answer no. */
-export function faultIn({ shown }, { status, output }) {
+function faultIn({ shown }, { status, output }) {
   const lines = output.split('\n');
   const unshown = lines.find((line) => /^error\b|command not found/i.test(line) && !shown?.includes(line));
   if (unshown) return `an error that the page does not show: ${unshown}`;

@@ -4,11 +4,11 @@ import { describe, expect, it } from 'vitest';
 import type { Warning } from '../../model/diagnostic.js';
 import { problemsOf } from '../text/testing/files.js';
 import { kubeletArguments } from './command-line.js';
-import { editsOfFlags, flagsOf } from './flags.js';
+import { editsOfFlags, flagsOfWords } from './flags.js';
 
 function read(text: string) {
   const warnings: Warning[] = [];
-  const flags = flagsOf(kubeletArguments({ name: 'f', text }, warnings).words);
+  const flags = flagsOfWords(kubeletArguments({ name: 'f', text }, warnings).words);
   editsOfFlags(flags);
   return { flags: flags.map(({ name, value }) => `${name}=${value}`), warnings: warnings.map(({ id }) => id) };
 }

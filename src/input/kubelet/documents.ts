@@ -8,7 +8,7 @@ import { refuseFailure } from '../server-errors.js';
 import { type Document, documentAt, parseDocuments } from '../text/documents.js';
 import { ACCEPTED, KIND, unwrap, valueAt } from './configuration.js';
 import type { SettingsFormat } from './formats/format.js';
-import { formatOf } from './formats/formats.js';
+import { settingsFormatOf } from './formats/formats.js';
 import { isUserData, userDataDocuments } from './user-data.js';
 
 export interface SettingsDocument {
@@ -23,8 +23,8 @@ function settingsOf(document: Document, warnings: Warning[]): SettingsDocument[]
   if (Array.isArray(items)) return items.flatMap((_, at) => settingsOf(documentAt(document, 'items', at), warnings));
   // `gcloud` and `az` list node pools as a bare array.
   const listed = Array.isArray(document.value) ? document.value.map((_, at) => documentAt(document, at)) : [];
-  if (listed.some(formatOf)) return listed.flatMap((item) => settingsOf(item, warnings));
-  const format = formatOf(document);
+  if (listed.some(settingsFormatOf)) return listed.flatMap((item) => settingsOf(item, warnings));
+  const format = settingsFormatOf(document);
   return format ? [{ document, format }] : unwrap(document, warnings).map((inner) => ({ document: inner }));
 }
 

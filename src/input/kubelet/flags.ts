@@ -132,7 +132,7 @@ function checkFollower(name: string, follower: Word | undefined): void {
 }
 
 /** Flags with their values, whether those follow `=` or a space. */
-export function flagsOf(words: readonly Word[]): Flag[] {
+export function flagsOfWords(words: readonly Word[]): Flag[] {
   return words.flatMap(({ text, source }, index) => {
     checkWord({ text, source });
     const [, typed, joined] = /^--([^=]+)(?:=(.*))?$/s.exec(text) ?? [];

@@ -10,7 +10,7 @@ import { loadText, pathsBelow } from '../text/load.js';
 import { kubeletArguments } from './command-line.js';
 import { editsIn, isConfigz } from './configuration.js';
 import { type SettingsDocument, settingsAmong, settingsIn } from './documents.js';
-import { flagsOf, GIVE_COMMAND_LINE, layerOfFlags } from './flags.js';
+import { flagsOfWords, GIVE_COMMAND_LINE, layerOfFlags } from './flags.js';
 import { withNodeClasses } from './formats/karpenter-pool.js';
 import { fileAndGroup, layersOfGroup } from './groups.js';
 import type { KubeletLayer } from './merge.js';
@@ -27,7 +27,7 @@ export const holdsFlags = (file: TextFile): boolean =>
 
 function flagLayer(file: TextFile, warnings: Warning[]): KubeletLayer {
   const { words, isCommand } = kubeletArguments(file, warnings);
-  const flags = flagsOf(words);
+  const flags = flagsOfWords(words);
   if (flags.length === 0 && !/^(?:export )?KUBELET_\w+=/m.test(file.text)) {
     refuse("there are none of the kubelet's flags here", {
       at: { kind: 'file', file: file.name },

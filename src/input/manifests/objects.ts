@@ -1,11 +1,12 @@
 /** Reads documents together, and settles what they mean for one another. */
 
 import { InputError, type Problem, problem, refuse, type Warning } from '../../model/diagnostic.js';
+import { titleOf } from '../../model/phrases.js';
 import type { Source } from '../../model/source.js';
 import type { ClusterEvent } from '../../pod/events.js';
 import type { NodeObject } from '../../pod/node-object.js';
 import type { ClusterObjects } from '../../pod/objects.js';
-import { familyOf, titleOf, type Workload } from '../../pod/workload.js';
+import { familyOf, type Workload } from '../../pod/workload.js';
 import { quote, scalarText } from '../../util/values.js';
 import { Field } from '../operators/pieces.js';
 import type { Neighbours, Row } from '../operators/row.js';

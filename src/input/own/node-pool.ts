@@ -12,7 +12,7 @@ import { decode, reject } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
 import { MAX_POOL_NODES } from '../text/limits.js';
 import { fromText, optional, text, textMap } from '../text/schemas.js';
-import { NodeSectionReader, nodeSchema, texts } from './node-section.js';
+import { NodeSectionReader, nodeSchema, oneOrMoreTexts } from './node-section.js';
 import { isOperatorRule } from './operator-rule.js';
 
 export interface NodePool {
@@ -54,7 +54,7 @@ export const poolSchema = z.strictObject({
     nodeSelector: optional(textMap),
     labels: optional(textMap),
     taints: optional(z.array(taintSchema)),
-    zones: optional(texts),
+    zones: optional(oneOrMoreTexts),
     ...nodeSchema.omit({ state: true }).shape,
   }),
 });

@@ -20,7 +20,7 @@ import { optional, quantity, text } from '../text/schemas.js';
 export const anyMap = z.record(z.string(), z.unknown());
 
 /** One text or several. */
-export const texts = z.union([z.array(text), z.string().transform((one) => [one])]);
+export const oneOrMoreTexts = z.union([z.array(text), z.string().transform((one) => [one])]);
 
 export const versionSchema = z.union([z.string(), z.number()]);
 export const kubeletSchema = z.union([z.string(), anyMap, z.array(z.union([z.string(), anyMap]))]);
@@ -28,9 +28,9 @@ export const kubeletSchema = z.union([z.string(), anyMap, z.array(z.union([z.str
 export const nodeSchema = z.strictObject({
   kubernetes: optional(versionSchema),
   runtime: optional(text),
-  machine: optional(z.union([texts, anyMap])),
+  machine: optional(z.union([oneOrMoreTexts, anyMap])),
   kubelet: optional(kubeletSchema),
-  set: optional(texts),
+  set: optional(oneOrMoreTexts),
   devices: optional(devicesSchema),
   swap: optional(quantity),
   state: optional(z.union([z.array(z.union([z.string(), anyMap])), z.string().transform((one) => [one])])),

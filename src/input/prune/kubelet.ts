@@ -5,7 +5,7 @@ import { kubeletArguments } from '../kubelet/command-line.js';
 import { isConfigz } from '../kubelet/configuration.js';
 import { type SettingsDocument, settingsIn } from '../kubelet/documents.js';
 import { READ_FIELDS } from '../kubelet/fields.js';
-import { asRead, flagsOf } from '../kubelet/flags.js';
+import { asRead, flagsOfWords } from '../kubelet/flags.js';
 import { editsOfSet } from '../kubelet/overrides.js';
 import { holdsFlags } from '../kubelet/read.js';
 import type { Document } from '../text/documents.js';
@@ -13,7 +13,7 @@ import { dumpYaml } from '../text/yaml.js';
 import { fieldsNamed, kept } from './shape.js';
 
 function prunedFlags(file: TextFile): string[] {
-  return flagsOf(kubeletArguments(file, []).words)
+  return flagsOfWords(kubeletArguments(file, []).words)
     .flatMap(asRead)
     .map(({ name, value }) => (value === undefined ? `--${name}` : `--${name}=${shellWord(value)}`));
 }

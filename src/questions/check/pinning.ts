@@ -3,9 +3,10 @@
 import { CpuSet } from '../../model/cpuset.js';
 import { runs } from '../../model/outcomes.js';
 import { containerOwner, podOwner } from '../../model/owner.js';
+import { titleOf } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import { allContainers, podKey, type QosClass } from '../../pod/pod.js';
-import { titleOf, workloadOf } from '../../pod/workload.js';
+import { workloadOf } from '../../pod/workload.js';
 import { groupBy } from '../../util/group.js';
 import type { Fact } from '../compare.js';
 import { failing, resourcesOf, type Violation } from './findings.js';

@@ -133,7 +133,7 @@ function releaseByRelease(replacement: Replacement, from: Release): Replacement[
   }));
 }
 
-export interface Way {
+interface Way {
   readonly first: Side;
   readonly steps: readonly Step[];
   /** Absent if no change of version was asked for. The steps go on without these settings. */

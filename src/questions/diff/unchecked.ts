@@ -11,11 +11,11 @@ import {
 import { machinesIn } from '../../input/node/machines.js';
 import { namesOnlyCri } from '../../input/node/resolve.js';
 import type { NodeSpec } from '../../model/node-spec.js';
-import { firstFew } from '../../model/phrases.js';
+import { firstFew, titleOf } from '../../model/phrases.js';
 import type { Release } from '../../model/releases.js';
 import type { Dependence } from '../../model/unknowns.js';
 import { podKey } from '../../pod/pod.js';
-import { titleOf, workloadOf } from '../../pod/workload.js';
+import { workloadOf } from '../../pod/workload.js';
 import { groupBy } from '../../util/group.js';
 import type { Side } from './side.js';
 

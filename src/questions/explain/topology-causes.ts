@@ -63,8 +63,8 @@ const widthText = (count: number): string => (count === 1 ? 'one NUMA node' : `$
 const allowedWidth = ({ policy }: Request, { fewestNodes = 1 }: Offered): number =>
   policy === 'single-numa-node' ? 1 : fewestNodes;
 
-function bestNodes({ nodes }: Offered, count: number, key: 'free' | 'total'): CpuSet {
-  const best = nodes.toSorted((a, b) => b[key] - a[key]).slice(0, count);
+function freestNodes({ nodes }: Offered, count: number): CpuSet {
+  const best = nodes.toSorted((a, b) => b.free - a.free).slice(0, count);
   return CpuSet.of(best.map(({ node }) => node));
 }
 
@@ -89,7 +89,7 @@ function tooLarge(request: Request, supply: Offered): ExplainedCause {
 function fragmented(request: Request, supply: Offered): ExplainedCause {
   const { resource, wanted, free, nodes } = supply;
   const width = allowedWidth(request, supply);
-  const best = bestNodes(supply, width, 'free');
+  const best = freestNodes(supply, width);
   const shortfall = wanted - freeOn(supply, best);
   const parts = nodes
     .filter((each) => each.free > 0)
@@ -188,7 +188,7 @@ export function ownCause(request: Request, supply: Offered): ExplainedCause | un
   if (free < wanted) return exhausted(request, supply);
   if (request.policy === 'single-numa-node' && nodes.every(({ total }) => total < wanted))
     return tooLarge(request, supply);
-  if (freeOn(supply, bestNodes(supply, width, 'free')) >= wanted)
+  if (freeOn(supply, freestNodes(supply, width)) >= wanted)
     return tiedByInit(request, supply) ?? groupCause(request, supply);
   return (narrowest ? undefined : groupCause(request, supply)) ?? fragmented(request, supply);
 }

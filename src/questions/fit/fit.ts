@@ -1,12 +1,11 @@
 /** Where the default scheduler puts each pod, what the kubelets say to that, and what room is left. */
 
 import { distinct, type Warning } from '../../model/diagnostic.js';
-import { firstFew } from '../../model/phrases.js';
+import { firstFew, titleOf } from '../../model/phrases.js';
 import { minorAsked } from '../../model/releases.js';
 import { plural } from '../../model/units.js';
 import { dependenceText } from '../../model/unknowns.js';
 import { allContainers, type StoredPod } from '../../pod/pod.js';
-import { titleOf } from '../../pod/workload.js';
 import { flatten, groupBy } from '../../util/group.js';
 import type { FitCluster } from './cluster.js';
 import { doubtsAbout, firstGuess } from './doubts.js';

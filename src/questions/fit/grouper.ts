@@ -2,12 +2,13 @@
 
 import { expandWorkload } from '../../api/workloads.js';
 import { InputError, problem } from '../../model/diagnostic.js';
+import { titleOf } from '../../model/phrases.js';
 import { below } from '../../model/source.js';
 import { nearest } from '../../model/suggest.js';
 import { plural } from '../../model/units.js';
 import { isFinished, type Pod, podKey } from '../../pod/pod.js';
 import type { Workload } from '../../pod/workload.js';
-import { titleOf, workloadOf } from '../../pod/workload.js';
+import { workloadOf } from '../../pod/workload.js';
 import { isFact } from '../../setup/select-pods.js';
 import { obtain } from '../../util/memo.js';
 import type { Group } from './groups.js';

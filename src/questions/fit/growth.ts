@@ -1,9 +1,10 @@
 /** How many nodes must be added for the pods that have none. Pods that have a node stay where they are. */
 
 import { anotherLike } from '../../api/workloads.js';
+import { titleOf } from '../../model/phrases.js';
 import { plural } from '../../model/units.js';
 import type { StoredPod } from '../../pod/pod.js';
-import { titleOf, workloadOf } from '../../pod/workload.js';
+import { workloadOf } from '../../pod/workload.js';
 import { bump } from '../../scheduler/memo.js';
 import { range, sum } from '../../util/numbers.js';
 import type { FitCluster } from './cluster.js';

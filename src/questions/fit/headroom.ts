@@ -3,8 +3,8 @@
 import type { Admitter } from '../../api/admitter.js';
 import { anotherLike } from '../../api/workloads.js';
 import { MAX_PODS } from '../../input/text/limits.js';
+import { titleOf } from '../../model/phrases.js';
 import type { Pod, StoredPod } from '../../pod/pod.js';
-import { titleOf } from '../../pod/workload.js';
 import type { FitCluster } from './cluster.js';
 import { boundPod, invalidPod, pendingPod, withoutClaimsVerdict } from './fates.js';
 import { fillAtOnce } from './filling.js';

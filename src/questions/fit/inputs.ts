@@ -19,7 +19,7 @@ import { amountOf, isExtended } from '../../model/resources.js';
 import { compareVersions } from '../../model/runtimes.js';
 import type { Source } from '../../model/source.js';
 import type { Pod } from '../../pod/pod.js';
-import { allContainers, type PodSpec } from '../../pod/pod.js';
+import { type PodSpec, resourceBlocks } from '../../pod/pod.js';
 import { HOSTNAME_LABEL, type Labels } from '../../pod/scheduling.js';
 import type { Workload } from '../../pod/workload.js';
 import { type Candidates, candidatesOf } from '../../setup/candidates.js';
@@ -156,7 +156,7 @@ function poolsOfReports(snapshot: Snapshot): NodePool[] {
 /** It wants a device, or could be Guaranteed once a LimitRange has given it any defaults. */
 const mayBeAligned = ({ spec }: Pod, hasDefaults: boolean): boolean =>
   resourcesOf(spec).some(isExtended) ||
-  [spec.resources, ...allContainers(spec).map(({ resources }) => resources)].some((block) => {
+  resourceBlocks(spec).some((block) => {
     const [request, most] = [amountOf(block?.requests, 'cpu'), amountOf(block?.limits, 'cpu')];
     return most > 0n ? request === 0n || request === most : hasDefaults;
   });
@@ -184,7 +184,7 @@ function versionOf({ description, nodes }: Snapshot, groups: readonly NodePool[]
 
 function resourcesOf(spec: PodSpec): string[] {
   const names = new Set<string>();
-  for (const block of [spec.resources, ...allContainers(spec).map(({ resources }) => resources)])
+  for (const block of resourceBlocks(spec))
     for (const list of block ? [block.requests, block.limits] : []) for (const name of list.keys()) names.add(name);
   return [...names];
 }

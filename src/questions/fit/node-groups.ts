@@ -1,7 +1,7 @@
 /** With no node in the input, the files that a cluster is made from stand for it: eksctl's, and Karpenter's. */
 
 import { settingsAmong } from '../../input/kubelet/documents.js';
-import { formatOf } from '../../input/kubelet/formats/formats.js';
+import { settingsFormatOf } from '../../input/kubelet/formats/formats.js';
 import { isOfHardware, karpenterLabels } from '../../input/kubelet/formats/karpenter-pool.js';
 import { layersOfGroup } from '../../input/kubelet/groups.js';
 import type { KubeletLayer } from '../../input/kubelet/merge.js';
@@ -39,7 +39,7 @@ export function withGroups(snapshot: Snapshot, { machine = [], nodes, addNodes }
   const { description, nodeGroups } = snapshot;
   const isTold = kubeletLayersIn(description).some(({ kind }) => kind !== 'preset' && kind !== 'platform');
   if (snapshot.nodes.length + snapshot.pools.length > 0 || nodes !== undefined || isTold) return snapshot;
-  const known = nodeGroups.filter(formatOf);
+  const known = nodeGroups.filter(settingsFormatOf);
   const ofEksctl = machine.length > 0 ? [] : known.filter((one) => kindOf(one) === 'ClusterConfig');
   const pool = known.find((one) => kindOf(one) === 'NodePool');
   const ofKarpenter =

@@ -1,8 +1,9 @@
 /** Whether a node's kubelet admits the same pods in other orders, and after some are replaced. */
 
 import type { Kubelet } from '../../kubelet/kubelet.js';
+import { titleOf } from '../../model/phrases.js';
 import { podKey, type StoredPod } from '../../pod/pod.js';
-import { titleOf, workloadOf } from '../../pod/workload.js';
+import { workloadOf } from '../../pod/workload.js';
 import { freeOn } from '../../scheduler/cluster.js';
 import { demandOf } from '../../scheduler/demand.js';
 import { bump } from '../../scheduler/memo.js';

@@ -2,8 +2,8 @@
 
 import type { Admission } from '../../kubelet/admission.js';
 import type { Warning } from '../../model/diagnostic.js';
+import { titleOf } from '../../model/phrases.js';
 import { oldestFirst, type PodSpec, podKey, type StoredPod } from '../../pod/pod.js';
-import { titleOf } from '../../pod/workload.js';
 import type { SchedulerOptions } from '../../scheduler/scheduler.js';
 import { obtain, oncePer } from '../../util/memo.js';
 import { type Binding, FitCluster, type PendingPod } from './cluster.js';

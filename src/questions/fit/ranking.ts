@@ -1,9 +1,9 @@
 /** How each instance type serves the pods that have no node, best first. */
 
 import { anotherLike } from '../../api/workloads.js';
+import { titleOf } from '../../model/phrases.js';
 import { amountOf } from '../../model/resources.js';
 import type { StoredPod } from '../../pod/pod.js';
-import { titleOf } from '../../pod/workload.js';
 import { firstFailure, isFeasible } from '../../scheduler/filters.js';
 import { bump } from '../../scheduler/memo.js';
 import { type Candidate, weigh } from '../../setup/candidates.js';

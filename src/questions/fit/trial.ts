@@ -3,10 +3,10 @@
 import { Admitter } from '../../api/admitter.js';
 import { featuresOf } from '../../claims/features.js';
 import { refuse, type Warning } from '../../model/diagnostic.js';
+import { titleOf } from '../../model/phrases.js';
 import { didYouMean } from '../../model/suggest.js';
 import { plural } from '../../model/units.js';
 import { platformOfNode } from '../../platforms/platforms.js';
-import { titleOf } from '../../pod/workload.js';
 import { selectPodsCalled } from '../../setup/select.js';
 import { DEFAULT_SEED } from '../trials/orders.js';
 import { Applying } from './applying.js';

@@ -1,9 +1,9 @@
 /** Warnings about pods that have a node and are not well there, and about what their controllers will do. */
 
 import { type Warning, warning } from '../../model/diagnostic.js';
+import { titleOf } from '../../model/phrases.js';
 import { misalignments } from '../../node/claimed.js';
 import { podKey } from '../../pod/pod.js';
-import { titleOf } from '../../pod/workload.js';
 import type { FitCluster } from './cluster.js';
 import type { Group } from './groups.js';
 import type { Summary } from './summary.js';

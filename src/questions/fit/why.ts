@@ -1,8 +1,9 @@
 /** The arithmetic behind a pod that has no node, or that its node's kubelet refused. */
 
 import type { Kubelet } from '../../kubelet/kubelet.js';
-import { allContainers, type Pod, perSpec } from '../../pod/pod.js';
-import { titleOf, workloadOf } from '../../pod/workload.js';
+import { titleOf } from '../../model/phrases.js';
+import { type Pod, perSpec, resourceBlocks } from '../../pod/pod.js';
+import { workloadOf } from '../../pod/workload.js';
 import type { Ledger, Resident } from '../../scheduler/cluster.js';
 import { type Failure, resourceFailure, type Shortage } from '../../scheduler/filters.js';
 import { blockingTaint } from '../../scheduler/nodes.js';
@@ -120,11 +121,7 @@ function obstacleOf(cluster: FitCluster, pod: Pod, { node, failure }: NodeFailur
 }
 
 const resourcesKey = perSpec((spec) =>
-  JSON.stringify(
-    [spec.resources, ...allContainers(spec).map(({ resources }) => resources)].map(
-      (block) => block && [...block.requests, ...block.limits],
-    ),
-  ),
+  JSON.stringify(resourceBlocks(spec).map((block) => block && [...block.requests, ...block.limits])),
 );
 
 /** Equal for pods that the scheduler and the resource managers both treat alike. */

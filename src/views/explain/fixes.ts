@@ -29,7 +29,7 @@ export function stepWords({ summary, cost, set = [], kubernetes, location }: Fix
   };
 }
 
-export interface StepWords {
+interface StepWords {
   readonly text: string;
   readonly how: string;
 }

@@ -5,7 +5,7 @@ import { plural } from '../../model/units.js';
 import { type Dependence, dependenceText } from '../../model/unknowns.js';
 import type { Headroom, NodeFit, OrdersVerdict, ResourceUse } from '../../questions/fit/result.js';
 import { indent, oneLine, type Palette, table } from '../text.js';
-import { amountText, setbackLabel, setbackLines, someOf } from './setback.js';
+import { printAddend, setbackLabel, setbackLines, someOf } from './setback.js';
 
 /** Beyond this many, nodes are left to the JSON output. */
 const MAX_NODES_LISTED = 12;
@@ -34,10 +34,10 @@ export function resourceRows(resources: readonly ResourceUse[], paint: Palette):
     )
     .map(({ resource, allocatable, requested, free, stranded, strandedBy }) => [
       oneLine(resource),
-      amountText(resource, allocatable),
-      `${amountText(resource, requested)} (${percent(requested, allocatable)})`,
-      amountText(resource, free),
-      stranded > 0 ? `${paint.yellow(amountText(resource, stranded))} (${strandedBy.map(causeText).join('; ')})` : '0',
+      printAddend(resource, allocatable),
+      `${printAddend(resource, requested)} (${percent(requested, allocatable)})`,
+      printAddend(resource, free),
+      stranded > 0 ? `${paint.yellow(printAddend(resource, stranded))} (${strandedBy.map(causeText).join('; ')})` : '0',
     ]);
   return rows.length > 0 ? [headings(paint, 'RESOURCE', 'ALLOCATABLE', 'REQUESTED', 'FREE', 'STRANDED'), ...rows] : [];
 }
@@ -47,7 +47,7 @@ export function nodeRows(nodes: readonly NodeFit[], paint: Palette): string[][] 
     oneLine(name),
     ...['cpu', 'memory', 'pods'].map(
       (resource) =>
-        `${amountText(resource, requested[resource] ?? 0)} of ${amountText(resource, allocatable[resource] ?? 0)}`,
+        `${printAddend(resource, requested[resource] ?? 0)} of ${printAddend(resource, allocatable[resource] ?? 0)}`,
     ),
   ]);
   return [headings(paint, 'NODE', 'CPU', 'MEMORY', 'PODS'), ...rows];

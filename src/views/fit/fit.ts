@@ -8,7 +8,7 @@ import { indent, leftOut, oneLine, type Palette, paletteFor, paragraphs, type Te
 import { unknownPodsLines } from '../unknown-pods.js';
 import { headings, headroomLines, nodeLines, ordersLines, resourceRows } from './capacity.js';
 import { growthHeadline, growthLines, growthSummary } from './growth.js';
-import { amountOfText, amountText, setbackLabel, setbackLines, someOf } from './setback.js';
+import { amountOfText, printAddend, setbackLabel, setbackLines, someOf } from './setback.js';
 
 /** Beyond these, workloads are left to the JSON output. Those in trouble come first, and each has its row. */
 const MAX_ROWS = 40;
@@ -55,8 +55,8 @@ export function workloadRows(workloads: readonly WorkloadFit[], paint: Palette):
     const { cpu, memory, ...others } = workload.requests;
     return [
       titleOf(workload),
-      cpu ? amountText('cpu', cpu) : '-',
-      memory ? amountText('memory', memory) : '-',
+      cpu ? printAddend('cpu', cpu) : '-',
+      memory ? printAddend('memory', memory) : '-',
       `${workload.placed}/${workload.unbound}`,
       resultText(workload, paint),
       oneLine(

@@ -4,7 +4,7 @@ import type { Growth, TypeFit } from '../../questions/fit/result.js';
 import { sum } from '../../util/numbers.js';
 import { indent, leftOut, oneLine, type Palette, table } from '../text.js';
 import { doubtLines, headings } from './capacity.js';
-import { amountText, someOf } from './setback.js';
+import { printAddend, someOf } from './setback.js';
 
 /** Beyond this many, types are left to the JSON output. */
 const MAX_TYPES = 25;
@@ -56,9 +56,9 @@ function typeRow(growth: Growth, { cpus, memory, allocatable, limitedBy = '-', u
     oneLine(growth.pool),
     countText(growth),
     nodes > 0 ? `${nodes * cpus}, ${printBytes(nodes * memory)}` : '-',
-    `${amountText('cpu', allocatable.cpu)}, ${printBytes(allocatable.memory)}, ${allocatable.pods} pods`,
+    `${printAddend('cpu', allocatable.cpu)}, ${printBytes(allocatable.memory)}, ${allocatable.pods} pods`,
     oneLine(LIMITS.get(limitedBy) ?? limitedBy),
-    nodes > 0 ? `${amountText('cpu', unusable.cpu)}, ${printBytes(unusable.memory)}` : '-',
+    nodes > 0 ? `${printAddend('cpu', unusable.cpu)}, ${printBytes(unusable.memory)}` : '-',
     leftText(growth),
   ];
 }

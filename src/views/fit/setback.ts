@@ -13,7 +13,7 @@ const MAX_NAMES = 4;
 export const someOf = (names: readonly string[]): string => firstFew(names, MAX_NAMES);
 
 /** As `printAmount`, but with CPUs as a decimal, so that sums can be checked by eye. */
-export const amountText = (resource: string, amount: number): string =>
+export const printAddend = (resource: string, amount: number): string =>
   resource === 'cpu' ? `${amount / 1000}` : printAmount(resource, amount);
 
 /** `2 CPUs`, `512Mi memory`, `1 example.com/gpu`. */
@@ -24,21 +24,21 @@ export function amountOfText(resource: string, amount: number): string {
 
 function sumText({ resource, requested, request, allocatable }: Shortage): string {
   if (allocatable === 0) return `it has no ${resource}`;
-  const sum = `${amountText(resource, requested)} + ${amountText(resource, request)} > ${amountOfText(resource, allocatable)}`;
+  const sum = `${printAddend(resource, requested)} + ${printAddend(resource, request)} > ${amountOfText(resource, allocatable)}`;
   const missing = requested + request - allocatable;
   const isFewBytes = missing < 1024 && unitOf(resource) === 'bytes';
   return resource === 'pods'
     ? sum
-    : `${sum}, ${isFewBytes ? plural(missing, 'byte') : amountText(resource, missing)} short`;
+    : `${sum}, ${isFewBytes ? plural(missing, 'byte') : printAddend(resource, missing)} short`;
 }
 
 function holdersText(resource: string, holders: readonly Holder[], requested: number): string {
   const parts = holders.map(({ workload, pods, amount }) => {
     const count = pods > 1 && resource !== 'pods' ? ` in ${pods} pods` : '';
-    return `${workload} (${amountText(resource, amount)}${count})`;
+    return `${workload} (${printAddend(resource, amount)}${count})`;
   });
   const rest = holders.reduce((left, { amount }) => left - amount, requested);
-  return `held by ${[...parts, ...(rest > 0 ? [`others (${amountText(resource, rest)})`] : [])].join(', ')}`;
+  return `held by ${[...parts, ...(rest > 0 ? [`others (${printAddend(resource, rest)})`] : [])].join(', ')}`;
 }
 
 function obstacleLines(obstacle: Obstacle): string[] {

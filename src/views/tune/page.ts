@@ -1,4 +1,6 @@
 /** Sizes from usage, as a page of the HTML report. */
+
+import { titleOf } from '../../model/phrases.js';
 import { Quantity } from '../../model/quantity.js';
 import type { TuneReport } from '../../questions/report/tune.js';
 import type { Block, TunedContainer, TunedWorkload, UsageTuning } from '../../questions/tune/usage/result.js';
@@ -17,7 +19,6 @@ import {
   RESOURCES,
   type Resource,
   remarksOf,
-  titleOf,
 } from './words.js';
 
 function levelsOf(block: Block, resource: Resource, when: string): Plot['limits'] {

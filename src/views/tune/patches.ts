@@ -1,8 +1,9 @@
 /** The patches as YAML, with what must not be missed as comments. */
 import { dump } from 'js-yaml';
+import { titleOf } from '../../model/phrases.js';
 import type { UsageTuning } from '../../questions/tune/usage/result.js';
 import { prose } from '../text.js';
-import { headlineOf, remarksOf, titleOf } from './words.js';
+import { headlineOf, remarksOf } from './words.js';
 
 export const comment = (text: string): string =>
   prose(text, 2)

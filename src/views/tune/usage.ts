@@ -1,5 +1,5 @@
 /** Sizes from usage, as text. */
-import { firstFew, percent } from '../../model/phrases.js';
+import { firstFew, percent, titleOf } from '../../model/phrases.js';
 import { Quantity } from '../../model/quantity.js';
 import type { Measured, TunedContainer, TunedWorkload, UsageTuning } from '../../questions/tune/usage/result.js';
 import { range } from '../../util/numbers.js';
@@ -15,7 +15,6 @@ import {
   type Resource,
   remarksOf,
   sizesOf,
-  titleOf,
 } from './words.js';
 
 const BARS = '▁▂▃▄▅▆▇█';

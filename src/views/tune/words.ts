@@ -17,8 +17,6 @@ import { unknownPodsText } from '../unknown-pods.js';
 export const RESOURCES = ['cpu', 'memory'] as const;
 export type Resource = (typeof RESOURCES)[number];
 
-export const titleOf = ({ kind, name }: TunedWorkload): string => `${kind} ${name}`;
-
 const figure = (amount: number): string => `${Number(Math.abs(amount).toFixed(Math.abs(amount) < 10 ? 2 : 1))}`;
 
 function savingText({ cores, gibibytes, nodes }: UsageTuning['saved']): string {

@@ -31,5 +31,5 @@ const FORMATS: readonly SettingsFormat[] = [
   TALOS_CONFIG,
 ];
 
-export const formatOf = (document: Document): SettingsFormat | undefined =>
+export const settingsFormatOf = (document: Document): SettingsFormat | undefined =>
   FORMATS.find((format) => format.matches(document));

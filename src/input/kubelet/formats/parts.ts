@@ -17,7 +17,7 @@ import { optional, text } from '../../text/schemas.js';
 import { editsIn } from '../configuration.js';
 import { editOf, type SettingEdit } from '../edits.js';
 import { type Field, isField, READ_FIELDS } from '../fields.js';
-import { asRead, type Flag, flagsOf, layerOfFlags } from '../flags.js';
+import { asRead, type Flag, flagsOfWords, layerOfFlags } from '../flags.js';
 import type { KubeletLayer } from '../merge.js';
 import { wordsIn } from '../shell-words.js';
 
@@ -103,7 +103,7 @@ function flagsOfItem(item: Document): Flag[] {
     return [{ name: name.replace(/^--/, ''), value: valueIn(documentAt(item, 'value')), source }];
   }
   const typed = decode(text, item).trim();
-  return flagsOf(typed.startsWith('-') ? wordsIn({ text: typed, source }) : [{ text: `--${typed}`, source }]);
+  return flagsOfWords(typed.startsWith('-') ? wordsIn({ text: typed, source }) : [{ text: `--${typed}`, source }]);
 }
 
 /** A map from names to values, or a list of `{name, value}` or of `NAME=VALUE`, with or without the dashes. */

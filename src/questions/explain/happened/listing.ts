@@ -1,8 +1,10 @@
 /** Every troubled pod of the input, with a line of cause. */
+
+import { titleOf } from '../../../model/phrases.js';
 import { type ClusterEvent, lastFailureToSchedule } from '../../../pod/events.js';
 import { looseKey, type Pod, podKey } from '../../../pod/pod.js';
 import { type Trouble, troubleOfEvent, worstFirst } from '../../../pod/troubles.js';
-import { titleOf, workloadOf } from '../../../pod/workload.js';
+import { workloadOf } from '../../../pod/workload.js';
 import { groupBy } from '../../../util/group.js';
 import { diagnose, mayBeThrottled, worstTroubleOf } from './diagnose.js';
 import { MISSING, type Missing } from './finding.js';

@@ -3,8 +3,9 @@
 import type { Admission } from '../../../kubelet/admission.js';
 import type { Kubelet } from '../../../kubelet/kubelet.js';
 import type { Warning } from '../../../model/diagnostic.js';
+import { titleOf } from '../../../model/phrases.js';
 import type { StoredPod } from '../../../pod/pod.js';
-import { titleOf, workloadOf } from '../../../pod/workload.js';
+import { workloadOf } from '../../../pod/workload.js';
 import { groupBy } from '../../../util/group.js';
 import { obtain } from '../../../util/memo.js';
 import { sum } from '../../../util/numbers.js';

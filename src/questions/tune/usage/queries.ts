@@ -16,7 +16,7 @@ export interface RangeQuery {
   readonly step: number;
 }
 
-export interface Period {
+interface Period {
   readonly since?: string | undefined;
   readonly until?: string | undefined;
   readonly step?: string | undefined;

@@ -57,13 +57,13 @@ export const section = (title: string, ...children: Child[]): HTMLElement =>
 export const withCode = (text: string): Child =>
   text.split('`').map((part, index) => (index % 2 ? el('code', '', part) : part));
 
-export function copyButton(label: string, text: () => string): HTMLElement {
-  const made = button({ class: 'copy', 'aria-live': 'polite' }, label, async () => {
+export function copyButton(text: () => string): HTMLElement {
+  const made = button({ class: 'copy', 'aria-live': 'polite' }, 'Copy', async () => {
     made.textContent = await navigator.clipboard.writeText(text()).then(
       () => 'Copied',
       () => 'Not allowed',
     );
-    setTimeout(() => fill(made, label), 1500);
+    setTimeout(() => fill(made, 'Copy'), 1500);
   });
   return made;
 }

@@ -16,7 +16,7 @@ const codeOf = (text: string): HTMLElement =>
     'div',
     'command',
     el('pre', '', text),
-    copyButton('Copy', () => `${text}\n`),
+    copyButton(() => `${text}\n`),
   );
 
 function adviceOf({ steps, result, displaces }: Advice, beside: Child): HTMLElement {

@@ -77,7 +77,7 @@ export class Sheet {
         'div',
         'command',
         el('code', '', commandLine),
-        copyButton('Copy', () => commandLine),
+        copyButton(() => commandLine),
       ),
       belowCommand,
       findingList(findings, lens, { goTo, besideFix }),
