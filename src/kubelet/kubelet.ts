@@ -7,7 +7,7 @@ import { admissionLabels, admissionSamples, rejectionLabel, rejectionSamples } f
 import type { MetricSample, Occasion } from './managers/contract.js';
 import type { ResourceManagers } from './managers/resource-managers.js';
 import type { PressureCondition } from './predicates.js';
-import { changesNothing, infeasibility, raisesRequests, retryOrder } from './resize.js';
+import { infeasibility, isAllocatedAlready, raisesRequests, retryOrder } from './resize.js';
 import { carryOn } from './resume.js';
 import { type KubeletContext, type StartOptions, startUp } from './startup.js';
 
@@ -200,7 +200,7 @@ export class Kubelet {
     const resize = this.active.get(uid);
     if (!resize) return undefined;
     const pod = resize.desired;
-    const idle = changesNothing(resize);
+    const idle = isAllocatedAlready(resize);
     const message = idle ? undefined : infeasibility(resize, this.setup.config, this.setup.resources);
     if (message !== undefined) {
       this.pending.set(uid, { reason: 'Infeasible', message });

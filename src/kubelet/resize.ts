@@ -28,7 +28,7 @@ function containerPairs({ allocated, desired }: Resize): [before: Container, aft
   return allContainers(desired.spec).map((container, index) => [before[index] ?? container, container]);
 }
 
-export function changesNothing(resize: Resize): boolean {
+export function isAllocatedAlready(resize: Resize): boolean {
   return (
     sameResources(resize.allocated.spec.resources, resize.desired.spec.resources) &&
     containerPairs(resize).every(([before, after]) => sameResources(before.resources, after.resources))

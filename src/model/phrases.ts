@@ -28,3 +28,7 @@ export const containerText = ({ role, name }: { role: keyof typeof ROLES; name: 
 
 /** `KIND NAMESPACE/NAME`. */
 export const titleOf = ({ kind, name }: { kind: string; name: string }): string => `${kind} ${name}`;
+
+/** `a, b and c`, or with `or`. */
+export const inProse = (items: readonly string[], last: 'and' | 'or'): string =>
+  items.length > 1 ? `${items.slice(0, -1).join(', ')} ${last} ${items.at(-1)}` : items.join('');

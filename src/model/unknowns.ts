@@ -1,5 +1,6 @@
 /** Facts about a node that nothing states, and what hangs on them. */
 import { groupBy } from '../util/group.js';
+import { inProse } from './phrases.js';
 
 export type Topic =
   | 'example'
@@ -37,15 +38,12 @@ export interface Dependence {
   readonly remedy: string;
 }
 
-const alternatives = (values: readonly string[]): string =>
-  values.length > 1 ? `${values.slice(0, -1).join(', ')} or ${values.at(-1)}` : values.join('');
-
 /** `It depends on the number of NUMA nodes: admitted with 1; rejected with 2 or 4`, then the remedy, for each fact. */
 export function dependenceText(dependsOn: readonly Dependence[]): string {
   return dependsOn
     .map(({ fact, verdicts, remedy }) => {
       const parts = [...groupBy(verdicts, ({ verdict }) => verdict)].map(
-        ([verdict, same]) => `${verdict} with ${alternatives([...new Set(same.map(({ value }) => value))])}`,
+        ([verdict, same]) => `${verdict} with ${inProse([...new Set(same.map(({ value }) => value))], 'or')}`,
       );
       return `It depends on ${fact}, which is not known: ${parts.join('; ')}.\n${remedy}`;
     })

@@ -153,3 +153,7 @@ export const narrowedTo = (setup: Setup, one: Candidate): Setup => ({
   spec: one.spec,
   candidates: { unknowns: [], all: [one], refused: [] },
 });
+
+/** The same pods on these nodes, of which the first stands for all. With none, nothing changes. */
+export const withCandidates = (setup: Setup, [one, ...others]: readonly Candidate[]): Setup =>
+  one ? { ...setup, spec: one.spec, candidates: { ...setup.candidates, all: [one, ...others] } } : setup;

@@ -3,7 +3,7 @@
 import { assumedOfDescribed } from '../input/manifests/described.js';
 import type { Manifests } from '../input/manifests/objects.js';
 import { readManifests } from '../input/manifests/read.js';
-import { type NodeDescription, versionIn } from '../input/node/description.js';
+import { type NodeDescription, statedVersionIn } from '../input/node/description.js';
 import { readDescription } from '../input/node/read.js';
 import type { NodeOptions } from '../input/options.js';
 import {
@@ -94,7 +94,7 @@ function loadManifests(
 
 export const targetOf = (description: NodeDescription, namespace?: string): Target => ({
   namespace,
-  kubernetes: versionIn(description)?.name,
+  kubernetes: statedVersionIn(description)?.name,
 });
 
 /** A chart is rendered for that namespace, and for the version of the node that is described. */

@@ -14,7 +14,7 @@ import { DEVICE_KINDS } from './device-objects.js';
 import { amounts, labels, listOf, maybeInteger, maybeText, NO_LABELS, orElse, texts } from './fields.js';
 import { forKinds } from './listed.js';
 import type { Identity } from './metadata.js';
-import { nodeSchema, readNodeObject } from './node-object.js';
+import { nodeObjectSchema, readNodeObject } from './node-object.js';
 import { infrastructure, network, profileHead, readNetwork } from './openshift-objects.js';
 import { labelSelector, SET_OPERATORS, tolerations } from './scheduling.js';
 import { STORAGE_KINDS } from './storage-objects.js';
@@ -122,7 +122,7 @@ export const CLUSTER_OBJECT_SCHEMAS: Readonly<Record<Collection, z.ZodType>> = {
   networks: network,
   profiles: profileHead,
   partitioning: infrastructure,
-  nodes: nodeSchema,
+  nodes: nodeObjectSchema,
   ...forKinds(CLAIM_KINDS, ({ schema }) => schema),
 };
 

@@ -9,7 +9,7 @@ import { optional, quantity, resourceList } from '../text/schemas.js';
 import { amounts, maybeFlag, maybeText } from './fields.js';
 import { taints } from './scheduling.js';
 
-export const nodeSchema = z.lazy(() =>
+export const nodeObjectSchema = z.lazy(() =>
   z.object({
     spec: optional(z.object({ taints, unschedulable: maybeFlag, providerID: maybeText })),
     status: optional(
@@ -36,7 +36,7 @@ export function readNodeObject(
   object: Document,
   { name, source, labels }: Pick<NodeObject, 'name' | 'source' | 'labels'>,
 ): NodeObject {
-  const { spec, status } = decode(nodeSchema, object);
+  const { spec, status } = decode(nodeObjectSchema, object);
   const { capacity = NO_RESOURCES, allocatable, nodeInfo: info } = status ?? {};
   const { taints = [], unschedulable = false } = spec ?? {};
   const provider = /^(\w+):\/\//.exec(spec?.providerID ?? '')?.[1];

@@ -83,7 +83,7 @@ export function vary(description: NodeDescription, changes: NodeDescription): No
 }
 
 /** The version that is stated, or else the one that a file of settings is for. */
-export const versionIn = (description: NodeDescription): Named | undefined =>
+export const statedVersionIn = (description: NodeDescription): Named | undefined =>
   statedIn(description, 'kubernetes').at(-1) ??
   kubeletLayersIn(description).findLast(({ kubernetes }) => kubernetes)?.kubernetes;
 

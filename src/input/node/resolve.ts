@@ -25,7 +25,7 @@ import { devicesWithState } from '../state/devices.js';
 import { withMemoryOf } from '../state/machine-memory.js';
 import { patchAssumed, readRelease, readRuntime } from '../versions.js';
 import type { NodeDescription } from './description.js';
-import { kubeletLayersIn, lacksSettings, nodeObjectIn, statedIn, versionIn } from './description.js';
+import { kubeletLayersIn, lacksSettings, nodeObjectIn, statedIn, statedVersionIn } from './description.js';
 import { machinesIn } from './machines.js';
 import {
   assumedOfPlatform,
@@ -61,7 +61,7 @@ export function resolveMachine(description: NodeDescription): Omit<Assembled, 'p
 }
 
 export function resolveRelease(description: NodeDescription, warnings: Warning[]): Release {
-  const version = versionIn(description);
+  const version = statedVersionIn(description);
   return version ? readRelease(version.name, version.at, warnings) : releaseOf(DEFAULT_MINOR);
 }
 
@@ -102,7 +102,7 @@ export function resolveSettings(description: NodeDescription, machine: Machine, 
   checkGateNames(draft.settings);
   return {
     ...draft.settings,
-    outlived: versionIn(description) ? undefined : outlivedIn(draft.settings),
+    outlived: statedVersionIn(description) ? undefined : outlivedIn(draft.settings),
     isPartitioned: host.options.isPartitioned,
     provider: platform?.cloud,
     taints: [...(draft.settings.taints ?? []), ...(platform?.taints?.(host) ?? [])],

@@ -45,16 +45,16 @@ function opened(piece: unknown): unknown {
   return Array.isArray(value) ? piece.items() : isMap(value) ? piece.pick(Object.keys(value)) : value;
 }
 
-export function nameOf(piece: unknown): unknown {
+export function nameOfPiece(piece: unknown): unknown {
   const map = opened(piece);
   return isMap(map) ? opened(map.name) : undefined;
 }
 
 function mergedLists(base: readonly unknown[], patch: readonly unknown[]): unknown[] {
   const all = [...base];
-  const places = new Map(base.map((item, index) => [nameOf(item), index]));
+  const places = new Map(base.map((item, index) => [nameOfPiece(item), index]));
   for (const item of patch) {
-    const index = (nameOf(item) === undefined ? undefined : places.get(nameOf(item))) ?? all.length;
+    const index = (nameOfPiece(item) === undefined ? undefined : places.get(nameOfPiece(item))) ?? all.length;
     all[index] = mergedPair(all[index], item);
   }
   return all;

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { refuse } from '../../model/diagnostic.js';
 import { printPath } from '../../model/source.js';
 import { isMap, quote } from '../../util/values.js';
-import { type Field, nameOf } from '../operators/pieces.js';
+import { type Field, nameOfPiece } from '../operators/pieces.js';
 import { CARRIED, type Context, carried, type Made, maybeCount, type PodSet, type Row } from '../operators/row.js';
 import { decode, reject } from '../text/decode.js';
 import { type Document, documentAt } from '../text/documents.js';
@@ -114,7 +114,8 @@ function podsOf(stated: readonly Stated[], isGang: boolean, { object }: Context)
     if (!each) return setAt(object, set, name ?? `${place}`);
     const list = object.at(...each);
     if (!Array.isArray(list.document.value)) return list;
-    const roleOf = (item: Field, index: number): string => [...(name ? [name] : []), nameOf(item) ?? index].join('-');
+    const roleOf = (item: Field, index: number): string =>
+      [...(name ? [name] : []), nameOfPiece(item) ?? index].join('-');
     return list.items().map((item, index) => setAt(item, set, roleOf(item, index)));
   });
   const missing = found.find((one): one is Field => 'document' in one);

@@ -21,6 +21,8 @@ import {
 } from './checkpoints.js';
 import { type DeviceState, readDeviceCheckpoint, readPodResources } from './devices.js';
 
+export const GIVE_SETTINGS = 'Give them with --kubelet, as from: kubectl get --raw /api/v1/nodes/NODE/proxy/configz';
+
 export interface LiveState {
   readonly capture?: Capture;
   readonly cpu?: Pasted<CpuCheckpoint>;
@@ -89,9 +91,8 @@ function partsOfCapture(capture: Capture, warnings: Warning[]): Part[] {
   const lacks = (what: string, remedy: string): void => {
     warnings.push(warning('capture-incomplete', `the capture has no ${what}`, { at, remedy }));
   };
-  const giveSettings = 'Give them with --kubelet, as from: kubectl get --raw /api/v1/nodes/NODE/proxy/configz';
-  if (capture.withheld) lacks(`settings from ${capture.withheld}, which may hold a credential`, giveSettings);
-  else if (capture.kubelet.length === 0) lacks('kubelet settings', giveSettings);
+  if (capture.withheld) lacks(`settings from ${capture.withheld}, which may hold a credential`, GIVE_SETTINGS);
+  else if (capture.kubelet.length === 0) lacks('kubelet settings', GIVE_SETTINGS);
   if (!capture.kubernetes)
     lacks('version of the kubelet', 'If the node does not run the default one, give --kubernetes.');
   if (capture.runtime && !capture.runtime.includes('@')) {

@@ -5,7 +5,7 @@ import type { ControlFile, Controller } from '../control-file.js';
 import { fail } from '../errno.js';
 import { parseIdList } from '../id-list.js';
 import { trim } from '../parse.js';
-import { checkExclusive, cpusOfPartition, exclusiveCpus, isolatedCpus, partitionFault } from './partitions.js';
+import { checkExclusive, cpusOfPartition, exclusiveCpus, partitionFault, unbalancedCpus } from './partitions.js';
 
 const LAST_POSSIBLE_NODE = 1023;
 const MAX_LIST_BYTES = 100 + 6 * MAX_CPUS;
@@ -63,7 +63,7 @@ export function cpusetController(): Controller {
       'cpuset.mems.effective': { root: 'too', read: (cgroup) => print(effectiveSet(cgroup, 'mems')) },
       'cpuset.cpus.exclusive': list('exclusive', parseCpus),
       'cpuset.cpus.exclusive.effective': { read: (cgroup) => print(exclusiveCpus(cgroup)) },
-      'cpuset.cpus.isolated': { root: 'only', read: (root) => print(isolatedCpus(root)) },
+      'cpuset.cpus.isolated': { root: 'only', read: (root) => print(unbalancedCpus(root)) },
       'cpuset.cpus.partition': {
         read: (cgroup) => {
           const { partition } = cgroup.cpuset;

@@ -75,7 +75,7 @@ export function cpusOfPartition(cgroup: Cgroup): CpuSet | undefined {
 }
 
 /** `cpuset.cpus.isolated`: the CPUs among which the scheduler does not balance load. */
-export function isolatedCpus({ partitions }: Cgroup): CpuSet {
+export function unbalancedCpus({ partitions }: Cgroup): CpuSet {
   return [...partitions]
     .filter(({ cpuset }) => cpuset.partition === 'isolated')
     .reduce((all, cgroup) => all.union(cpusOfPartition(cgroup) ?? CpuSet.EMPTY), CpuSet.EMPTY);

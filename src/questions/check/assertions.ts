@@ -23,8 +23,8 @@ import {
   type Finding,
   failing,
   outcomeOf,
-  resourcesOf,
   resultOf,
+  sourceOfResources,
   type Violation,
 } from './findings.js';
 import { headroomViolations, printMargin } from './headroom.js';
@@ -78,7 +78,7 @@ function classSource(spec: PodSpec): Source {
   if (spec.resources) return belowPath(spec.source, ['resources']);
   const isLoose = ({ resources: { requests, limits } }: Container): boolean =>
     ['cpu', 'memory'].some((name) => !limits.has(name) || requests.get(name)?.nano !== limits.get(name)?.nano);
-  return resourcesOf(spec, (allContainers(spec).find(isLoose) ?? spec.containers[0])?.name);
+  return sourceOfResources(spec, (allContainers(spec).find(isLoose) ?? spec.containers[0])?.name);
 }
 
 class PodJudge {
@@ -176,7 +176,9 @@ class PodJudge {
         );
         return failing(key, [false, `has no running container "${glob}". ${hint}`], pod.spec.source);
       }
-      return chosen.flatMap((one) => failing(`${key}/${one.name}`, judge(pod, one), resourcesOf(pod.spec, one.name)));
+      return chosen.flatMap((one) =>
+        failing(`${key}/${one.name}`, judge(pod, one), sourceOfResources(pod.spec, one.name)),
+      );
     });
   }
 }

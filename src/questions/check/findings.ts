@@ -34,7 +34,7 @@ export function failing(subject: string, [holds, actual, at]: Finding, otherwise
 }
 
 /** Where a container's resources are written; for one that admission injects, its pod. */
-export function resourcesOf(spec: PodSpec, name: string | undefined): Source {
+export function sourceOfResources(spec: PodSpec, name: string | undefined): Source {
   const container = allContainers(spec).find((one) => one.name === name);
   return container ? belowPath(spec.source, containerPath(spec, container, 'resources')) : spec.source;
 }

@@ -9,7 +9,7 @@ import { allContainers, podKey, type QosClass } from '../../pod/pod.js';
 import { workloadOf } from '../../pod/workload.js';
 import { groupBy } from '../../util/group.js';
 import type { Fact } from '../compare.js';
-import { failing, resourcesOf, type Violation } from './findings.js';
+import { failing, sourceOfResources, type Violation } from './findings.js';
 import type { Scene } from './scene.js';
 
 export interface RecordedWorkload {
@@ -71,7 +71,7 @@ export function unpinnedSince(recorded: readonly Fact[], scene: Scene): Violatio
       const isMoved = scene.rendering.cgroups[owner]?.files['cpuset.cpus'] !== `${cpus}`;
       const wasOwn = quota === 'max' ? !isInBubble(name) : Number(quota) === cpus.size * Number(period);
       const lost = `loses its ${plural(cpus.size, 'exclusive CPU')}: ${whyNotPinned}`;
-      return failing(`${key}/${name}`, [!(isMoved && wasOwn), lost], resourcesOf(pod.spec, name));
+      return failing(`${key}/${name}`, [!(isMoved && wasOwn), lost], sourceOfResources(pod.spec, name));
     });
   });
 }

@@ -3,7 +3,7 @@
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { BareNode } from '../../node/bare-node.js';
 import type { Candidate, Candidates } from '../../setup/candidates.js';
-import type { Setup } from '../../setup/setup.js';
+import { type Setup, withCandidates } from '../../setup/setup.js';
 
 const valuesOf = ({ unknowns }: Candidates, { choices }: Candidate): string =>
   JSON.stringify(unknowns.map(({ fact, values }, at) => [fact, values[choices[at] ?? 0]?.value]));
@@ -20,8 +20,9 @@ export function borneOutBy(first: Setup): (setup: Setup) => Setup {
     candidates.all.length > 1 && running.length > 0 && first.isAsItIs && !first.each && !first.spec.state;
   const refuted = new Set(isTelling ? candidates.all.filter(refuses).map((one) => valuesOf(candidates, one)) : []);
   if (refuted.size === 0) return (setup) => setup;
-  return (setup) => {
-    const [one, ...others] = setup.candidates.all.filter((own) => !refuted.has(valuesOf(setup.candidates, own)));
-    return one ? { ...setup, spec: one.spec, candidates: { ...setup.candidates, all: [one, ...others] } } : setup;
-  };
+  return (setup) =>
+    withCandidates(
+      setup,
+      setup.candidates.all.filter((own) => !refuted.has(valuesOf(setup.candidates, own))),
+    );
 }

@@ -7,7 +7,7 @@ import type { Traced } from '../../model/reason.js';
 import type { EmulatedNode } from '../../node/emulated-node.js';
 import { type Pod, podKey } from '../../pod/pod.js';
 import { play } from '../../setup/play.js';
-import type { Setup } from '../../setup/setup.js';
+import { type Setup, withCandidates } from '../../setup/setup.js';
 import { type Fact, renderedFacts } from '../compare.js';
 import { type PodVerdict, podVerdicts } from '../pod-verdicts.js';
 
@@ -30,8 +30,10 @@ function drainedIfNeeded(setup: Setup, first: Setup): Setup {
   // Where even the first kubelet would not restart from them, that is no effect of the change.
   const refused = state && !starts(setup, starts(first, 'restarting') ? 'restarting' : 'running');
   if (!refused) return setup;
-  const [one, ...others] = setup.candidates.all.map((own) => ({ ...own, spec: { ...own.spec, state: undefined } }));
-  return one ? { ...setup, spec: one.spec, candidates: { ...setup.candidates, all: [one, ...others] } } : setup;
+  return withCandidates(
+    setup,
+    setup.candidates.all.map((own) => ({ ...own, spec: { ...own.spec, state: undefined } })),
+  );
 }
 
 export class Side {

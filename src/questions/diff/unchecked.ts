@@ -6,7 +6,7 @@ import {
   type NodeDescription,
   nodeObjectIn,
   statedIn,
-  versionIn,
+  statedVersionIn,
 } from '../../input/node/description.js';
 import { machinesIn } from '../../input/node/machines.js';
 import { namesOnlyCri } from '../../input/node/resolve.js';
@@ -69,7 +69,7 @@ export function uncheckedOfUpgrade(first: Side, last: Side, namesRuntime: boolea
   const image = imageAtRisk(first, last);
   const isUnset = shownDefaults(before, after.release).length > 0 && after.kubelet.fields[FACTOR] === undefined;
   return [
-    !versionIn(description) && `your version, which is taken to be ${before.release.minor}: give --kubernetes`,
+    !statedVersionIn(description) && `your version, which is taken to be ${before.release.minor}: give --kubernetes`,
     hasOnlyDefaults(last) && !lacksSettings(description) && "your kubelet's settings and flags: give them as --kubelet",
     image !== undefined && !OF_CGROUP_V1.test(image) && `cgroup v1, which kubelets refuse from 1.35: ${FIND_CGROUP}`,
     isUnset &&

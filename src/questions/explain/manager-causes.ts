@@ -11,7 +11,7 @@ import type { Gates } from '../../model/releases.js';
 import { plural, printAmount } from '../../model/units.js';
 import { allContainers, type StoredPod } from '../../pod/pod.js';
 import { pinnedHolders } from './holders.js';
-import { freeOn, suppliesOf } from './supply.js';
+import { freeOnNodes, suppliesOf } from './supply.js';
 import {
   blockedByGroup,
   type ExplainedCause,
@@ -80,7 +80,7 @@ function memoryCauses(request: Request, { kind, nodes }: Extract<Cause, { nodes:
   if (supply?.offer.kind !== 'memory') return own;
   if (!supply.narrowest && own.length > 0)
     return own.filter((cause, index) => index === 0 || cause.kind !== 'memory-group');
-  const short = supplies.find((each) => nodes && freeOn(each, nodes) < each.wanted) ?? supply;
+  const short = supplies.find((each) => nodes && freeOnNodes(each, nodes) < each.wanted) ?? supply;
   const needs = `${request.who} needs ${amountText(short.resource, short.wanted)}`;
   if (nodes && kind === 'memory-overlaps') {
     return [
@@ -105,14 +105,14 @@ function memoryCauses(request: Request, { kind, nodes }: Extract<Cause, { nodes:
   const text =
     kind === 'memory-too-wide'
       ? `${request.who} needs ${offerText(request, supply.offer)}. The nodes chosen for it lack the room, and spreading it over ${nodesText(nodes)} is wider than the policy allows.`
-      : `${needs}, but was sent to ${nodesText(nodes)}, with ${printAmount(resource, freeOn(short, nodes))} free, and its memory cannot be spread from there to other nodes.`;
+      : `${needs}, but was sent to ${nodesText(nodes)}, with ${printAmount(resource, freeOnNodes(short, nodes))} free, and its memory cannot be spread from there to other nodes.`;
   return [
     {
       kind: 'sent-elsewhere',
       text,
       resource,
       numaNodes: nodes.list(),
-      shortfall: Math.max(0, wanted - freeOn(short, nodes)),
+      shortfall: Math.max(0, wanted - freeOnNodes(short, nodes)),
     },
   ];
 }

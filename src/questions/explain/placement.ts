@@ -14,7 +14,7 @@ import { allContainers, podKey, type StoredPod } from '../../pod/pod.js';
 import { groupBy } from '../../util/group.js';
 import { type Isolation, isolationOf } from './isolation.js';
 import { topologyRequest } from './manager-causes.js';
-import { freeOn, type Offered } from './supply.js';
+import { freeOnNodes, type Offered } from './supply.js';
 import { misalignmentCauses, type Request } from './topology-causes.js';
 import { amountText, listText } from './words.js';
 
@@ -75,13 +75,13 @@ function withDoubts({ setup: { config } }: Kubelet, topology: Topology, rows: re
 function passedOver({ topology, supplies }: Request, chosen: number): string {
   const lower = topology.nodeIds.filter((node) => node < chosen);
   const shortOn = (node: number): Offered | undefined =>
-    supplies.find((supply) => freeOn(supply, CpuSet.of([node])) < supply.wanted);
+    supplies.find((supply) => freeOnNodes(supply, CpuSet.of([node])) < supply.wanted);
   const parts = [...groupBy(lower, shortOn)].map(([short, ids]) => {
     const nodes = CpuSet.of(ids);
     const subject = `${nodes.size === 1 ? 'node' : 'nodes'} ${nodes}`;
     if (!short) return `${subject} could not be used alone`;
     return nodes.size === 1
-      ? `${subject} had ${amountText(short.resource, freeOn(short, nodes))} free`
+      ? `${subject} had ${amountText(short.resource, freeOnNodes(short, nodes))} free`
       : `${subject} had too little ${short.resource} free`;
   });
   return parts.length > 0 ? `; ${listText(parts)}` : '';

@@ -87,5 +87,5 @@ export function suppliesOf(topology: Topology, offers: readonly Offer[]): Offere
     });
 }
 
-export const freeOn = ({ nodes }: Supply, ids: CpuSet): number =>
+export const freeOnNodes = ({ nodes }: Supply, ids: CpuSet): number =>
   sum(nodes.map(({ node, free }) => (ids.has(node) ? free : 0)));

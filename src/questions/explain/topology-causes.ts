@@ -5,7 +5,7 @@ import type { MemoryOffer, Offer } from '../../kubelet/managers/attempt.js';
 import { CpuSet } from '../../model/cpuset.js';
 import { nodesText } from '../../model/phrases.js';
 import { plural, printAmount } from '../../model/units.js';
-import { freeOn, narrowestOf, type Offered } from './supply.js';
+import { freeOnNodes, narrowestOf, type Offered } from './supply.js';
 import { amountText, listText } from './words.js';
 
 export interface ExplainedCause {
@@ -90,7 +90,7 @@ function fragmented(request: Request, supply: Offered): ExplainedCause {
   const { resource, wanted, free, nodes } = supply;
   const width = allowedWidth(request, supply);
   const best = freestNodes(supply, width);
-  const shortfall = wanted - freeOn(supply, best);
+  const shortfall = wanted - freeOnNodes(supply, best);
   const parts = nodes
     .filter((each) => each.free > 0)
     .map((each) => `${printAmount(resource, each.free)} on node ${each.node}`);
@@ -121,7 +121,7 @@ function tiedByInit(request: Request, supply: Offered): ExplainedCause | undefin
   const { tiedTo, otherwise } = tiesOf(request, supply) ?? {};
   if (!tiedTo || !otherwise || otherwise.size > allowedWidth(request, supply)) return undefined;
   const { resource, wanted } = supply;
-  const there = freeOn(supply, tiedTo);
+  const there = freeOnNodes(supply, tiedTo);
   const shortfall = Math.max(0, wanted - there);
   const lack =
     shortfall > 0
@@ -130,7 +130,7 @@ function tiedByInit(request: Request, supply: Offered): ExplainedCause | undefin
   const text = [
     `${needs(request, supply)}. Before it, ${request.initContainers} got ${resource === 'cpu' ? 'CPUs' : resource} on ${nodesText(tiedTo)}, and the kubelet keeps a container where it can reuse those.`,
     lack,
-    `So ${nodesText(otherwise)}, with ${printAmount(resource, freeOn(supply, otherwise))} free, is never considered.`,
+    `So ${nodesText(otherwise)}, with ${printAmount(resource, freeOnNodes(supply, otherwise))} free, is never considered.`,
   ];
   return { kind: 'tied-by-init-container', text: text.join(' '), resource, numaNodes: tiedTo.list(), shortfall };
 }
@@ -188,7 +188,7 @@ export function ownCause(request: Request, supply: Offered): ExplainedCause | un
   if (free < wanted) return exhausted(request, supply);
   if (request.policy === 'single-numa-node' && nodes.every(({ total }) => total < wanted))
     return tooLarge(request, supply);
-  if (freeOn(supply, freestNodes(supply, width)) >= wanted)
+  if (freeOnNodes(supply, freestNodes(supply, width)) >= wanted)
     return tiedByInit(request, supply) ?? groupCause(request, supply);
   return (narrowest ? undefined : groupCause(request, supply)) ?? fragmented(request, supply);
 }
@@ -197,7 +197,7 @@ export function ownCause(request: Request, supply: Offered): ExplainedCause | un
 function singleNodes({ topology, supplies }: Request, offer: Offer): CpuSet {
   const serves = (node: number): boolean =>
     (offer.kind !== 'memory' || (offer.cells[node]?.size ?? 1) === 1) &&
-    supplies.every((each) => each.offer !== offer || freeOn(each, CpuSet.of([node])) >= each.wanted);
+    supplies.every((each) => each.offer !== offer || freeOnNodes(each, CpuSet.of([node])) >= each.wanted);
   return CpuSet.of(topology.nodeIds.filter(serves));
 }
 

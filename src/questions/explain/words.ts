@@ -1,4 +1,6 @@
 /** The phrases that explanations are built from. */
+
+import { inProse } from '../../model/phrases.js';
 import { isExtended } from '../../model/resources.js';
 import { plural, printAmount } from '../../model/units.js';
 
@@ -16,5 +18,5 @@ const MAX_LISTED = 6;
 export function listText(items: readonly string[]): string {
   const shown =
     items.length > MAX_LISTED ? [...items.slice(0, MAX_LISTED - 1), `${items.length - MAX_LISTED + 1} more`] : items;
-  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+  return inProse(shown, 'and');
 }

@@ -89,6 +89,11 @@ export class FitCluster {
     return fork;
   }
 
+  /** A copy in which the scheduler alone decides. */
+  withoutKubelets(): FitCluster {
+    return this.fork(this.fitNodes.map(({ node, pool }) => ({ node, pool })));
+  }
+
   nameOf(node: number): string {
     return this.scheduler.cluster.nodes.at(node).name;
   }

@@ -38,7 +38,7 @@ function inFreeRoom(items: readonly Item[], cluster: FitCluster): Rehearsal {
 
 /** On a copy, since an eviction cannot be taken back. */
 function byPreemption(items: readonly Item[], cluster: FitCluster): Rehearsal {
-  const copy = cluster.fork(cluster.fitNodes.map(({ node, pool }) => ({ node, pool })));
+  const copy = cluster.withoutKubelets();
   return rehearse(items, copy, (item) => (copy.place(item) ? 'settled' : copy.preempt(item) ? 'evicted' : 'waits'));
 }
 

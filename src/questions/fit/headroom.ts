@@ -102,6 +102,6 @@ export function headroomOf(group: Group, groups: readonly Group[], trying: Tryin
   const { cluster } = trying;
   const headroom = { kind: group.kind, name: group.name, ...fill(cluster.fork(), group, groups, trying) };
   if (headroom.next?.outcome !== 'rejected') return headroom;
-  const blind = cluster.fork(cluster.fitNodes.map(({ node, pool }) => ({ node, pool })));
+  const blind = cluster.withoutKubelets();
   return { ...headroom, bySchedulerAlone: fill(blind, group, groups, trying).more };
 }

@@ -5,7 +5,7 @@ import { withoutServed } from '../../claims/devices/extended.js';
 import { SUPERSEDED } from '../../input/manifests/lineage.js';
 import { turnsManagerOn } from '../../input/node/choices.js';
 import type { NodeDescription, NodeLayer } from '../../input/node/description.js';
-import { describesNode, statedIn, versionIn } from '../../input/node/description.js';
+import { describesNode, statedIn, statedVersionIn } from '../../input/node/description.js';
 import { optionsIn } from '../../input/node/platform.js';
 import { layerOfNode } from '../../input/node/read.js';
 import { resolve } from '../../input/node/resolve.js';
@@ -178,7 +178,7 @@ function versionOf({ description, nodes }: Snapshot, groups: readonly NodePool[]
     .filter(({ info }) => minorOf(info?.kubeletVersion))
     .sort((a, b) => compareVersions(minorOf(b.info?.kubeletVersion), minorOf(a.info?.kubeletVersion)));
   const ofNodes = newest && layerOfNode({ ...newest, capacity: new Map() }).kubernetes;
-  const ofGroups = versionIn(groups[0]?.description ?? []);
+  const ofGroups = statedVersionIn(groups[0]?.description ?? []);
   return { origin: 'platform', kubernetes: statedIn(description, 'kubernetes').at(-1) ?? ofNodes ?? ofGroups };
 }
 

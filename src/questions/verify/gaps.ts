@@ -3,6 +3,7 @@ import type { NodeDescription, NodeLayer } from '../../input/node/description.js
 import { statedIn } from '../../input/node/description.js';
 import { resolveRuntime } from '../../input/node/resolve.js';
 import type { Capture } from '../../input/state/capture.js';
+import { GIVE_SETTINGS } from '../../input/state/read.js';
 import { InputError } from '../../model/diagnostic.js';
 import { MINORS } from '../../model/releases.js';
 import { dependenceText } from '../../model/unknowns.js';
@@ -30,7 +31,7 @@ export function gapsIn(capture: Capture, description: NodeDescription): Gap[] {
       statedIn(given, 'kubelet').flat().length === 0 && {
         fact: "the kubelet's settings",
         values: [],
-        remedy: 'Give them with --kubelet, as from: kubectl get --raw /api/v1/nodes/NODE/proxy/configz',
+        remedy: GIVE_SETTINGS,
       },
     statedIn(description, 'kubernetes').length === 0 && {
       fact: "the kubelet's version",

@@ -6,7 +6,7 @@ import { WARNINGS } from '../../model/warnings.js';
 import type { CheckResult, FixtureResult } from '../../questions/check/check.js';
 import { groupBy } from '../../util/group.js';
 import { oneLine } from '../text.js';
-import { assertionLines, goldenFault, goldenLines, undecidedSubjectLines } from './text.js';
+import { ACCEPT_HINT, assertionLines, goldenFault, goldenLines, undecidedSubjectLines } from './text.js';
 
 export interface FindingOptions {
   /** A file's path from the repository's root, or undefined if there is no such file. By default, from the working folder. */
@@ -51,7 +51,7 @@ function remarksOn(fixture: FixtureResult): Remark[] {
   const remarks = problems.map(remarkOf);
   if (doubts.length > 0) remarks.push({ rule: 'undecided', lines: doubts, places: [undecided[0]?.location] });
   if (golden && goldenFault(golden)) {
-    const lines = [...goldenLines(golden), 'If the change is meant, accept it with cgplan check --update.'];
+    const lines = [...goldenLines(golden), ACCEPT_HINT];
     remarks.push({ rule: 'golden', lines, places: golden.status === 'missing' ? [] : [{ file: golden.file }] });
   }
   for (const assertion of assertions) {

@@ -17,6 +17,8 @@ import { nextSteps, recordedLines } from './recorded.js';
 const MAX_GOLDEN_LINES = 40;
 const MAX_FAILURES = 5;
 
+export const ACCEPT_HINT = 'If the change is meant, accept it with cgplan check --update.';
+
 function firstOf(lines: readonly string[], most: number): string[] {
   return lines.length > most + 1 ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
 }
@@ -153,10 +155,7 @@ export function checkText({ fixtures }: CheckResult, options: TextOptions): stri
   );
   return paragraphs([
     fixtures.flatMap((fixture) => fixtureLines(fixture, fixtureTitle(fixture, fixtures), options)),
-    [
-      `${plural(folders.length, 'fixture')}: ${counts.join(', ')}.`,
-      ...(stale ? ['If the change is meant, accept it with cgplan check --update.'] : []),
-    ],
+    [`${plural(folders.length, 'fixture')}: ${counts.join(', ')}.`, ...(stale ? [ACCEPT_HINT] : [])],
     fixtures.flatMap(nextSteps),
   ]);
 }

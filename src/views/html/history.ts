@@ -8,7 +8,7 @@ import type { ReportedCgroup, ReportedNode, ReportedValue } from '../../question
 import { meaningOf } from '../file-values.js';
 import { nodeHeader } from '../node-header.js';
 import { toneOf } from '../outcome.js';
-import { ownerTitle } from '../render/tree.js';
+import { branchTitle } from '../render/tree.js';
 import { isWorthShowing, requestAndLimit } from '../render/verdicts.js';
 import { paletteFor } from '../text.js';
 import { Catalogue, Ledger, Watch } from './changes.js';
@@ -107,7 +107,7 @@ export class HistoryWriter {
       this.cgroups.set(owner, written);
       if (written === last) continue;
       const key = this.names.idOf(owner);
-      if (path !== last?.cgroup.path) cgroups.push([key, { title: ownerTitle(owner), path }]);
+      if (path !== last?.cgroup.path) cgroups.push([key, { title: branchTitle(owner), path }]);
       const changed = [...written.ids.filter((id, index) => id !== last?.ids[index]), ...this.goneIds(cgroup, last)];
       if (changed.length > 0) values.push([key, ...changed]);
     }

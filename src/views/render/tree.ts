@@ -28,7 +28,7 @@ function branchesOf(cgroups: Rendering['cgroups']): Branch[] {
 }
 
 /** `container:default/web/app` is `container app`, since its pod is right above it. */
-export function ownerTitle(owner: string): string {
+export function branchTitle(owner: string): string {
   const colon = owner.lastIndexOf(':');
   const last = owner.slice(owner.lastIndexOf('/') + 1);
   if (colon < 0) return last;
@@ -62,7 +62,7 @@ export function treeBlocks({ cgroups, kernelDefaults, pods }: Rendering, paint: 
   const draw = ({ owner, cgroup, children }: Branch, lead: string, stem: string): void => {
     const pod = verdicts.get(owner);
     const values = valuesOf(cgroup, pod);
-    const title = oneLine(ownerTitle(owner));
+    const title = oneLine(branchTitle(owner));
     if (/sandbox:|conmon:/.test(owner)) {
       blocks.push(lead + paint.dim(`${title}  ${values.map((value) => value.join(' ')).join(', ')}`.trimEnd()));
     } else {

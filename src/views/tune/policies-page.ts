@@ -14,7 +14,7 @@ import {
   methodOf,
   noticesOf,
   remarksOf,
-  rowOf,
+  scoreRow,
   yamlOf,
 } from './policy-words.js';
 
@@ -35,7 +35,7 @@ function findingOf(entry: Entry, { candidates: [best] }: PolicyTuning): Finding 
 export function policiesPage(tuning: PolicyTuning, commandLine: string): Page {
   const { ok, node, warnings } = tuning;
   const entries = comparedSettings(tuning);
-  const rows = entries.map((entry) => rowOf(entry, tuning));
+  const rows = entries.map((entry) => scoreRow(entry, tuning));
   return {
     command: 'tune',
     commandLine,

@@ -11,7 +11,7 @@ import {
   methodOf,
   noticesOf,
   remarksOf,
-  rowOf,
+  scoreRow,
   yamlOf,
 } from './policy-words.js';
 
@@ -34,7 +34,7 @@ export function policiesText(tuning: PolicyTuning, options: TextOptions): string
   return paragraphs([
     prose(headlineOf(tuning)).map((line) => paint.bold((tuning.ok ? paint.green : paint.yellow)(line))),
     noticesOf(tuning).flatMap((notice) => prose(notice)),
-    entries.length > 0 ? table([header, ...entries.map((entry) => rowOf(entry, tuning))]) : [],
+    entries.length > 0 ? table([header, ...entries.map((entry) => scoreRow(entry, tuning))]) : [],
     ...details,
     best ? [paint.dim(comment(howToApply(best)).trimEnd()), ...yamlOf(best).trimEnd().split('\n').map(oneLine)] : [],
     [

@@ -77,7 +77,7 @@ export function comparedSettings({ present, candidates }: PolicyTuning): Entry[]
 
 export const COLUMNS = ['Settings', 'Pods rejected', 'Orders with any', 'Aligned', 'Devices stranded', 'CPUs stranded'];
 
-export const rowOf = ({ name, score }: Entry, { orders }: PolicyTuning): string[] => [
+export const scoreRow = ({ name, score }: Entry, { orders }: PolicyTuning): string[] => [
   name,
   printMean(score.rejected),
   `${score.failedOrders} of ${orders}`,

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { listOf, maybeFlag, maybeText, orElse, textOrEmpty } from '../../manifests/fields.js';
 import { optional } from '../../text/schemas.js';
-import { type Field, merged, nameOf } from '../pieces.js';
+import { type Field, merged, nameOfPiece } from '../pieces.js';
 import {
   type Context,
   carried,
@@ -109,7 +109,7 @@ const trainJobSpec = z.lazy(() => {
 });
 
 function patchesFor(job: string, spec: Field): unknown[] {
-  const isMeant = (item: Field): boolean => nameOf(item) === job;
+  const isMeant = (item: Field): boolean => nameOfPiece(item) === job;
   const overrides = spec.at('podTemplateOverrides').items();
   const patches = spec.at('runtimePatches').items();
   return [
@@ -138,7 +138,7 @@ function trainingPods({ runtimeRef, trainer }: z.output<typeof trainJobSpec>, co
     // Under MPI the trainer step is the launcher, and the job `node` has the workers.
     const isSized = mpi ? job.name === 'node' : isStep;
     const isNode = isSized || (isStep && mpi?.runLauncherAsNode === true);
-    const hasContainer = own.at('spec', 'containers').items().map(nameOf).includes('node');
+    const hasContainer = own.at('spec', 'containers').items().map(nameOfPiece).includes('node');
     const patched = merged(own, ...patchesFor(job.name, spec), isNode && hasContainer ? perNode : undefined);
     const size = isSized ? (mpi?.runLauncherAsNode ? Math.max(1, nodes - 1) : nodes) : undefined;
     const topology = template.metadata.annotations[EXCLUSIVE];

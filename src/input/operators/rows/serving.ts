@@ -6,7 +6,7 @@ import { surgeAmount } from '../../manifests/controllers.js';
 import { maybeFlag, maybeText, textOrEmpty } from '../../manifests/fields.js';
 import { decode, reject } from '../../text/decode.js';
 import { fromText, optional } from '../../text/schemas.js';
-import { type Field, merged, nameOf } from '../pieces.js';
+import { type Field, merged, nameOfPiece } from '../pieces.js';
 import { carried, countOr, lacks, present, type Row, row, SIDE_BY_SIDE, section } from '../row.js';
 
 const rolloutSpec = z.lazy(() =>
@@ -91,7 +91,7 @@ const knativeService = row({
     const most = max || Number.POSITIVE_INFINITY;
     const own = template.at('spec', 'containers').items();
     const containers = own.map((container, index) =>
-      merged(container, { name: nameOf(container) || `user-container${own.length > 1 ? `-${index}` : ''}` }),
+      merged(container, { name: nameOfPiece(container) || `user-container${own.length > 1 ? `-${index}` : ''}` }),
     );
     const stated = Object.keys(template.at('spec').document.value ?? {});
     const pod = { ...template.at('spec').pick(stated), containers: [...containers, queueProxy(annotations)] };

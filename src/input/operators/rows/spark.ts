@@ -6,7 +6,7 @@ import { quote, scalarText } from '../../../util/values.js';
 import { listOf, maybeFlag, maybeText, textOrEmpty } from '../../manifests/fields.js';
 import { reject } from '../../text/decode.js';
 import { fromText, optional } from '../../text/schemas.js';
-import { type Field, merged, nameOf } from '../pieces.js';
+import { type Field, merged, nameOfPiece } from '../pieces.js';
 import {
   carried,
   carriedFields,
@@ -178,7 +178,7 @@ function setOf(stated: Application, role: Role, spec: Field): Omit<PodSet, 'coun
       { nodeSelector: spec.at('nodeSelector'), schedulerName: batchScheduler },
       { containers: [{ name: `spark-kubernetes-${role}`, resources }] },
       { ...own.pick(POD_FIELDS), containers: own.at('sidecars') },
-      { volumes: volumes.filter((volume) => mounted.has(nameOf(volume))) },
+      { volumes: volumes.filter((volume) => mounted.has(nameOfPiece(volume))) },
     ),
   };
   return { role, template: merged(own.at('template'), made), marks: { 'spark-role': role } };

@@ -13,7 +13,7 @@ import { decoded, specPatch } from './patch.js';
 import type { Quotas } from './quota.js';
 import { type Brief, ownSizes, type Proposal, withoutGrowth } from './sizes.js';
 import type { Subject } from './subjects.js';
-import { objectionTo, type TrialNode, type Tried } from './trial.js';
+import { objectionToSizes, type TrialNode, type Tried } from './trial.js';
 
 /** A workload as it is now. */
 export interface Case {
@@ -77,7 +77,7 @@ export function advise(one: Case, quotas: Quotas, offersBudget: boolean): Advice
     const patch = specPatch(brief.pod.spec, proposal);
     const after = patch ? trial.run(withFields(pod, { spec: mergePatch(pod.spec, decoded(patch)) })) : before;
     const objection =
-      objectionTo(before, after) ?? (patch && after.stored && quotas.replace(subject, brief.pod, after.stored));
+      objectionToSizes(before, after) ?? (patch && after.stored && quotas.replace(subject, brief.pod, after.stored));
     return objection ? { objection } : { taken: { proposal, after, patch } };
   };
   const mayOffer =

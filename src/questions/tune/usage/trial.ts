@@ -73,7 +73,7 @@ export class TrialNode {
 }
 
 /** Why the new sizes will not do. A BestEffort pod cannot have any and stay so. */
-export function objectionTo(before: Tried, after: Tried): string | undefined {
+export function objectionToSizes(before: Tried, after: Tried): string | undefined {
   if (after.refusal !== undefined) return after.refusal;
   const [from, to] = [before.stored?.qosClass, after.stored?.qosClass];
   if (from !== to && from !== 'BestEffort') return `the pod would be ${to} instead of ${from}`;
