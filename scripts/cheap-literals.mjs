@@ -32,7 +32,8 @@ export function cheapLiterals(program) {
   function visit({ elements, properties }, ancestors) {
     if (!ancestors.some(isFunction)) return;
     const parent = ancestors.at(-2);
-    if (isPairing(parent)) return unpair(parent);
+    // With `var`, a value may name a variable that the same declaration sets.
+    if (isPairing(parent) && ancestors.at(-3).kind !== 'var') return unpair(parent);
     const parts = elements ?? properties.map(({ value }) => value);
     for (const { start } of parts.filter(isLiteral)) put(start, start, 'unset$ ?? ');
   }

@@ -52,6 +52,11 @@ test("a package's constant waits only if it is marked as pure", () => {
   expect(made).toEqual(['effect']);
 });
 
+test('a swap by `var` stays one', () => {
+  const swap = 'function swap(a, b) { var [a, b] = [b, a]; return [a, b]; }';
+  expect(play({ 'src/a.ts': swap, 'src/main.ts': 'swap(1, 2);' }).result).toEqual([2, 1]);
+});
+
 test('nested literals and paired declarations keep their meaning', () => {
   const { result, made } = play({
     'src/a.ts': `function build(given) {

@@ -74,8 +74,11 @@ test.each([
   ['nvidia-smi.txt', '8-11\t0', '8-11\t0.0', /NUMA node is "0.0".*nvidia-smi.txt:2/s],
   ['configz.json', /^/, '// node 1\n', /JSON has no comments/],
   ['Bottlerocket-s-TOML.toml', 'pods = 20', 'pods =\u00a020', /no-break spaces/],
+  ['Bottlerocket-s-TOML.toml', '"static"', '2026-01-01', /no setting takes a date.*toml:4/s],
+  ['Bottlerocket-s-TOML.toml', 'max-pods', `${'a.'.repeat(200)}a`, /nested more than 200/],
+  ['maxPodsExpression.yaml', 'default_enis', "duration('1s')", /more than arithmetic/],
   ['configuration.yaml', 'KubeletConfiguration', '{toString: 1}', /configuration.yaml:\d/],
-])('in %s, %s as %j is refused', (name, from, to, message) => expect(changed(name, from, to)).toThrow(message));
+])('%s with %s changed is refused (%#)', (name, from, to, message) => expect(changed(name, from, to)).toThrow(message));
 
 test('a reply with a 64-bit setting can be saved', () => {
   const reply = file('{"kubeletconfig": {"podPidsLimit": 9223372036854775807}}');

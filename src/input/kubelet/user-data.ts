@@ -4,8 +4,10 @@ import { parse, TomlError } from 'smol-toml';
 import { refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import type { FieldPath, Position } from '../../model/source.js';
-import { type Document, parseDocuments } from '../text/documents.js';
-import { MAX_COMMAND_LINE } from '../text/limits.js';
+import { isMap } from '../../util/values.js';
+import { type Document, documentAt, parseDocuments } from '../text/documents.js';
+import { TOO_DEEP } from '../text/expand.js';
+import { MAX_COMMAND_LINE, MAX_NESTING } from '../text/limits.js';
 import { LineIndex } from '../text/line-index.js';
 import { boundsOfContent, remedyForDamage } from '../text/pasted.js';
 import { commandsOf } from './shell-words.js';
@@ -20,15 +22,28 @@ export const isUserData = ({ text }: TextFile): boolean =>
 
 const blanked = (text: string): string => text.replace(/[^\n]+/g, '');
 
+/** TOML has values that no setting takes, and its dotted keys nest without end. */
+function checkValues(document: Document): Document {
+  const { value, source: at } = document;
+  if (at.path.length > MAX_NESTING)
+    refuse(TOO_DEEP, { at: { ...at, path: at.path.slice(0, 3) }, remedy: 'Shorten the key.' });
+  if (value instanceof Date || (typeof value === 'number' && !Number.isFinite(value)))
+    refuse('no setting takes a date, inf or nan', { at, remedy: 'If it is text, put it in quotes.' });
+  const keys = Array.isArray(value) ? value.keys() : isMap(value) ? Object.keys(value) : [];
+  for (const key of keys) checkValues(documentAt(document, key));
+  return document;
+}
+
 function tomlDocument({ name, text: pasted }: TextFile): Document {
   const [start, end] = boundsOfContent(pasted);
   const text = blanked(pasted.slice(0, start)) + pasted.slice(start, end);
   // The parser keeps no positions, so each key is looked for after the one that holds it.
+  const lines = new LineIndex(text);
   const locate = (path: FieldPath): Position =>
-    new LineIndex(text).positionOf(path.reduce<number>((at, key) => Math.max(at, text.indexOf(`${key}`, at)), 0));
+    lines.positionOf(path.reduce<number>((at, key) => Math.max(at, text.indexOf(`${key}`, at)), 0));
   try {
     const value = parse(text, { integersAsBigInt: 'asNeeded' });
-    return { value, source: { kind: 'field', document: { file: name, locate }, path: [] } };
+    return checkValues({ value, source: { kind: 'field', document: { file: name, locate }, path: [] } });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the lines around the fault, which may hold a secret.

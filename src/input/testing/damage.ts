@@ -25,8 +25,9 @@ const WORDS = [
   '\x1b[2J',
   ...INHERITED,
 ];
-const VALUES = [null, true, [], [null], [[]], {}, { a: {} }, { toString: 1 }, ...NUMBERS, ...WORDS];
-const SCRAPS = [...NUMBERS, ...WORDS, '9'.repeat(400), ...'"\',:=[{<\\\t\0'];
+const DEEP = JSON.parse(`${'{"a":['.repeat(110)}${']}'.repeat(110)}`);
+const VALUES = [null, true, [], [null], [[]], {}, { a: {} }, { toString: 1 }, DEEP, ...NUMBERS, ...WORDS];
+const SCRAPS = [...NUMBERS, ...WORDS, '9'.repeat(400), '('.repeat(3000), 'a.'.repeat(3000), ...'"\',:=[{<\\\t\0'];
 
 /** Each map or list in a value, with each of its keys. */
 const placesIn = (value) =>
@@ -75,7 +76,7 @@ const NEVER_PRINTED = new RegExp(
   String.raw`\bNaN|\bundefined\b|(?<!found |: |")Infinity|\[object |\[native code|${SECRET}`,
 );
 
-const OF_NO_ONE_FILE = /^(none of the measured pods|there is no usage|invalid Node Allocatable)/;
+const OF_NO_ONE_FILE = /^(none of the measured pods|there is no usage|invalid Node Allocatable)|instance type/;
 
 /** What is wrong with the answer to this content, if anything is. */
 export function faultOf(sample: Sample, content: string): string | undefined {

@@ -199,6 +199,25 @@ spec:
   kubeletConfig: {maxPods: 300, systemReserved: {cpu: 1, memory: 2Gi}}
 `;
 
+const KARPENTER = `apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: default}
+spec:
+  limits: {cpu: 100}
+  template:
+    metadata: {labels: {team: shop}}
+    spec:
+      nodeClassRef: {kind: EC2NodeClass, name: default}
+      taints: [{key: a, effect: PreferNoSchedule}]
+      requirements:
+        - {key: karpenter.k8s.aws/instance-family, operator: In, values: [m6i]}
+        - {key: karpenter.k8s.aws/instance-cpu, operator: Lte, values: ["4"]}
+---
+kind: EC2NodeClass
+metadata: {name: default}
+spec: {amiFamily: AL2023, kubelet: {maxPods: 20}}
+`;
+
 const CGROUPS = `machine: {cpus: 4, memory: 1Gi}
 cgroups:
   /pod: {cpu.max: "100000 100000", memory.max: 256M}
@@ -316,6 +335,7 @@ export const SAMPLES: readonly Sample[] = [
   sample('configz.json', live('configz.json'), (path) => render({ kubelet: [path], machine: ['node.json'] })),
   sample('flags.txt', FLAGS, asSettings),
   sample('kubelet-config.yaml', KUBELET_CONFIG, asSettings),
+  sample('karpenter.yaml', KARPENTER, (path) => fit({ kubelet: [path], manifests: ['web.yaml'], addNodes: true })),
   sample('profile.yaml', stored('examples/dpdk/profile.yaml'), (path) =>
     render({ kubelet: [path], machine: ['xeon-2s-64'], manifests: ['forwarder.yaml'] }),
   ),

@@ -21,8 +21,9 @@ function podsExpressionIn(stated: Document): PlatformOptions {
       at: stated.source,
       remedy: 'Write CEL over default_enis, ips_per_eni and max_pods that gives a positive integer.',
     });
-  // Without lists there are no loops, and so no expression is slow.
-  if (expression.length > MAX_EXPRESSION_LENGTH || /[[{]|\.\s*[a-z]/i.test(expression)) fail('is more than arithmetic');
+  // Without lists or text there is nothing to loop over, and so no expression is slow.
+  if (expression.length > MAX_EXPRESSION_LENGTH || /[[{"']|\.\s*[a-z]/i.test(expression))
+    fail('is more than arithmetic');
   const evaluate = (variables: Record<string, bigint>): unknown => {
     try {
       return new Environment({ unlistedVariablesAreDyn: true }).evaluate(expression, variables);
