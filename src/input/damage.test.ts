@@ -77,6 +77,7 @@ test.each([
   ['Bottlerocket-s-TOML.toml', '"static"', '2026-01-01', /no setting takes a date.*toml:4/s],
   ['Bottlerocket-s-TOML.toml', 'max-pods', `${'a.'.repeat(200)}a`, /nested more than 200/],
   ['maxPodsExpression.yaml', 'default_enis', "duration('1s')", /more than arithmetic/],
+  ['live-pod.json', '"limits": ', '', /has no key.*resources/s],
   ['configuration.yaml', 'KubeletConfiguration', '{toString: 1}', /configuration.yaml:\d/],
 ])('%s with %s changed is refused (%#)', (name, from, to, message) => expect(changed(name, from, to)).toThrow(message));
 

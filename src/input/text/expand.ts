@@ -6,13 +6,17 @@ import { MAX_ALIASED_VALUES, MAX_NESTING } from './limits.js';
 import { RENDER_THE_TEMPLATE, remedyForDamage } from './pasted.js';
 import { MERGE_KEY } from './yaml.js';
 
-const MARKS = ['{{', '{ {', '<<', '\u00a0', '\u2018', '\u201c'];
+const TEMPLATE_MARKS = ['{{', '{ {'];
+const MARKS = [...TEMPLATE_MARKS, '<<', '\u00a0', '\u2018', '\u201c'];
 const NOT_FINITE = /\.(?:inf|Inf|INF|nan|NaN|NAN)\b/;
 
-/** Most text has no sign of any of that. An alias needs an anchor. */
+/** Most text has no sign of any of that. An alias needs an anchor, and JSON that comes here may have lost a key. */
 function needsExpanding(text: string): boolean {
   return (
-    MARKS.some((mark) => text.includes(mark)) || (text.includes('*') && text.includes('&')) || NOT_FINITE.test(text)
+    MARKS.some((mark) => text.includes(mark)) ||
+    (text.includes('*') && text.includes('&')) ||
+    NOT_FINITE.test(text) ||
+    /^\s*[{[]/.test(text)
   );
 }
 
@@ -43,6 +47,7 @@ class Inspector {
   private readonly path: (string | number)[] = [];
 
   constructor(
+    private readonly text: string,
     private readonly source: Source,
     private readonly budget: Budget,
   ) {}
@@ -64,7 +69,7 @@ class Inspector {
     let [size, depth] = [1, 1];
     for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
       // `{{ x }}` is a map whose key is a map, which js-yaml turns into this text.
-      if (key === '[object Object]') this.stop(UNRENDERED, RENDER_THE_TEMPLATE);
+      if (key === '[object Object]') this.stopAtMapAsKey();
       this.path.push(isMergeKey(key) ? '<<' : key);
       if (typeof key === 'string') this.checkEntry(key, item);
       const child = this.visit(item);
@@ -84,6 +89,12 @@ class Inspector {
       this.stop('"<<" takes a map or a list of maps', 'Write <<: *ANCHOR.');
     if (/^[\u00a0\u2018\u201c]/.test(key))
       this.stop(`the key ${quote(key)} starts with a stray character`, remedyForDamage(key));
+  }
+
+  private stopAtMapAsKey(): never {
+    return TEMPLATE_MARKS.some((mark) => this.text.includes(mark))
+      ? this.stop(UNRENDERED, RENDER_THE_TEMPLATE)
+      : this.stop('a map in here has no key', 'Put its key and a colon before the "{".');
   }
 
   private stop(message: string, remedy: string | undefined): never {
@@ -110,6 +121,6 @@ function merged(value: unknown): unknown {
 /** The value of `text` with its merge keys applied, once it is known to be of a sane size. */
 export function expand(text: string, value: unknown, source: Source, budget: Budget): unknown {
   if (!needsExpanding(text)) return value;
-  budget.values -= new Inspector(source, budget).visit(value).size;
+  budget.values -= new Inspector(text, source, budget).visit(value).size;
   return text.includes('<<') ? merged(value) : value;
 }
