@@ -73,10 +73,10 @@ function workloadLines(workload: TunedWorkload, paint: Palette): string[] {
   }));
   const all = [...rows, ...ofPod];
   const [header = '', ...lines] = table([
-    ['', '', 'now', 'measured', '', isSized ? 'recommended' : ''],
+    ['', '', 'NOW', 'MEASURED', '', isSized ? 'RECOMMENDED' : ''],
     ...all.map(({ cells }) => cells),
   ]);
-  const margin = header.indexOf('now');
+  const margin = header.indexOf('NOW');
   const explained = lines.flatMap((line, index) => {
     const why = all[index]?.why;
     return [line, ...(why ? indent(prose(why, margin + 2).map(paint.dim), ' '.repeat(margin)) : [])];
