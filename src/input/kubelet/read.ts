@@ -3,6 +3,7 @@
 import { readAll, refuse, type Warning, warning } from '../../model/diagnostic.js';
 import type { Files, Input, TextFile } from '../../model/files.js';
 import { nearest } from '../../model/suggest.js';
+import { instanceTypeNamed } from '../../platforms/instance-types/catalogue.js';
 import { quote } from '../../util/values.js';
 import { refuseFailureText } from '../server-errors.js';
 import type { Document } from '../text/documents.js';
@@ -85,6 +86,7 @@ function everyLayerOf(input: Input | Document, files: Files, warnings: Warning[]
   else if (files.kind(input) === undefined) {
     const names = KUBELET_PRESETS.map(({ name }) => name);
     const meant = /^rke2?$/i.test(input) ? 'k3s' : nearest(input, names);
+    if (instanceTypeNamed(input)) refuse(`${quote(input)} is an instance type`, { remedy: 'Give it as --machine.' });
     const remedy = meant
       ? `Did you mean "${meant}"?`
       : `Check the path. The presets are ${names.join(', ')}; repeat the option to combine them.`;

@@ -5,6 +5,7 @@ import { readAll, refuse, type Warning } from '../../model/diagnostic.js';
 import type { TextFile } from '../../model/files.js';
 import type { FieldPath, Source } from '../../model/source.js';
 import { isMap, quote } from '../../util/values.js';
+import { settingsFormatOf } from '../kubelet/formats/formats.js';
 import { isPasted } from '../pasted/read.js';
 import { refuseFailure, refuseFailureText } from '../server-errors.js';
 import { type Document, documentAt, parseDocuments } from '../text/documents.js';
@@ -89,7 +90,10 @@ export function factsOfDocument(document: Document): Facts {
   if (kind === 'NodeResourceTopology') return readResourceTopology(document);
   if (kind === 'Node' || (kind === undefined && field('status', 'capacity'))) return readNode(document);
   const what = typeof kind === 'string' ? `this is a ${quote(kind)}, which` : 'this';
-  return refuse(`${what} does not describe a machine`, { at: document.source, remedy: FORMATS });
+  return refuse(`${what} does not describe a machine`, {
+    at: document.source,
+    remedy: settingsFormatOf(document) ? 'Give it as --kubelet.' : FORMATS,
+  });
 }
 
 export const describeSpec = (spec: string, source: Source): Description => ({

@@ -10,6 +10,8 @@ it.each([
   [true, 'replicaCount: 3\n'],
   [true, '\uFEFF---\r\nkind: DaemonSet\r\nextraObjects:\r\n  - apiVersion: v1\r\n'],
   [true, '# nothing yet\n'],
+  [true, '{"replicaCount": 3}'],
+  [false, '{"node": {"nodeName": "a"}, "pods": []}'],
   [false, ''],
   [false, 'kind: Pod\nmetadata: {name: web}\n'],
   [false, '  apiVersion: v1\n  kind: List\n'],
@@ -21,6 +23,10 @@ it.each([
   expect(renderablesOf(['a', 'v.yaml'], filesOf({ ...CHARTS, 'v.yaml': text }))).toEqual(
     isValues ? [{ chart: 'a', values: ['v.yaml'] }] : [{ chart: 'a' }, 'v.yaml'],
   );
+});
+
+it('takes values in JSON', () => {
+  expect(renderablesOf(['a', 'v.json'], filesOf({ ...CHARTS, 'v.json': '{"n": 1}' }))).toHaveLength(1);
 });
 
 it('gives values to the last chart before them', () => {

@@ -69,8 +69,16 @@ describe("eksctl's file", () => {
     expect(ask(EKSCTL, { manifests, kubelet: ['f#spot'] }).nodesToAdd).toMatchObject([{ between: [4, 12] }]);
   });
 
+  it('takes --nodes for the size of its one group', () => {
+    const options = { manifests: [web(), 'f'], nodes: 4 };
+    expect(ask(EKSCTL.replace(/ {2}- \{name: batch.*/s, ''), options).nodes.at(-1).name).toBe('apps-3');
+    expect(problemsOf(() => ask(EKSCTL, options))[0].remedy).toContain("'f#apps'");
+  });
+
   it('stays skipped beside other nodes', () => {
-    expect(ask(EKSCTL, { manifests: [web(), 'f'], nodes: 1 }).skipped).toMatchObject([{ kind: 'ClusterConfig' }]);
+    expect(ask(EKSCTL, { manifests: [web(), 'f'], machine: ['vm-4'] }).skipped).toMatchObject([
+      { kind: 'ClusterConfig' },
+    ]);
   });
 });
 
@@ -129,4 +137,10 @@ it("asks for the cluster's DaemonSets until it has those of kube-system", () => 
     );
   };
   expect([asks(), asks('default'), asks('kube-system')]).toEqual([true, true, false]);
+});
+
+it('tells which flag takes a type, and which a file of node groups', () => {
+  const remedyFor = (options) => problemsOf(() => ask(EKSCTL, { manifests: [web()], ...options }))[0].remedy;
+  expect(remedyFor({ kubelet: ['m5.xlarge'] })).toBe('Give it as --machine.');
+  expect(remedyFor({ machine: ['f'] })).toBe('Give it as --kubelet.');
 });

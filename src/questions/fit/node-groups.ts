@@ -38,23 +38,37 @@ const kindOf = (document: Document): unknown => documentAt(document, 'kind').val
 export function withGroups(snapshot: Snapshot, { machine = [], nodes, addNodes }: OptionsOf<'fit'>): WithGroups {
   const { description, nodeGroups } = snapshot;
   const isTold = kubeletLayersIn(description).some(({ kind }) => kind !== 'preset' && kind !== 'platform');
-  if (snapshot.nodes.length + snapshot.pools.length > 0 || nodes !== undefined || isTold) return snapshot;
+  if (snapshot.nodes.length + snapshot.pools.length > 0 || isTold) return snapshot;
   const known = nodeGroups.filter(settingsFormatOf);
   const ofEksctl = machine.length > 0 ? [] : known.filter((one) => kindOf(one) === 'ClusterConfig');
   const pool = known.find((one) => kindOf(one) === 'NodePool');
   const ofKarpenter =
-    pool && (addNodes || machine.length === 0) ? known.filter((one) => kindOf(one) !== 'ClusterConfig') : [];
+    pool && nodes === undefined && (addNodes || machine.length === 0)
+      ? known.filter((one) => kindOf(one) !== 'ClusterConfig')
+      : [];
   const taken = [...ofEksctl, ...ofKarpenter];
   if (taken.length === 0) return snapshot;
 
   const warnings: Warning[] = [];
   const read = (documents: Document[]): KubeletLayer[] =>
     fileLayers(settingsAmong(documents, warnings), 'file', warnings);
+  // A count is that of one group.
+  const readGroups = (document: Document): KubeletLayer[] =>
+    nodes === undefined ? read([document]) : layersOfGroup(read([document]), document.source.document.file);
   const groups = ofEksctl.flatMap((document) =>
-    [...groupBy(read([document]), ({ group }) => group).values()].map((kubelet): NodePool => {
+    [...groupBy(readGroups(document), ({ group }) => group).values()].map((kubelet): NodePool => {
       const own: NodeDescription = [...description, { origin: 'given', kubelet }];
       const { source } = document;
-      return { name: 'node', ...groupIn(own), description: own, labels: new Map(), taints: [], zones: [], source };
+      return {
+        name: 'node',
+        ...groupIn(own),
+        ...(nodes !== undefined && { count: nodes }),
+        description: own,
+        labels: new Map(),
+        taints: [],
+        zones: [],
+        source,
+      };
     }),
   );
   const kubelet = pool && ofKarpenter.length > 0 && layersOfGroup(read(ofKarpenter), pool.source.document.file);

@@ -90,7 +90,7 @@ export function shareLines(shares: readonly ResourceShare[], paint: Palette): st
 export const crowdingAdvice = ({ pods, shares }: Rendering): string[] =>
   shares && pods.length > 1 && pods.some(({ outcome, reason }) => outcome === 'rejected' && reason?.startsWith('OutOf'))
     ? [
-        'A chart is not one node: --each gives every workload a fresh node; --replicas, --pod and --namespace take a part.',
+        'A chart is not one node: --each gives every workload a fresh node, and `cgplan fit --add-nodes` counts the nodes.',
       ]
     : [];
 
