@@ -49,6 +49,8 @@ export interface Location {
   readonly line?: number;
   readonly column?: number;
   readonly field?: string;
+  /** From `check`, for a place in the output of helm or kustomize: the user's own file, and the line if that is sure. */
+  readonly origin?: { readonly file: string; readonly line?: number };
 }
 
 /** The source of a field below `source`. Only documents have fields; other sources stand for all of theirs. */

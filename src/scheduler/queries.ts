@@ -2,6 +2,7 @@
  * Every rule about other pods, as one plain selector. A pod's namespace, controller and deletion are offered to
  * selectors as labels whose keys no real label can have.
  */
+import type { ClusterObjects } from '../pod/objects.js';
 import type { Pod } from '../pod/pod.js';
 import type { LabelSelector, Labels, PodAffinityTerm, Requirement, SpreadConstraint } from '../pod/scheduling.js';
 import { matchesSelector } from '../pod/selectors.js';
@@ -15,6 +16,12 @@ const SPREAD_CONTROLLERS = ['Deployment', 'ReplicaSet', 'ReplicationController',
 
 /** The labels of every namespace that has pods. */
 export type Namespaces = ReadonlyMap<string, Labels>;
+
+export const namespacesOf = (names: Iterable<string>, stated: ClusterObjects['namespaces']): Namespaces =>
+  new Map([
+    ...[...names].map((name): [string, Labels] => [name, new Map([['kubernetes.io/metadata.name', name]])]),
+    ...stated.map(({ name, labels }): [string, Labels] => [name, labels]),
+  ]);
 
 const isIn = (key: string, values: readonly string[]): Requirement => ({ key, operator: 'In', values });
 

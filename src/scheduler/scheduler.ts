@@ -7,7 +7,6 @@ import type { Release } from '../model/releases.js';
 import type { ClusterObjects } from '../pod/objects.js';
 import type { Pod } from '../pod/pod.js';
 import { priorityOf } from '../pod/priority.js';
-import type { Labels } from '../pod/scheduling.js';
 import { Budgets } from './budgets.js';
 import { Cluster, type Resident } from './cluster.js';
 import { evictionMayHelp, type Failure, firstFailure, isFeasible } from './filters.js';
@@ -32,6 +31,7 @@ import {
 import { blockingTaint, type ClusterNode, namedNodes } from './nodes.js';
 import { type Plan, Planner } from './plan.js';
 import { cheapest, type Nomination, type PreemptionCandidate, Trials, tryEvicting } from './preemption.js';
+import { namespacesOf } from './queries.js';
 import { type NodeClasses, Ranking } from './ranking.js';
 import { canScan, scanForBest } from './scan.js';
 
@@ -77,12 +77,9 @@ export class Scheduler {
     { release, features, objects, namespaces, ignores = () => false }: SchedulerOptions,
     parent?: Scheduler,
   ) {
-    const labels = new Map<string, Labels>();
-    for (const name of namespaces) labels.set(name, new Map([['kubernetes.io/metadata.name', name]]));
-    for (const namespace of objects.namespaces) labels.set(namespace.name, namespace.labels);
     this.cluster = new Cluster(
       nodes,
-      labels,
+      namespacesOf(namespaces, objects.namespaces),
       release.rules,
       new Claims(nodes, objects, features, parent?.cluster.claims),
     );

@@ -27,6 +27,8 @@ import { withDistinctPodNames } from './pod-names.js';
 /** A symbol, so that what it holds never reaches JSON output. */
 export const CONTENT: unique symbol = Symbol('content');
 
+export const SOURCE: unique symbol = Symbol('source');
+
 export interface Skipped {
   readonly kind: string;
   readonly name: string;
@@ -34,6 +36,7 @@ export interface Skipped {
   readonly why: string;
   /** The object as it was parsed, if it may make or change pods. */
   readonly [CONTENT]?: unknown;
+  readonly [SOURCE]?: Source;
 }
 
 /** A custom resource that seems to make pods, which are missing or only a guess. While there is one, no answer is yes. */
@@ -232,7 +235,7 @@ export function readObjects(
   const [skipped, unknownPods]: [Skipped[], UnknownPods[]] = [[], []];
   for (const entry of entries) {
     const { kind, namespace, name, source, caveat, doubt } = entry;
-    const content = unread.has(source) && { [CONTENT]: unread.get(source) };
+    const content = unread.has(source) && { [CONTENT]: unread.get(source), [SOURCE]: source };
     if (!entry.clusterObject && isSuperseded(entry)) {
       skipped.push({ kind, name, why: SUPERSEDED });
       continue;

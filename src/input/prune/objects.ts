@@ -25,6 +25,7 @@ import { CRIO_TUNING } from '../manifests/spec-warnings.js';
 import { isUnready, podStatus, tellsOfTrouble } from '../manifests/status.js';
 import { STORAGE_ANNOTATIONS, volumeClaimSpec } from '../manifests/storage-objects.js';
 import { WRAPS_WORKLOADS } from '../manifests/unmodelled.js';
+import { VERTICAL_AUTOSCALER, verticalAutoscalerSchema } from '../manifests/vertical-autoscalers.js';
 import { operatorStatus } from '../operators/read.js';
 import { CARRIED, type Row } from '../operators/row.js';
 import { rowFor } from '../operators/table.js';
@@ -204,6 +205,7 @@ function bodyOf({ kind, workloads, clusterObject, event, caveat, doubt, scaling 
   if (clusterObject?.collection === 'profiles') return PERFORMANCE_PROFILE.prune(document);
   if (clusterObject) return kept(value, clusterObjectFields(clusterObject.collection));
   if (scaling) return kept(value, autoscalerSchema);
+  if (kind === VERTICAL_AUTOSCALER && caveat) return kept(value, verticalAutoscalerSchema);
   if (doubt && !workloads) return bareSign(document);
   if (event) return fieldsOfEvent(event);
   if (caveat === WRAPS_WORKLOADS) return firstSign(value, signOfWorkload);

@@ -10,6 +10,9 @@ import { isValuesFile } from './values.js';
 export const DEFAULT_RELEASE = 'release-name';
 export const NAMESPACE_NAME = /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/;
 
+/** After the path of a template, a chart or a kustomization, it names the output. */
+export const RENDERED = ' (rendered)';
+
 const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 export const isKustomizationFile = (path: string): boolean => KUSTOMIZATION_FILES.includes(basename(path));
@@ -98,7 +101,7 @@ function outputOf(recipe: Recipe, files: Files): TextFile {
     refuse(`"${path}" is ${what}, and there is no ${programs} to render it`, {
       remedy: `Put ${programs} on PATH, or give the output of \`${command}\`.`,
     });
-  return textOfBytes(`${path} (rendered)`, bytes);
+  return textOfBytes(path + RENDERED, bytes);
 }
 
 /** A file for each run of one template's objects, in Helm's order. Lines count as in that template's output alone. */
@@ -108,7 +111,7 @@ function byTemplate(chart: string, whole: TextFile): TextFile[] {
   const parts = starts.map(({ index, 1: template = '' }, nth) => {
     const text = '\n'.repeat(linesSoFar.get(template) ?? 0) + whole.text.slice(index, starts[nth + 1]?.index);
     linesSoFar.set(template, text.split('\n').length - 1);
-    return { name: `${join(chart, template)} (rendered)`, text };
+    return { name: join(chart, template) + RENDERED, text };
   });
   return starts[0]?.index === 0 ? parts : [whole];
 }

@@ -1,13 +1,13 @@
 /** Claims about all of a fixture's nodes together. */
 
 import { type Assertion, claimsOfEachNode } from '../../input/own/fixture/assertions.js';
-import { runs } from '../../model/outcomes.js';
 import { locate } from '../../model/source.js';
 import { isLive, type Pod, podKey } from '../../pod/pod.js';
 import { podsMatching, printPodSelector } from '../../setup/select.js';
 import { groupBy } from '../../util/group.js';
 import { appliesTo, nothingMatches, unknownAmong } from './assertions.js';
-import { type ClaimResult, outcomeOf, resultOf, type Violation } from './findings.js';
+import { type ClaimResult, resultOf, type Violation } from './findings.js';
+import { misfit } from './misfit.js';
 import type { Scene } from './scene.js';
 
 /** A chart may make a pod for one node and not for another. */
@@ -32,25 +32,20 @@ function unplaced(tries: Tries, what: string, objection: (one: Try) => string | 
     if (why === undefined) return [];
     reasons.push(`${one.scene.node.name === undefined ? '' : `on ${one.scene.node.name} `}it ${why}`);
   }
-  const [{ pod }] = tries;
-  return [{ message: `${podKey(pod)} ${what}: ${reasons.join('; ')}`, location: locate(pod.spec.source) }];
-}
-
-function misfit({ scene, pod }: Try): string | undefined {
-  const bar = scene.barTo(pod);
-  if (bar) return bar.why;
-  const { pods } = scene.besideDaemons(pod);
-  const verdict = pods.find(({ name }) => name === podKey(pod));
-  if (!verdict) return 'was not created';
-  if (!runs(verdict)) return outcomeOf(verdict);
-  const other = pods.find(({ outcome }) => outcome === 'undecided' || outcome === 'preempted');
-  return other && `is beside ${other.name}, which ${outcomeOf(other)}`;
+  const [{ scene, pod }] = tries;
+  return scene.origins.traced([
+    { message: `${podKey(pod)} ${what}: ${reasons.join('; ')}`, location: locate(pod.spec.source) },
+  ]);
 }
 
 function barred({ scene, pod }: Try): string | undefined {
   const bar = scene.barTo(pod);
   return bar?.isSure ? bar.why : undefined;
 }
+
+/** `pod: "*"` alone chooses no pods, so with `nodes` it means whichever go there. */
+const isAnyPod = ({ pod, namespace, labels, selector }: Assertion): boolean =>
+  pod === '*' && namespace === undefined && !labels?.size && !selector?.length;
 
 /** `fitsSomeNode`; and, only if it fails, that pods which each node leaves to the others do not go unchecked. */
 export function judgeAcross(stated: Assertion, all: readonly Scene[]): ClaimResult[] {
@@ -62,12 +57,13 @@ export function judgeAcross(stated: Assertion, all: readonly Scene[]): ClaimResu
   const tries = triesOf(stated, scenes);
   const unmatched = tries.length === 0 ? [nothingMatches(stated, first.setup.pods)] : [];
   if (stated.fitsSomeNode) {
-    const misfits = tries.flatMap((own) => unplaced(own, 'fits no node', misfit));
+    const misfits = tries.flatMap((own) => unplaced(own, 'fits no node', ({ scene, pod }) => misfit(scene, pod, all)));
     results.push(resultOf(`${subject} fitsSomeNode: true`, [...unmatched, ...misfits, ...unknownAmong(stated, first)]));
   }
   if (first.node.name !== undefined && claimsOfEachNode(stated)) {
-    const isJudged = scenes.some(({ pods }) => podsMatching(pods, stated).length > 0);
-    const astray = (isJudged ? triesOf(stated, all) : tries).flatMap((own) => unplaced(own, 'goes to no node', barred));
+    const mayGoElsewhere = isAnyPod(stated) && scenes.some(({ pods }) => pods.length > 0);
+    const what = mayGoElsewhere || scenes.length === all.length ? 'goes to no node' : 'goes to no node of this rule';
+    const astray = (mayGoElsewhere ? triesOf(stated, all) : tries).flatMap((own) => unplaced(own, what, barred));
     if (unmatched.length + astray.length > 0)
       results.push(resultOf(`${subject} on some node`, [...unmatched, ...astray]));
   }

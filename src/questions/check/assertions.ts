@@ -1,5 +1,6 @@
 /** Holds a fixture's assertions against its rendering. A subject that is not there is a failure, never a pass. */
 
+import { RESIZED } from '../../input/manifests/vertical-autoscalers.js';
 import type { Assertion } from '../../input/own/fixture/assertions.js';
 import type { FixtureNode } from '../../input/own/fixture/nodes.js';
 import { CpuSet } from '../../model/cpuset.js';
@@ -17,6 +18,7 @@ import { globMatcher } from '../../util/glob.js';
 import { cgroupFacts } from '../compare.js';
 import type { PodVerdict } from '../pod-verdicts.js';
 import type { Rendering } from '../render.js';
+import { blamed, probesOf, unboundedAmong } from './autoscaled.js';
 import { containerClaims, notThrottledBelow, type Subject } from './claims.js';
 import {
   type ClaimResult,
@@ -88,6 +90,8 @@ class PodJudge {
   constructor(
     private readonly stated: Assertion,
     private readonly scene: Scene,
+    /** A pod that does not run then breaks only the claims that it does. */
+    private readonly excusesStopped: boolean,
   ) {
     this.pods = podsMatching(scene.pods, stated);
     this.verdicts = new Map(scene.rendering.pods.map((verdict) => [verdict.name, verdict]));
@@ -104,7 +108,7 @@ class PodJudge {
       yield this.ofVerdicts(`reason: ${reason}`, (verdict) => [verdict.reason === reason, outcomeOf(verdict)]);
     if (qosClass !== undefined) {
       yield this.ofVerdicts(`qosClass: ${qosClass}`, (verdict, pod) =>
-        verdict.qosClass === qosClass
+        verdict.qosClass === qosClass || (this.excusesStopped && !verdict.qosClass)
           ? [true, '']
           : [false, verdict.qosClass ? `is ${verdict.qosClass}` : outcomeOf(verdict), classSource(scene.specOf(pod))],
       );
@@ -155,7 +159,7 @@ class PodJudge {
 
   private ofRunning(claim: string, judge: (pod: Pod) => Violation[]): ClaimResult {
     return this.ofPods(claim, (pod, verdict) =>
-      runs(verdict) ? judge(pod) : failing(verdict.name, [false, outcomeOf(verdict)], pod.spec.source),
+      runs(verdict) ? judge(pod) : failing(verdict.name, [this.excusesStopped, outcomeOf(verdict)], pod.spec.source),
     );
   }
 
@@ -184,7 +188,7 @@ class PodJudge {
 }
 
 /** Each claim is named after its subject: `web/app cpuQuota: false`. */
-function claimsOn(stated: Assertion, scene: Scene): ClaimResult[] {
+function claimsOn(stated: Assertion, scene: Scene, excusesStopped = false): ClaimResult[] {
   const { container, cgroup, headroom, files = [] } = stated;
   if (headroom?.size) {
     return [...headroom].map(([resource, margin]) =>
@@ -200,8 +204,38 @@ function claimsOn(stated: Assertion, scene: Scene): ClaimResult[] {
     );
   }
   const subject = `${printPodSelector(stated)}${container === undefined ? '' : `/${container}`}`;
-  const results = [...new PodJudge(stated, scene).results()];
+  const results = [...new PodJudge(stated, scene, excusesStopped).results()];
   return results.map((result) => ({ ...result, claim: `${subject} ${result.claim}`.trimEnd() }));
+}
+
+/** The claims of `stated` that a pod can break just by growing. */
+function aboutRoom(stated: Assertion, scene: Scene): Assertion {
+  const { pod, namespace, labels, selector, container, admitted, reason, headroom, oneNumaNode, oneNumaNodeWith } =
+    stated;
+  const pinsMemory = scene.rendering.node.kubelet.memoryManagerPolicy === 'Static';
+  const ofMemory = pinsMemory && { oneNumaNode, oneNumaNodeWith };
+  return { pod, namespace, labels, selector, container, admitted, reason, headroom, ...ofMemory };
+}
+
+/** A claim must also hold whatever VerticalPodAutoscalers make of the pods. */
+function claimsUnderAutoscalers(stated: Assertion, scene: Scene): ClaimResult[] {
+  const [results, probes] = [claimsOn(stated, scene), probesOf(scene)];
+  if (probes.length === 0) return results;
+  const subjects = stated.headroom ? scene.pods : podsMatching(scene.pods, stated);
+  const ofRoom = new Set(claimsOn(aboutRoom(stated, scene), scene).map(({ claim }) => claim));
+  const sharesNode = !scene.setup.each && (stated.admitted === true || stated.headroom);
+  const probed = probes.map((probe) => ({ probe, found: claimsOn(stated, probe.scene, !probe.isLeast) }));
+  return results.map((result, index) => {
+    if (result.violations.length > 0) return result;
+    const broken = probed.map(({ probe, found }) =>
+      (found[index]?.violations ?? []).map((one) => blamed(one, probe, subjects)),
+    );
+    const resources = stated.headroom ? [...stated.headroom.keys()].slice(index, index + 1) : RESIZED;
+    const ofBounds = ofRoom.has(result.claim)
+      ? unboundedAmong(scene, sharesNode ? scene.pods : subjects, resources)
+      : [];
+    return resultOf(result.claim, [ofBounds, ...broken].find(({ length }) => length > 0) ?? []);
+  });
 }
 
 /** On a node that is described in part, a claim must hold whatever the unknown facts are. */
@@ -209,11 +243,11 @@ export function judgeAssertion(stated: Assertion, scene: Scene): ClaimResult[] {
   if (!appliesTo(stated, scene.node)) return [];
   const places = new Map<string, Violation['location']>();
   const doubts = weigh(scene.setup.candidates, (candidate) => {
-    const results = claimsOn(stated, scene.on(candidate));
+    const results = claimsUnderAutoscalers(stated, scene.on(candidate));
     for (const { claim, violations } of results) places.set(claim, places.get(claim) ?? violations[0]?.location);
     return new Map(results.map(({ claim, failures }) => [claim, failures.length > 0 ? 'it fails' : 'it holds']));
   });
-  return claimsOn(stated, scene).map(({ claim, violations }) => {
+  return claimsUnderAutoscalers(stated, scene).map(({ claim, violations }) => {
     const dependsOn = violations.length === 0 ? doubts.get(claim) : undefined;
     const doubt = dependsOn
       ? [{ message: `undecided. ${dependenceText(dependsOn)}`, location: places.get(claim) }]

@@ -113,7 +113,7 @@ function checkGolden(
   }
   if (recorded && differences.length === 0) return { file, status: 'same', differences };
   save?.(file, facts);
-  const unpinned = recorded ? unpinnedSince(recorded, scene) : [];
+  const unpinned = recorded ? scene.origins.traced(unpinnedSince(recorded, scene)) : [];
   const status = save ? 'written' : recorded ? 'differs' : 'missing';
   return { file, status, differences, ...(unpinned.length > 0 && { unpinned }) };
 }

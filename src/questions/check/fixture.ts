@@ -4,9 +4,10 @@ import type { Assertion } from '../../input/own/fixture/assertions.js';
 import { checkPins, type Fixture } from '../../input/own/fixture/fixture.js';
 import type { FixtureNode } from '../../input/own/fixture/nodes.js';
 import { documentAt } from '../../input/text/documents.js';
+import { Origins } from '../../input/text/origins.js';
 import { namedAt, placedAt } from '../../input/text/placed.js';
 import { renderAll } from '../../input/text/rendered.js';
-import { refuse, type Warning } from '../../model/diagnostic.js';
+import { InputError, refuse, type Warning } from '../../model/diagnostic.js';
 import type { Files } from '../../model/files.js';
 import { podOfOwner, podOwner } from '../../model/owner.js';
 import { type Location, locate } from '../../model/source.js';
@@ -47,10 +48,10 @@ export interface Judged extends Pick<Setup, 'unknownPods'> {
   readonly warnings: readonly Warning[];
 }
 
-function sceneOf({ stated }: Fixture, node: FixtureNode, setup: Setup): Scene {
+function sceneOf({ stated }: Fixture, node: FixtureNode, setup: Setup, origins: Origins): Scene {
   const { resize } = stated;
   const patch = resize && (typeof resize.patch === 'string' ? resize.patch : jsonOf(resize.patch));
-  return new Scene(node, setup, { resize: resize?.pod, patch });
+  return new Scene(node, setup, { resize: resize?.pod, patch }, origins);
 }
 
 /** A golden of chosen pods leaves out kubepods and the tiers too, since every pod moves those. */
@@ -103,16 +104,20 @@ export function assertionResults(
   });
 }
 
-export function judgeNode(fixture: Fixture, node: FixtureNode, files: Files): Judged {
+function judgeRendered(fixture: Fixture, node: FixtureNode, files: Files, origins: Origins): Judged {
   const [{ stated, document }, { description }] = [fixture, node];
-  const documents = namedAt(documentAt(document, 'manifests').source, () =>
-    readRendered(renderAll(fixture.manifests, files, targetOf(description)), files, stated.select?.namespace),
-  );
+  const documents = namedAt(documentAt(document, 'manifests').source, () => {
+    const rendered = renderAll(fixture.manifests, files, targetOf(description));
+    origins.learn(rendered);
+    return readRendered(rendered, files, stated.select?.namespace);
+  });
   const snapshot = { ...refuseEmpty(documents), description };
   const setup = placedAt(documentAt(document, 'select').source, () => setupOf(snapshot, stated.select ?? {}));
   checkPins(node, setup.candidates.all[0].description, setup.spec);
-  const scene = sceneOf(fixture, node, setup);
-  const assertions = assertionResults(fixture, (assertion) => judgeAssertion(assertion, scene));
+  const scene = sceneOf(fixture, node, setup, origins);
+  const assertions = assertionResults(fixture, (assertion) =>
+    judgeAssertion(assertion, scene).map(({ claim, violations }) => resultOf(claim, origins.traced(violations))),
+  );
   const warnings = [...fixture.warnings, ...scene.rendering.warnings].filter(
     ({ id }) => !stated.ignoreWarnings?.includes(id) && !(node.labels && id === 'selector-assumed'),
   );
@@ -122,9 +127,18 @@ export function judgeNode(fixture: Fixture, node: FixtureNode, files: Files): Ju
     scene,
     facts,
     lacksPods,
-    undecided: undecidedIn(scene, facts),
+    undecided: origins.traced(undecidedIn(scene, facts)),
     assertions,
-    warnings,
+    warnings: origins.traced(warnings),
     unknownPods: setup.unknownPods,
   };
+}
+
+export function judgeNode(fixture: Fixture, node: FixtureNode, files: Files): Judged {
+  const origins = new Origins(files);
+  try {
+    return judgeRendered(fixture, node, files, origins);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(origins.traced(error.problems)) : error;
+  }
 }

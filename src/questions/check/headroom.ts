@@ -52,7 +52,7 @@ export function headroomViolations(scene: Scene, resource: string, margin: Margi
   };
   if (scene.pods.length === 0) return [{ message: 'no pod goes to the node' }];
   if (scene.setup.each) {
-    const all = scene.pods.flatMap((pod) => judge(scene.besideDaemons(pod), `with ${podKey(pod)}, the node`, pod));
+    const all = scene.pods.flatMap((pod) => judge(scene.besideDaemons([pod]), `with ${podKey(pod)}, the node`, pod));
     return [...new Map(all.map((one) => [one.message, one])).values()];
   }
   const asked = (pod: Pod): bigint => amountOf(podRequests(scene.specOf(pod)), resource);

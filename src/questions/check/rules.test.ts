@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { check, formatCheck } from '../../index.js';
+import { check, formatCheck, initFixture } from '../../index.js';
 import { scratchFolder } from '../../testing/scratch.js';
 
 let root: string;
@@ -281,5 +281,146 @@ describe('passes that would be wrong', () => {
     };
     expect(beside('resources: [pods.yaml]')).toEqual([]);
     expect(beside('patches: [{patch: x}]')).toEqual([expect.stringContaining('is not built')]);
+  });
+});
+
+describe('a rule for some nodes', () => {
+  const db = (name, spec) => pod(name, whole(2), spec, { labels: { app: 'db' } });
+  const found = (subject, spec) =>
+    messages(
+      [db('db-a', TO_DATA), db('db-b', spec)],
+      { nodes: 'data', ...subject, exclusiveCpus: true },
+      { nodes: POOLS },
+    );
+
+  it.each([{ pod: 'db-*' }, { labels: { app: 'db' } }, { namespace: 'default' }])('keeps hold of %j', (subject) => {
+    expect(found(subject, TO_DATA)).toEqual([]);
+    expect(found(subject, {})).toEqual([expect.stringContaining('default/db-b goes to no node of this rule')]);
+  });
+
+  it('is, for any pod, about those that go there', () => expect(found({ pod: '*' }, {})).toEqual([]));
+});
+
+const replicas = (name, count, resources, spec = {}) => ({
+  apiVersion: 'apps/v1',
+  kind: 'StatefulSet',
+  metadata: { name },
+  spec: {
+    replicas: count,
+    selector: { matchLabels: { app: name } },
+    template: { metadata: { labels: { app: name } }, spec: { containers: [app(resources)], ...spec } },
+  },
+});
+
+describe('fitsSomeNode, with rules about other pods', () => {
+  const ZONE = 'topology.kubernetes.io/zone';
+  const rule = (kind, matchLabels, topologyKey = 'kubernetes.io/hostname', more = {}) => ({
+    affinity: {
+      [kind]: {
+        requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector: { matchLabels }, topologyKey, ...more }],
+      },
+    },
+  });
+  const near = (name, key?, more?) => rule('podAffinity', { app: name }, key, more);
+  const web = (spec, count = 1) => replicas('web', count, asking(3), spec);
+  const db = (cpu, spec = {}) => replicas('db', 1, asking(cpu), spec);
+  const zoned = (zone) => ({
+    general: { labels: { [ZONE]: 'a' } },
+    data: { ...POOLS.data, labels: { pool: 'data', [ZONE]: zone } },
+  });
+  const spread = { topologySpreadConstraints: [{ maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule' }] };
+
+  it.each([
+    ['no such pod', [web(near('db'))], POOLS, 'no pod of the fixture matches'],
+    ['a partner', [web(near('db')), db(1)], POOLS, undefined],
+    ['another namespace', [web(near('db', undefined, { namespaces: ['x'] })), db(1)], POOLS, 'no pod of the fixture'],
+    ['no room for both', [web(near('db')), db(6)], POOLS, 'must be beside default/db-0, and there is rejected'],
+    ['a partner in another pool', [web(near('db')), db(1, TO_DATA)], POOLS, 'affinity to default/db-0, which does not'],
+    ['the same zone', [web(near('db', ZONE)), db(1, TO_DATA)], zoned('a'), undefined],
+    ['another zone', [web(near('db', ZONE)), db(1, TO_DATA)], zoned('b'), 'affinity to default/db-0'],
+    ['no zone', [web(near('db', ZONE)), db(1)], POOLS, `needs the node label ${ZONE}, which the node lacks`],
+    ['more replicas than fit by one partner', [web(near('db'), 2), db(1)], POOLS, 'OutOfcpu'],
+    ['a partner for each', [web(near('db'), 2), replicas('db', 2, asking(1))], POOLS, undefined],
+    ['a circle', [web(near('db')), db(1, near('web'))], POOLS, 'waits for a pod that waits for it'],
+    ['itself', [web(near('web'), 2)], POOLS, undefined],
+    ['too many of itself', [web(near('web'), 3)], POOLS, 'OutOfcpu'],
+    ['a DaemonSet', [web(rule('podAffinity', { a: 'b' })), daemon(2)], POOLS, undefined],
+    ['a DaemonSet to avoid', [web(rule('podAntiAffinity', { a: 'b' })), daemon(1)], POOLS, 'anti-affinity between'],
+    ['replicas to avoid', [web(rule('podAntiAffinity', { app: 'web' }), 3)], POOLS, undefined],
+    ['a spread over no zones', [web(spread)], POOLS, 'needs the node label'],
+    ['a spread over zones', [web(spread)], zoned('a'), undefined],
+  ])('%s', (_, objects, nodes, why) => {
+    const found = messages(objects, { pod: 'web', fitsSomeNode: true }, { nodes });
+    expect(found).toEqual(why ? [expect.stringContaining(why)] : []);
+  });
+});
+
+describe('a VerticalPodAutoscaler', () => {
+  const vpa = (policy = {}, spec = {}, metadata = {}) => ({
+    apiVersion: 'autoscaling.k8s.io/v1',
+    kind: 'VerticalPodAutoscaler',
+    metadata: { name: 'v', ...metadata },
+    spec: {
+      targetRef: { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db' },
+      resourcePolicy: { containerPolicies: [{ containerName: '*', ...policy }] },
+      ...spec,
+    },
+  });
+  const db = replicas('db', 1, whole(2));
+  const CLAIMS = {
+    qosClass: 'Guaranteed',
+    exclusiveCpus: true,
+    notThrottledBelow: 1,
+    admitted: true,
+    fitsSomeNode: true,
+    files: { 'memory.max': '1Gi' },
+  };
+  const broken = (...objects) =>
+    run([db, ...objects], { assert: [{ pod: 'db', ...CLAIMS }, { headroom: { cpu: 2 } }] })
+      .fixtures.flatMap(({ assertions, problems }) => [
+        ...problems.map(({ message }) => message),
+        ...assertions.flatMap(({ claim, failures }) => (failures.length > 0 ? /([\w.]+):/.exec(claim)?.[1] : [])),
+      ])
+      .join(' ');
+  const between = (min, max) => ({ controlledResources: ['cpu'], minAllowed: { cpu: min }, maxAllowed: { cpu: max } });
+  const ALL = 'admitted exclusiveCpus notThrottledBelow memory.max cpu fitsSomeNode';
+
+  it.each([
+    ['with no bounds', vpa(), ALL],
+    ['at creation only', vpa({}, { updatePolicy: { updateMode: 'Initial' } }), ALL],
+    ['that is off', vpa({}, { updatePolicy: { updateMode: 'Off' } }), ''],
+    ['off for the container', vpa({ mode: 'Off' }), ''],
+    ['of another workload', vpa({}, { targetRef: { kind: 'Deployment', name: 'db' } }), ''],
+    ['of another namespace', vpa({}, {}, { namespace: 'x' }), ''],
+    ['of memory', vpa({ controlledResources: ['memory'], maxAllowed: { memory: '2Gi' } }), 'memory.max'],
+    ['between whole CPUs', vpa(between(2, 4)), 'exclusiveCpus'],
+    ['held to one amount', vpa(between(2, 2)), ''],
+    ['up to more than a node', vpa(between(2, 9)), 'admitted exclusiveCpus cpu fitsSomeNode'],
+    ['of requests only', vpa({ controlledValues: 'RequestsOnly' }), 'qosClass exclusiveCpus'],
+  ])('%s breaks what it could', (_, object, claims) => expect(broken(object)).toBe(claims));
+
+  it('stays within a LimitRange', () => {
+    const limits = [{ type: 'Container', min: { cpu: 1 }, max: { cpu: 4 } }];
+    const range = { apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'lr' }, spec: { limits } };
+    expect(broken(vpa({ controlledResources: ['cpu'] }), range)).toBe('exclusiveCpus');
+  });
+
+  it('is blamed, and leaves the pinning of other pods alone', () => {
+    const objects = [db, pod('other', whole(2)), vpa()];
+    expect(violations(objects, { pod: '*', exclusiveCpus: true })).toMatchObject([
+      {
+        message: expect.stringMatching(
+          /^VerticalPodAutoscaler v may set requests at which default\/db-0\/app has no excl/,
+        ),
+      },
+    ]);
+  });
+
+  it('survives in a frozen copy', () => {
+    const text = [db, vpa(between(2, 4))].map((one) => JSON.stringify(one)).join('\n---\n');
+    initFixture({ folder: join(root, 'f'), manifests: [{ name: 'piped', text }], kubelet: ['static'] });
+    appendFileSync(join(root, 'f/cgplan.yaml'), 'assert: [{pod: db, exclusiveCpus: true, admitted: true}]\n');
+    const [{ assertions }] = check({ folders: [join(root, 'f')] }).fixtures;
+    expect(assertions.map(({ failures }) => failures.length)).toEqual([0, 1]);
   });
 });

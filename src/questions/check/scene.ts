@@ -2,10 +2,12 @@
 
 import { Admitter } from '../../api/admitter.js';
 import type { FixtureNode } from '../../input/own/fixture/nodes.js';
+import type { Origins } from '../../input/text/origins.js';
 import { Kubelet } from '../../kubelet/kubelet.js';
 import { unknownSelectorKeys } from '../../kubelet/predicates.js';
 import type { EmulatedNode } from '../../node/emulated-node.js';
 import { type Pod, type PodSpec, podKey } from '../../pod/pod.js';
+import type { Labels } from '../../pod/scheduling.js';
 import { matchesNode } from '../../pod/selectors.js';
 import { tolerates } from '../../pod/taints.js';
 import type { Candidate } from '../../setup/candidates.js';
@@ -38,6 +40,8 @@ export class Scene {
     /** With every pod of the fixture. */
     readonly setup: Setup,
     private readonly resize: Resize,
+    /** Of the manifests as they were rendered for this node. */
+    readonly origins: Origins,
   ) {
     const pods = node.name === undefined ? setup.pods : setup.pods.filter((pod) => !this.barTo(pod)?.isSure);
     const isAmong = (some: readonly Pod[]): boolean => podsCalled(some, resize.resize ?? '').length > 0;
@@ -50,7 +54,11 @@ export class Scene {
 
   /** The same on one of the nodes that a description in part could be of. */
   on(candidate: Candidate): Scene {
-    return obtain(this.others, candidate, () => new Scene(this.node, narrowedTo(this.setup, candidate), this.resize));
+    return obtain(
+      this.others,
+      candidate,
+      () => new Scene(this.node, narrowedTo(this.setup, candidate), this.resize, this.origins),
+    );
   }
 
   /** With what the API server adds, such as a LimitRange's defaults and injected sidecars. */
@@ -63,15 +71,22 @@ export class Scene {
     return Kubelet.start({ ...spec, state: undefined }, { node: nodeObject, warnings: [] }).setup;
   });
 
+  /** Unless they are complete, the node may have others. */
+  labelling(): { labels: Labels; isComplete: boolean } {
+    const { node, standardLabels } = this.contextOf(this.setup);
+    const labels = new Map([...standardLabels, ...(node?.labels ?? []), ...(this.node.labels ?? [])]);
+    return { labels, isComplete: node !== undefined || this.node.labels !== undefined };
+  }
+
   barTo(pod: Pod): Bar | undefined {
     if (pod.nodeName || pod.isStatic) return undefined;
-    const [{ node, standardLabels, taints }, spec] = [this.contextOf(this.setup), this.specOf(pod)];
+    const [{ node, taints }, spec] = [this.contextOf(this.setup), this.specOf(pod)];
     const taint = [...(this.node.taints ?? []), ...taints].find(
       (one) => one.effect !== 'PreferNoSchedule' && !tolerates(spec.tolerations, one),
     );
     if (taint) return { why: `does not tolerate the taint ${taint.key}`, isSure: true };
-    const labels = new Map([...standardLabels, ...(node?.labels ?? []), ...(this.node.labels ?? [])]);
-    const open = node || this.node.labels ? [] : unknownSelectorKeys(spec, labels);
+    const { labels, isComplete } = this.labelling();
+    const open = isComplete ? [] : unknownSelectorKeys(spec, labels);
     if (open.length > 0) {
       const why = `selects on ${open.join(', ')}, which is undecided until the node has "labels" under "nodes"`;
       return { why, isSure: false };
@@ -91,9 +106,19 @@ export class Scene {
     pods.filter((pod) => pod.owner?.kind === 'DaemonSet' && !this.barTo(pod)?.isSure),
   );
 
-  /** A new node with its DaemonSets, and then the pod. */
-  besideDaemons(pod: Pod): Rendering {
-    const daemons = this.daemonsAmong(this.pods).filter((one) => podKey(one) !== podKey(pod));
-    return renderSetup({ ...this.setup, pods: [...daemons, pod], live: [], each: false }, {});
+  /** The node's DaemonSets, and then these. */
+  withDaemons(pods: readonly Pod[]): Pod[] {
+    const keys = new Set(pods.map(podKey));
+    return [...this.daemonsAmong(this.pods).filter((one) => !keys.has(podKey(one))), ...pods];
+  }
+
+  /** A new node with its DaemonSets, and then the pods. */
+  besideDaemons(pods: readonly Pod[]): Rendering {
+    return renderSetup({ ...this.setup, pods: this.withDaemons(pods), live: [], each: false }, {});
+  }
+
+  /** The same node, with other pods in the fixture. */
+  withPods(pods: readonly Pod[]): Scene {
+    return new Scene(this.node, { ...this.setup, pods }, this.resize, this.origins);
   }
 }

@@ -82,7 +82,7 @@ export function findingsOf(
 ): Finding[] {
   const placed = ({ rule, level = 'error', lines, places }: Remark, folder = '.'): Finding => {
     const own = ['yaml', 'yml', 'json', 'golden'].map((end): Location => ({ file: join(folder, `cgplan.${end}`) }));
-    const found = [...places, ...own].flatMap((place) => {
+    const found = [...places.map((place) => place?.origin ?? place), ...own].flatMap((place) => {
       const path = place && pathOf(place.file);
       return path ? { path, line: place.line ?? 1 } : [];
     });

@@ -81,7 +81,7 @@ export function goldenLines(golden: GoldenResult): string[] {
   return fault ? [...lost, changes.length > 0 ? `${fault} (golden → now)` : fault, ...indent(changes)] : [];
 }
 
-const lineOf = ({ file, line }: Location): string => printLocation({ file, line });
+const lineOf = ({ file, line, origin }: Location): string => printLocation(origin ?? { file, line });
 
 export const violationLine = ({ message, location }: Violation): string =>
   oneLine(`${location ? `${lineOf(location)}: ` : ''}${message.replaceAll('\n', ' ')}`);
