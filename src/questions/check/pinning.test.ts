@@ -75,3 +75,10 @@ it('a golden names exactly the containers that lose exclusive CPUs', () => {
     { seed: 1, numRuns: 25 },
   );
 });
+
+it('annotates the container that a golden shows to be unpinned', () => {
+  const result = gate([sized('db', 4)]).edited([sized('db', '3500m')]);
+  expect(formatCheck(result, { format: 'github' })).toMatch(
+    /^::error file=\S*pods.yaml,line=\d+,.*loses its 4 exclusive/m,
+  );
+});

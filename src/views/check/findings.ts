@@ -53,6 +53,8 @@ function remarksOn(fixture: FixtureResult): Remark[] {
   if (golden && goldenFault(golden)) {
     const lines = [...goldenLines(golden), ACCEPT_HINT];
     remarks.push({ rule: 'golden', lines, places: golden.status === 'missing' ? [] : [{ file: golden.file }] });
+    for (const { message, location } of golden.unpinned ?? [])
+      remarks.push({ rule: 'golden', lines: [oneLine(message)], places: [location, { file: golden.file }] });
   }
   for (const assertion of assertions) {
     // Replicas share a line of their manifest, and so a remark.
