@@ -132,7 +132,7 @@ function startOf(obstacles: readonly Obstacle[], first: Side, last: Side): Start
   return {
     problems: obstacles.map(({ problem, since }) => ({ ...problem, release: minorAsked(since) })),
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
-    ...(hasOnlyDefaults(last) && { isOfDefaults: true }),
+    ...(hasOnlyDefaults(first, last) && { isOfDefaults: true }),
   };
 }
 

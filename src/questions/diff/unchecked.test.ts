@@ -79,3 +79,10 @@ it('takes a pod that runs for proof against the layouts that would refuse it', (
   const planned = { ...running, spec: { ...running.spec, nodeName: undefined }, status: undefined };
   expect(upgrade([planned, node, { kubeletconfig }]).verdicts).toMatchObject([{ after: { outcome: 'undecided' } }]);
 });
+
+it('says whose settings an answer is about, also where one is tried or the start is undecided', () => {
+  expect(formatDiff(upgrade([web], {}, { set: ['maxPods=50'] }))).toMatch(
+    /^The kubelet still starts.* default settings/,
+  );
+  expect(formatDiff(upgrade([web, nodeOn('Amazon Linux 2')]))).toContain('With default settings, nothing changes');
+});

@@ -2,6 +2,7 @@
 
 import { editsOfSet } from '../../input/kubelet/overrides.js';
 import {
+  kubeletLayersIn,
   lacksSettings,
   type NodeDescription,
   nodeObjectIn,
@@ -55,11 +56,10 @@ export function cgroupDoubts(first: Side, last: Side): Dependence[] {
     : [];
 }
 
-/** Nothing at all is said of the kubelet's settings, beyond naming its platform. */
-export const hasOnlyDefaults = (side: Side): boolean =>
-  descriptionOf(side).every(
-    ({ kubelet = [], settings = [] }) => settings.length === 0 && kubelet.every(({ kind }) => kind === 'platform'),
-  );
+/** Beyond its platform, nothing is said of the kubelet's own settings. One that only the second side sets is a trial. */
+export const hasOnlyDefaults = (first: Side, last: Side): boolean =>
+  statedIn(descriptionOf(first), 'settings').flat().length === 0 &&
+  [first, last].every((side) => kubeletLayersIn(descriptionOf(side)).every(({ kind }) => kind === 'platform'));
 
 export function uncheckedOfUpgrade(first: Side, last: Side, namesRuntime: boolean): string[] {
   const [before, after] = [first.setup.spec, last.setup.spec];
@@ -70,7 +70,9 @@ export function uncheckedOfUpgrade(first: Side, last: Side, namesRuntime: boolea
   const isUnset = shownDefaults(before, after.release).length > 0 && after.kubelet.fields[FACTOR] === undefined;
   return [
     !statedVersionIn(description) && `your version, which is taken to be ${before.release.minor}: give --kubernetes`,
-    hasOnlyDefaults(last) && !lacksSettings(description) && "your kubelet's settings and flags: give them as --kubelet",
+    hasOnlyDefaults(first, last) &&
+      !lacksSettings(description) &&
+      "your kubelet's settings and flags: give them as --kubelet",
     image !== undefined && !OF_CGROUP_V1.test(image) && `cgroup v1, which kubelets refuse from 1.35: ${FIND_CGROUP}`,
     isUnset &&
       `whether ${FACTOR} is set, or only shown by /configz as a default: if it is set, add --set ${FACTOR}=${before.kubelet.fields[FACTOR]}`,

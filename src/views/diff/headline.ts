@@ -43,10 +43,16 @@ const NO_CHANGE: Readonly<Record<Diff['reach'], string>> = {
   'no pods': 'Nothing changes for the node itself. Name your manifests to compare their pods.',
 };
 
+/** Where the start is undecided, its sentence has not said whose settings these are. */
+const noChangeText = ({ start, reach }: Diff): string =>
+  start?.dependsOn && start.isOfDefaults
+    ? NO_CHANGE[reach].replace('Nothing', 'With default settings, nothing')
+    : NO_CHANGE[reach];
+
 export function headline(diff: Diff): string {
   const { start, losses, verdicts, causes, uncompared } = diff;
-  if (start && losses.length + verdicts.length + causes.length + uncompared.length === 0) return NO_CHANGE[diff.reach];
-  if (diff.same && diff.reach === 'some pods') return NO_CHANGE[diff.reach];
+  if (start && losses.length + verdicts.length + causes.length + uncompared.length === 0) return noChangeText(diff);
+  if (diff.same && diff.reach === 'some pods') return noChangeText(diff);
   if (diff.same) return 'Nothing changes: every verdict and every cgroup value is the same.';
   const lost = lossSummary(diff);
   const alike = diff.uncompared.filter(({ change }) => change === 'unchanged').length;
