@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the inputs have variables of their own
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { render } from '../../index.js';
 import type { Warning } from '../../model/diagnostic.js';
 import { problemsOf } from '../text/testing/files.js';
 import { kubeletArguments } from './command-line.js';
@@ -103,4 +104,9 @@ describe('a wrapped line', () => {
     );
     fc.assert(property, { seed: 11, numRuns: 1500 });
   });
+});
+
+it('does not keep what is glued to the name of a flag', () => {
+  const text = JSON.stringify(render({ kubelet: ['--max-pods=5 --token:hunter2'] }));
+  expect([text.includes('--token…'), text.includes('hunter2')]).toEqual([true, false]);
 });

@@ -137,7 +137,8 @@ export function flagsOfWords(words: readonly Word[]): Flag[] {
     checkWord({ text, source });
     const [, typed, joined] = /^--([^=]+)(?:=(.*))?$/s.exec(text) ?? [];
     if (typed === undefined) return [];
-    const name = typed.replaceAll('_', '-');
+    // Names are printed, and what follows a stray character in one may be a secret.
+    const name = typed.replace(/[^\w.-].*/s, '…').replaceAll('_', '-');
     const next = words[index + 1]?.text;
     const takesNext = FLAGS.get(name)?.[1] !== boolean && !next?.startsWith('--');
     checkFollower(name, words[index + (joined === undefined && takesNext ? 2 : 1)]);
