@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { dump } from 'js-yaml';
 import { calibrate } from '../src/questions/bench/calibrate.js';
-import { launch } from '../src/views/html/testing/browser.js';
+import { launch, retype } from '../src/views/html/testing/browser.js';
 import { distinctPod } from './pods.js';
 import { report } from './targets.js';
 
@@ -14,7 +14,7 @@ const pods = Array.from({ length: 20 }, (_, index) => dump(distinctPod(index))).
 const browser = await launch();
 const page = await browser.open(html);
 await page.locator('[list="machines"]').fill('xeon-2s-64');
-await page.locator('.manifests .cm-content').fill(`${pods}  terminationGracePeriodSeconds: 1`);
+await retype(page.locator('.manifests .cm-content'), `${pods}  terminationGracePeriodSeconds: 1`);
 await page.locator('h1', { hasText: 'All 20 pods are admitted' }).waitFor();
 
 const times: number[] = [];

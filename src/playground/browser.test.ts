@@ -6,7 +6,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BIN, ENV } from '../cli/testing/cgplan.js';
 import { lacks } from '../testing/programs.js';
 import { scratchFolder } from '../testing/scratch.js';
-import { launch } from '../views/html/testing/browser.js';
+import { launch, retype } from '../views/html/testing/browser.js';
 import { linkOf } from './engine/link.js';
 import { GALLERY } from './gallery.js';
 import { BLANK, MAX_TEXT } from './state.js';
@@ -59,7 +59,7 @@ describe.skipIf(lacks('chromium'))('the playground in Chromium', () => {
 
   test('answers as one types, and keeps the value that was opened', async () => {
     const page = await open();
-    await editor('Manifests').fill(pod('2'));
+    await retype(editor('Manifests'), pod('2'));
     await shows('h1', 'default/solo is admitted');
     await page.click('[data-field="cpuset.cpus"] summary');
     await editor('Manifests').press('Control+End');
@@ -77,7 +77,7 @@ describe.skipIf(lacks('chromium'))('the playground in Chromium', () => {
 
   test('shows an error at its line, over the last answer', async () => {
     const page = await open();
-    await editor('Manifests').fill(pod('lots'));
+    await retype(editor('Manifests'), pod('lots'));
     await shows('.problems', /"lots".*app\.yaml:8/s);
     await shows('.cm-line:has(.cm-lintRange-error)', 'lots');
     expect(await page.locator('main[inert] h1').count()).toBe(1);
@@ -85,7 +85,7 @@ describe.skipIf(lacks('chromium'))('the playground in Chromium', () => {
     await shows('.notice', 'no link to input that has a fault');
     await page.locator('.problems .link').click();
     expect(await page.locator('.cm-content:focus').count()).toBe(1);
-    await editor('Manifests').fill(pod('1'));
+    await retype(editor('Manifests'), pod('1'));
     await page.locator('.problems').waitFor({ state: 'hidden' });
     expect(await page.locator('.cm-lintRange-error').count()).toBe(0);
   });
@@ -145,7 +145,7 @@ describe.skipIf(lacks('chromium'))('the playground in Chromium', () => {
 
   test('shares a link without secrets, and loses nothing in a reload', async () => {
     const page = await open();
-    await editor('Manifests').fill(pod('3', '    env: [{name: KEY, value: hunter2}]\n'));
+    await retype(editor('Manifests'), pod('3', '    env: [{name: KEY, value: hunter2}]\n'));
     await shows('h1', 'default/solo');
     await click('Copy link');
     await shows('.notice', 'no Secrets');
@@ -173,7 +173,7 @@ describe.skipIf(lacks('chromium'))('the playground in Chromium', () => {
     await shows('h1', 'does not go through');
     await click('Apply');
     await shows('h1', 'steps go through');
-    await editor('Manifests').fill(`# mine\n${pod('3')}`);
+    await retype(editor('Manifests'), `# mine\n${pod('3')}`);
     await follow(linkOf(GALLERY[1].state)!);
     await shows('.notice', 'The link is open');
     await click('Undo');

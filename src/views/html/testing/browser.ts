@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { BrowserContextOptions } from 'playwright-core';
+import type { BrowserContextOptions, Locator } from 'playwright-core';
 import { pathOf } from '../../../testing/programs.js';
 
 /** Without these, Chromium looks up its makers' hosts at every start. */
@@ -48,4 +48,10 @@ export async function launch() {
       rmSync(folder, { recursive: true });
     },
   };
+}
+
+/** Playwright's `fill` selects through the DOM, which an editor that has just got the focus may undo. */
+export async function retype(editor: Locator, text: string): Promise<void> {
+  await editor.press('ControlOrMeta+a');
+  await editor.page().keyboard.insertText(text);
 }
