@@ -1,4 +1,4 @@
-// The allocator against its targets. Prints the tables of docs/performance.md.
+// The allocator against its targets. docs/performance.md has its figures.
 import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
