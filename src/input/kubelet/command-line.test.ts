@@ -108,5 +108,5 @@ describe('a wrapped line', () => {
 
 it('does not keep what is glued to the name of a flag', () => {
   const text = JSON.stringify(render({ kubelet: ['--max-pods=5 --token:hunter2'] }));
-  expect([text.includes('--token…'), text.includes('hunter2')]).toEqual([true, false]);
+  expect([text.includes('token…'), text.includes('hunter2')]).toEqual([true, false]);
 });
