@@ -109,7 +109,9 @@ const NOT_FOUND = JSON.stringify({
 export async function startStandIns() {
   const server = createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
-    const [, context, path] = /^\/([^/]*)(.*)/.exec(pathname);
+    // For `get --raw`, an older kubectl drops the path of the server's address.
+    const whole = pathname.startsWith('/api/') ? `/${Object.keys(CLUSTERS)[0]}${pathname}` : pathname;
+    const [, context, path] = /^\/([^/]*)(.*)/.exec(whole);
     const reply =
       pathname === '/api/v1/query_range'
         ? prometheusReply(new URLSearchParams(await text(request)).get('query'))
